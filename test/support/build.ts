@@ -2,5 +2,5 @@ import { execSync } from "node:child_process";
 
 /** Tests run the built command, as users do. Types are the type checker's business. */
 export default function build() {
-  execSync("npm exec --no -- tsc --noCheck && npm run --silent build:serve", { stdio: "inherit" });
+  execSync("npm exec --no -- tsc --noCheck", { stdio: "inherit" });
 }
