@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { launchSandbox } from "../dist/src/cli/sandbox/launch.js";
 import { loadConfig } from "../dist/src/config/load.js";
-import { openLog } from "../dist/src/log.js";
-import { openRuntime } from "../dist/src/runtime.js";
+import { openLog } from "../dist/src/monitoring/log.js";
+import { openRuntime } from "../dist/src/server/runtime.js";
 import { raiseApproval } from "../dist/src/store/access/approvals.js";
 import { createRun } from "../dist/src/store/runs/runs.js";
 

@@ -7,7 +7,7 @@ import { authenticate } from "../dist/domain/inbox/authentication.js";
 import { screen } from "../dist/domain/inbox/firewall/screen.js";
 import { namingIn } from "../dist/domain/inbox/group-names.js";
 import { confirmParticipants } from "../dist/domain/inbox/participants.js";
-import { contentOf } from "../dist/src/attachments/content-of.js";
+import { contentOf } from "../dist/src/server/attachments/content-of.js";
 
 const from = { address: "ann@a.example", name: "Ann" };
 const groups = [{ id: "technology", name: "Technology", aliases: [], status: "planned" }];

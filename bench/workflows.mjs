@@ -4,13 +4,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { pollIfDue } from "../dist/src/automation/workflows/feed.js";
-import { watchedMailboxes } from "../dist/src/automation/workflows/mailboxes.js";
 import { launchSandbox } from "../dist/src/cli/sandbox/launch.js";
 import { loadConfig } from "../dist/src/config/load.js";
-import { openLog } from "../dist/src/log.js";
+import { pollIfDue } from "../dist/src/jobs/workflows/feed.js";
+import { watchedMailboxes } from "../dist/src/jobs/workflows/mailboxes.js";
+import { openLog } from "../dist/src/monitoring/log.js";
 import { applyWorkflow } from "../dist/src/operator/automations.js";
-import { openRuntime } from "../dist/src/runtime.js";
+import { openRuntime } from "../dist/src/server/runtime.js";
 
 const count = Number(process.argv[2] ?? 1_000);
 const data = mkdtempSync(join(tmpdir(), "gatehouse-bench-"));

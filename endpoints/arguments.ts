@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { refused } from "../domain/halt.ts";
+import { refused } from "../domain/tool-error.ts";
 
 const MOST_PROBLEMS_NAMED = 5;
 const LONGEST_PROBLEM = 300;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { refused } from "../domain/halt.ts";
+import { refused } from "../domain/tool-error.ts";
 import { textUpTo } from "./arguments.ts";
 
 const MOST_ROWS = 25;

@@ -1,4 +1,4 @@
-import { needsChoice, refused } from "../halt.ts";
+import { needsChoice, refused } from "../tool-error.ts";
 import { type Contract, idsOf, periodOf } from "./contract.ts";
 import { type Day, daysOf, formatDay, includes, isWeekend, type Period } from "./day.ts";
 import { type Entry, type EntryItem, type EntryType, entriesIn } from "./entries.ts";

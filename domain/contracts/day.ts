@@ -1,4 +1,4 @@
-import { refused } from "../halt.ts";
+import { refused } from "../tool-error.ts";
 
 /** A calendar date, as days since 1970-01-01. It has no time and no zone, so a clock change cannot move it. */
 export type Day = number;

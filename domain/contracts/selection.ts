@@ -1,4 +1,4 @@
-import { needsChoice } from "../halt.ts";
+import { needsChoice } from "../tool-error.ts";
 import type { Contract, Person } from "./contract.ts";
 import { compareText, folded } from "./typed-text.ts";
 

@@ -1,4 +1,4 @@
-import { type Halt, refused } from "../halt.ts";
+import { refused, type ToolError } from "../tool-error.ts";
 import type { Contract } from "./contract.ts";
 
 /** The caller as the site knows them. The lists have no item permissions, so these rules are all there is. */
@@ -55,7 +55,7 @@ export function overseenBy(viewer: Viewer, contracts: readonly Contract[]): Cont
 }
 
 /** One answer for a contract that is hidden and one that does not exist. */
-export function noSuchContract(): Halt {
+export function noSuchContract(): ToolError {
   return refused(
     "not_found",
     "No contract with that id is available to you. get_my_contracts gives the ids.",

@@ -54,7 +54,7 @@ export interface OpenPlan extends Call {
 }
 
 /** The personal part. It is stored encrypted, and erased some time after the case ends. */
-export interface Dossier {
+export interface PersonalData {
   readonly messageId: string;
   readonly sender: string;
   readonly plans: readonly OpenPlan[];
@@ -77,11 +77,11 @@ export interface Case {
   /** Runs that ended with it still pending. */
   readonly runs: number;
   readonly progress: Progress;
-  readonly dossier: Dossier | undefined;
+  readonly personalData: PersonalData | undefined;
 }
 
 export interface OpenCase extends Case {
-  readonly dossier: Dossier;
+  readonly personalData: PersonalData;
 }
 
 export const NO_PROGRESS: Progress = { people: [], steps: {}, reviews: {}, questions: {} };
@@ -98,7 +98,7 @@ const BARRING: readonly ReviewReason[] = [
 ];
 
 export function newCase(key: string, receivedAt: string, state: State, reason?: string): Case {
-  const blank = { action: undefined, runs: 0, progress: NO_PROGRESS, dossier: undefined };
+  const blank = { action: undefined, runs: 0, progress: NO_PROGRESS, personalData: undefined };
   return { key, receivedAt, state, since: receivedAt, reason, ...blank };
 }
 
@@ -120,66 +120,74 @@ export function barringReason({ state, progress }: Case): ReviewReason | undefin
 }
 
 /** The open plans that code may carry on with. One that a gate stopped waits for an operator. */
-export function resumablePlans({ dossier, progress: { reviews } }: Case): OpenPlan[] {
+export function resumablePlans({ personalData, progress: { reviews } }: Case): OpenPlan[] {
   if (reviews.run || Object.values(reviews).some((reason) => BARRING.includes(reason))) return [];
-  return dossier?.plans.filter(({ tool }) => reviews[tool] === undefined) ?? [];
+  return personalData?.plans.filter(({ tool }) => reviews[tool] === undefined) ?? [];
 }
 
-export function overdueReason({ state, runs, since, dossier }: Case, now: string): ReviewReason | undefined {
+export function overdueReason(
+  { state, runs, since, personalData }: Case,
+  now: string,
+): ReviewReason | undefined {
   if (state === "pending" && runs >= MOST_RUNS) return "pending_too_long";
   const hasWaitedTooLong = Date.parse(now) - Date.parse(since) >= LONGEST_WAIT_MS;
   // Work begun on a message that then left the inbox meets no more runs, and must not be forgotten.
-  return isUnsettled(state) && dossier !== undefined && hasWaitedTooLong ? "waiting_too_long" : undefined;
+  return isUnsettled(state) && personalData !== undefined && hasWaitedTooLong
+    ? "waiting_too_long"
+    : undefined;
 }
 
 export function inState<Kept extends Case>(
-  kept: Kept,
+  caseRecord: Kept,
   state: State,
   reason: string | undefined,
   now: string,
 ): Kept {
-  return { ...kept, state, reason, since: state === kept.state ? kept.since : now };
+  return { ...caseRecord, state, reason, since: state === caseRecord.state ? caseRecord.since : now };
 }
 
-export function withProgress<Kept extends Case>(kept: Kept, change: Partial<Progress>): Kept {
-  return { ...kept, progress: { ...kept.progress, ...change } };
+export function withProgress<Kept extends Case>(caseRecord: Kept, change: Partial<Progress>): Kept {
+  return { ...caseRecord, progress: { ...caseRecord.progress, ...change } };
 }
 
-export function withSteps<Kept extends Case>(kept: Kept, steps: Progress["steps"]): Kept {
-  return withProgress(kept, { steps: { ...kept.progress.steps, ...steps } });
+export function withSteps<Kept extends Case>(caseRecord: Kept, steps: Progress["steps"]): Kept {
+  return withProgress(caseRecord, { steps: { ...caseRecord.progress.steps, ...steps } });
 }
 
-export function withDossier(kept: OpenCase, change: Partial<Dossier>): OpenCase {
-  return { ...kept, dossier: { ...kept.dossier, ...change } };
+export function withPersonalData(caseRecord: OpenCase, change: Partial<PersonalData>): OpenCase {
+  return { ...caseRecord, personalData: { ...caseRecord.personalData, ...change } };
 }
 
 export function withReview<Kept extends Case>(
-  kept: Kept,
+  caseRecord: Kept,
   source: Action | "run",
   reason: ReviewReason,
 ): Kept {
-  return withProgress(kept, { reviews: { ...kept.progress.reviews, [source]: reason } });
+  return withProgress(caseRecord, { reviews: { ...caseRecord.progress.reviews, [source]: reason } });
 }
 
 /** Records a plan before its first write. It replaces what the same action had asked or left for a person. */
-export function begun(kept: OpenCase, plan: OpenPlan, now: string): OpenCase {
-  const { [plan.tool]: _review, run: _overdue, ...reviews } = kept.progress.reviews;
-  const { [plan.tool]: _question, ...questions } = kept.progress.questions;
+export function begun(caseRecord: OpenCase, plan: OpenPlan, now: string): OpenCase {
+  const { [plan.tool]: _review, run: _overdue, ...reviews } = caseRecord.progress.reviews;
+  const { [plan.tool]: _question, ...questions } = caseRecord.progress.questions;
   const isReplaced = (other: OpenPlan): boolean =>
     other.tool === plan.tool && (other.isQuestion || other.steps.every((step) => plan.steps.includes(step)));
-  const plans = [...kept.dossier.plans.filter((other) => !isReplaced(other)), plan];
-  const since = kept.action === undefined ? now : kept.since;
-  const next = withDossier(withProgress({ ...kept, since, action: plan.tool }, { reviews, questions }), {
-    plans,
-  });
+  const plans = [...caseRecord.personalData.plans.filter((other) => !isReplaced(other)), plan];
+  const since = caseRecord.action === undefined ? now : caseRecord.since;
+  const next = withPersonalData(
+    withProgress({ ...caseRecord, since, action: plan.tool }, { reviews, questions }),
+    {
+      plans,
+    },
+  );
   // A wait keeps its start, however often the plan is resumed.
-  return kept.state === "waiting" ? next : interrupted(next, undefined, now);
+  return caseRecord.state === "waiting" ? next : interrupted(next, undefined, now);
 }
 
 /** After a failure the message is pending again, so that runs are counted against it. */
-export function interrupted(kept: OpenCase, reason: string | undefined, now: string): OpenCase {
-  const review = reviewReason(kept);
-  return review ? inState(kept, "review", review, now) : inState(kept, "pending", reason, now);
+export function interrupted(caseRecord: OpenCase, reason: string | undefined, now: string): OpenCase {
+  const review = reviewReason(caseRecord);
+  return review ? inState(caseRecord, "review", review, now) : inState(caseRecord, "pending", reason, now);
 }
 
 export interface Remainder {
@@ -190,13 +198,17 @@ export interface Remainder {
 }
 
 /** Where a case stands when a call ends. */
-export function checkpointed(kept: OpenCase, { waitingFor, hasFilesLeft }: Remainder, now: string): OpenCase {
-  const plans = kept.dossier.plans.filter(
-    ({ steps }) => !steps.every((key) => isFinished(kept.progress.steps[key])),
+export function checkpointed(
+  caseRecord: OpenCase,
+  { waitingFor, hasFilesLeft }: Remainder,
+  now: string,
+): OpenCase {
+  const plans = caseRecord.personalData.plans.filter(
+    ({ steps }) => !steps.every((key) => isFinished(caseRecord.progress.steps[key])),
   );
-  const next = withDossier(kept, { plans });
-  const review = reviewReason(kept);
-  const [question] = Object.values(kept.progress.questions);
+  const next = withPersonalData(caseRecord, { plans });
+  const review = reviewReason(caseRecord);
+  const [question] = Object.values(caseRecord.progress.questions);
   if (review) return inState(next, "review", review, now);
   if (plans.length > 0 || question)
     return inState(next, "waiting", waitingFor ?? question ?? "unfinished", now);
@@ -204,10 +216,12 @@ export function checkpointed(kept: OpenCase, { waitingFor, hasFilesLeft }: Remai
 }
 
 /** Gives a message back to the agent. What was left for a person may be tried again; what was done stays done. */
-export function reopened(kept: OpenCase, now: string): OpenCase {
-  const steps = Object.entries(kept.progress.steps).filter(([, step]) => leftoverOf(step) === undefined);
+export function reopened(caseRecord: OpenCase, now: string): OpenCase {
+  const steps = Object.entries(caseRecord.progress.steps).filter(
+    ([, step]) => leftoverOf(step) === undefined,
+  );
   const progress = { steps: Object.fromEntries(steps), reviews: {}, questions: {}, reopenedAt: now };
-  return { ...withProgress(kept, progress), state: "pending", reason: undefined, since: now, runs: 0 };
+  return { ...withProgress(caseRecord, progress), state: "pending", reason: undefined, since: now, runs: 0 };
 }
 
 export function categoryOf({ state, reason }: Case): Category | undefined {

@@ -1,5 +1,5 @@
-import { type Details, Halt, refused } from "../halt.ts";
 import { UNCONFIRMED_ADVICE } from "../mail/unconfirmed.ts";
+import { type Details, refused, ToolError } from "../tool-error.ts";
 
 /** Every action passes these in order, inside one call. A gate that fails stops all that follow. */
 export const GATES = [
@@ -25,7 +25,7 @@ export function stoppedAt(gate: Gate): Details {
 }
 
 /** The call was wrong. The message is left as it was, for a corrected call. */
-export function refusedAt(gate: Gate, code: string, message: string): Halt {
+export function refusedAt(gate: Gate, code: string, message: string): ToolError {
   return refused(code, message, stoppedAt(gate));
 }
 
@@ -54,7 +54,7 @@ export const REVIEW_REASONS = {
 export type ReviewReason = keyof typeof REVIEW_REASONS;
 
 /** A request that code must not carry out. Unlike a refusal it leaves a mark: the message goes to a person. */
-export class NeedsPerson extends Halt {
+export class NeedsPerson extends ToolError {
   readonly reason: ReviewReason;
 
   constructor(gate: Gate, reason: ReviewReason, details: Details = {}) {
@@ -73,7 +73,7 @@ const QUESTIONS = {
 export type Question = keyof typeof QUESTIONS;
 
 /** A request that only the requester can complete. They get a reply that says how. */
-export class NeedsRequester extends Halt {
+export class NeedsRequester extends ToolError {
   readonly question: Question;
 
   constructor(gate: Gate, question: Question) {

@@ -1,4 +1,4 @@
-import { needsChoice } from "../halt.ts";
+import { needsChoice } from "../tool-error.ts";
 import { NeedsPerson, NeedsRequester, refusedAt, stoppedAt } from "./gates.ts";
 import type { Naming } from "./group-names.ts";
 import { type ImplementedGroup, isImplemented, type Register, type WorkingGroup } from "./register.ts";

@@ -1,4 +1,4 @@
-import { type Halt, waiting } from "../halt.ts";
+import { type ToolError, waiting } from "../tool-error.ts";
 
 const HOUR_MS = 3_600_000;
 
@@ -9,7 +9,7 @@ export function countedMail(now: string): { readonly purpose: "free_text"; reado
   return { purpose: "free_text", since: new Date(Date.parse(now) - HOUR_MS).toISOString() };
 }
 
-export function sendLimit(sendsPerHour: number): Halt {
+export function sendLimit(sendsPerHour: number): ToolError {
   return waiting(
     SEND_LIMIT,
     `Nothing was sent: this mailbox has sent its ${sendsPerHour} mails for the hour. Repeat this call later.`,

@@ -1,9 +1,9 @@
-import { type Halt, refused } from "../halt.ts";
 import { authenticate } from "../inbox/authentication.ts";
 import { automationOf } from "../inbox/automated.ts";
 import type { Case } from "../inbox/case.ts";
 import { oneLine } from "../inbox/firewall/characters.ts";
 import type { Envelope, OwnNames } from "../inbox/message.ts";
+import { refused, type ToolError } from "../tool-error.ts";
 import { CLAIMED, isTaken } from "../workflows/claim.ts";
 
 const LONGEST_SUBJECT = 255;
@@ -32,17 +32,17 @@ export function requirePersonBehind(message: Envelope, { progress }: Case, own: 
 }
 
 /** A message is answered by one party. `isAssigned`: the caller is the run that was started to answer it. */
-export function requireUnclaimed(kept: Case, isAssigned: boolean): void {
-  if (kept.state === "answered" && kept.reason === CLAIMED) {
+export function requireUnclaimed(caseRecord: Case, isAssigned: boolean): void {
+  if (caseRecord.state === "answered" && caseRecord.reason === CLAIMED) {
     if (!isAssigned) throw refused("already_answered", "A workflow is answering this message. Leave it.");
-  } else if (kept.state === "review") {
+  } else if (caseRecord.state === "review") {
     throw refused("in_review", "This message is with a person. Leave it.");
-  } else if (isTaken(kept)) {
+  } else if (isTaken(caseRecord)) {
     throw alreadyAnswered();
   }
 }
 
-export function alreadyAnswered(): Halt {
+export function alreadyAnswered(): ToolError {
   return refused(
     "already_answered",
     "This message has an answer already, so this text was not sent. Leave it.",

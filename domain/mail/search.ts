@@ -1,6 +1,6 @@
 import { DAY_MS } from "../contracts/day.ts";
-import { refused } from "../halt.ts";
 import type { Summary } from "../inbox/message.ts";
+import { refused } from "../tool-error.ts";
 
 export const FOLDERS = ["inbox", "sent", "drafts"] as const;
 export type Folder = (typeof FOLDERS)[number];

@@ -1,7 +1,7 @@
-import { type Halt, refused } from "../halt.ts";
 import { plainBlocks } from "../inbox/replies/blocks.ts";
 import { markdownBlocks } from "../inbox/replies/markdown.ts";
 import { aiNotice, renderMail } from "../inbox/replies/render.ts";
+import { refused, type ToolError } from "../tool-error.ts";
 
 export const FORMATS = ["markdown", "plain"] as const;
 
@@ -36,6 +36,6 @@ export function htmlOf({ text, format }: FreeText, organisation: string | undefi
   return renderMail(format === "plain" ? plainBlocks(text) : markdownBlocks(text), organisation);
 }
 
-export function keyReused(): Halt {
+export function keyReused(): ToolError {
   return refused("key_reused", "That key was used for a different mail. Use a new key for a new mail.");
 }

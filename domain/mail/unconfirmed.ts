@@ -1,4 +1,4 @@
-import { failed, type Halt } from "../halt.ts";
+import { failed, type ToolError } from "../tool-error.ts";
 
 export const MAIL_UNCONFIRMED = "mail_unconfirmed";
 
@@ -6,7 +6,7 @@ export const UNCONFIRMED_ADVICE =
   "Exchange never answered a request to send a mail, which is still in Drafts. A person must send it from there.";
 
 /** Only a person can take the risk of a second copy. Once they have sent the draft, the same call finishes. */
-export function mailUnconfirmed(): Halt {
+export function mailUnconfirmed(): ToolError {
   return failed(MAIL_UNCONFIRMED, `${UNCONFIRMED_ADVICE} Do not send it another way.`, {
     manualReview: true,
   });

@@ -60,7 +60,7 @@ export function judge(
   if (goal.kind === "ruling" && calls.some((call) => isRuling(call, goal.tools)))
     return { state: "completed" };
 
-  const broken = calls.findLast((call) => isPassing(call) && !worked.has(call.tool));
+  const broken = calls.findLast((call) => isTransient(call) && !worked.has(call.tool));
   if (broken) return setback(run, broken.code ?? broken.outcome);
   if (goal.kind !== "output")
     return { state: "failed", code: goal.kind === "receipt" ? "no_receipt" : "no_action" };
@@ -74,7 +74,7 @@ function toolsThatWorked(calls: readonly Pick<RecordedCall, "tool" | "outcome">[
 }
 
 /** Whether the same call may well work later. */
-export function isPassing({ outcome, code }: Pick<RecordedCall, "outcome" | "code">): boolean {
+export function isTransient({ outcome, code }: Pick<RecordedCall, "outcome" | "code">): boolean {
   if (code === MAIL_UNCONFIRMED) return false;
   return outcome === "failed" || outcome === "waiting" || code === "rate_limited";
 }

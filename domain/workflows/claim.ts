@@ -7,14 +7,14 @@ export const CLAIMED = "workflow";
 export const NOT_REPLIED = "workflow_did_not_reply";
 
 /** Whether someone has answered the message, or the inbox agent has begun to, or has left it for a person. */
-export function isTaken({ state, dossier, progress }: Case): boolean {
-  const hasBegun = Boolean(dossier?.plans.length) || Object.keys(progress.steps).length > 0;
+export function isTaken({ state, personalData, progress }: Case): boolean {
+  const hasBegun = Boolean(personalData?.plans.length) || Object.keys(progress.steps).length > 0;
   return hasBegun || (state !== "pending" && state !== "closed");
 }
 
-export function claimed(kept: Case, { messageId, from }: Trigger, now: string): OpenCase {
+export function claimed(caseRecord: Case, { messageId, from }: Trigger, now: string): OpenCase {
   return inState(
-    { ...kept, dossier: { messageId, sender: from.address, plans: [] } },
+    { ...caseRecord, personalData: { messageId, sender: from.address, plans: [] } },
     "answered",
     CLAIMED,
     now,
@@ -25,10 +25,15 @@ export function claimed(kept: Case, { messageId, from }: Trigger, now: string): 
  * Gives up a claim that led to no reply. A workflow that never started leaves the message to the inbox agent.
  * One that tried leaves it to a person. `undefined` if an operator has taken the message over meanwhile.
  */
-export function released(kept: Case, trigger: Trigger, hasTried: boolean, now: string): Case | undefined {
-  if (kept.state !== "answered" || kept.reason !== CLAIMED) return undefined;
-  // The dossier may have been erased during a long wait for approval.
-  const open = claimed(kept, trigger, now);
+export function released(
+  caseRecord: Case,
+  trigger: Trigger,
+  hasTried: boolean,
+  now: string,
+): Case | undefined {
+  if (caseRecord.state !== "answered" || caseRecord.reason !== CLAIMED) return undefined;
+  // Its personal data may have been erased during a long wait for approval.
+  const open = claimed(caseRecord, trigger, now);
   if (!hasTried) return inState(open, "pending", undefined, now);
   const left = withProgress(withReview(open, "run", NOT_REPLIED), { isUnmarked: true });
   return inState(left, "review", NOT_REPLIED, now);

@@ -10,7 +10,7 @@ import { type Contract, idsOf } from "../../domain/contracts/contract.ts";
 import { type Entry, usedDays, withEntries } from "../../domain/contracts/entries.ts";
 import { counted } from "../../domain/contracts/typed-text.ts";
 import { contractWithId, isContractorOf, visibleTo } from "../../domain/contracts/visibility.ts";
-import { failed, refused } from "../../domain/halt.ts";
+import { failed, refused } from "../../domain/tool-error.ts";
 import { contractRows, count } from "../contract-reads/fields.ts";
 import { type ContractPorts, SETBACKS, type Setback } from "../contract-reads/ports.ts";
 import type { ApprovalNeed } from "../tool.ts";

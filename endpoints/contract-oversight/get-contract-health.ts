@@ -6,7 +6,7 @@ import { countOf } from "../../domain/contracts/grouping.ts";
 import { type Health, healthOf } from "../../domain/contracts/health.ts";
 import { COLOURS, type Colour, type Line, type Thresholds } from "../../domain/contracts/health-lines.ts";
 import { workCalendars } from "../../domain/contracts/holidays.ts";
-import { refused } from "../../domain/halt.ts";
+import { refused } from "../../domain/tool-error.ts";
 import { count, contractName as nameFields, oneOf } from "../contract-reads/fields.ts";
 import { ifNoneMatch, overseenWithEntries, type Selection } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";

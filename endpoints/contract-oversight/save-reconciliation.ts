@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { detailsOf, type Reconciliation, reconcile } from "../../domain/contracts/reconciliation.ts";
 import { contractWithId, requireMaySave } from "../../domain/contracts/visibility.ts";
-import { failed, type Halt, refused } from "../../domain/halt.ts";
+import { failed, refused, type ToolError } from "../../domain/tool-error.ts";
 import { contractId, contractName } from "../contract-reads/fields.ts";
 import { overseenContracts } from "../contract-reads/overseen.ts";
 import type { ContractPorts, Saving } from "../contract-reads/ports.ts";
 import { writeTool } from "../tool.ts";
 import { bookingsAround, circumstancesOf, reconciliationRow } from "./reconciling.ts";
 
-const NOT_SAVED: Readonly<Record<Exclude<Saving["outcome"], "saved">, () => Halt>> = {
+const NOT_SAVED: Readonly<Record<Exclude<Saving["outcome"], "saved">, () => ToolError>> = {
   edited_meanwhile: () =>
     refused(
       "conflict",

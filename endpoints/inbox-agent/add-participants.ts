@@ -47,6 +47,9 @@ export const addParticipants = actionTool({
       // 5: precondition read-back
       const additions = await readPreconditions(wanted, authority.rosters, request, ports);
       // 6 to 9: execution, postcondition read-back, disclosure, reply and checkpoint
-      return membership({ wanted, additions, people, impliedGroupId }, request.kept.dossier.undecidedDomains);
+      return membership(
+        { wanted, additions, people, impliedGroupId },
+        request.caseRecord.personalData.undecidedDomains,
+      );
     }),
 });

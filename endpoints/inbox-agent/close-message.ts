@@ -23,23 +23,23 @@ export const closeMessage = actionTool({
   audited: ["reason"],
   async plan(input, ports) {
     const opened = await openCase(input.messageId, ports);
-    const { message, kept } = opened;
-    const messageState = stateAfter(kept, input.reason);
+    const { message, caseRecord } = opened;
+    const messageState = stateAfter(caseRecord, input.reason);
 
     async function close(): Promise<void> {
       const closed = inState(
-        { ...kept, action: "close_message" as const },
+        { ...caseRecord, action: "close_message" as const },
         messageState,
         input.reason,
         ports.now(),
       );
-      const earlier = await earlierCase(message, kept, ports);
-      if (earlier) await settleEarlier(earlier.kept, closed, ports);
+      const earlier = await earlierCase(message, caseRecord, ports);
+      if (earlier) await settleEarlier(earlier.caseRecord, closed, ports);
       if (messageState === "review") await leaveForPerson(opened, "close_message", "left_by_agent", ports);
       else await checkpoint(closed, ports);
     }
 
-    const isChange = messageState !== kept.state;
+    const isChange = messageState !== caseRecord.state;
     const sendsMail = isChange && messageState === "review" && isAcknowledged(opened, ports.settings);
     const mail = sendsMail && { requester: message.from.address, reply: "acknowledgement" };
 
@@ -55,14 +55,14 @@ export const closeMessage = actionTool({
 });
 
 /** The agent can settle what is its own to handle. It cannot drop work it began, or take a case from a person. */
-function stateAfter(kept: Case, given: z.output<typeof reason>): State {
-  if (resumablePlans(kept).length > 0) {
+function stateAfter(caseRecord: Case, given: z.output<typeof reason>): State {
+  if (resumablePlans(caseRecord).length > 0) {
     const advice = "Work on this message has begun. Repeat the call that list_pending_messages gives for it.";
     throw refusedAt("plan_validation", "unfinished", advice);
   }
   if (given === "manual_review") return "review";
-  if (kept.state === "review") {
+  if (caseRecord.state === "review") {
     throw refusedAt("plan_validation", "in_review", "This message is with a person. Go on to the next one.");
   }
-  return isUnsettled(kept.state) ? "closed" : kept.state;
+  return isUnsettled(caseRecord.state) ? "closed" : caseRecord.state;
 }

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { refused } from "../../domain/halt.ts";
 import { isPassedOver, MOST_FILES, verdictUnopened } from "../../domain/inbox/attachments/verdict.ts";
 import { authenticate } from "../../domain/inbox/authentication.ts";
 import { automationOf } from "../../domain/inbox/automated.ts";
 import { oneLine } from "../../domain/inbox/firewall/characters.ts";
 import type { Halves } from "../../domain/inbox/firewall/quotes.ts";
 import type { Message, Person } from "../../domain/inbox/message.ts";
+import { refused } from "../../domain/tool-error.ts";
 import { cursor, jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
 import { account } from "./mail/fields.ts";

@@ -28,7 +28,7 @@ export const listPendingMessages = readTool({
     const counts = await ports.ledger.counts();
     const page = pageOf(pending, {
       cursor: input.cursor,
-      keyOf: ({ kept }) => kept.key,
+      keyOf: ({ caseRecord }) => caseRecord.key,
       rowOf,
       bytes: ROW_BYTES,
     });
@@ -36,8 +36,8 @@ export const listPendingMessages = readTool({
     const messages = await Promise.all(
       page.rows.map(async (row) => {
         const listed = byId.get(row.id);
-        const earlier = listed && (await earlierCase(listed.message, listed.kept, ports));
-        return { ...row, answers: earlier?.kept.dossier.messageId };
+        const earlier = listed && (await earlierCase(listed.message, listed.caseRecord, ports));
+        return { ...row, answers: earlier?.caseRecord.personalData.messageId };
       }),
     );
     return {
@@ -51,15 +51,15 @@ export const listPendingMessages = readTool({
   },
 });
 
-function rowOf({ message, kept }: Unsettled): { id: string } & Record<string, unknown> {
-  const [plan] = resumablePlans(kept);
+function rowOf({ message, caseRecord }: Unsettled): { id: string } & Record<string, unknown> {
+  const [plan] = resumablePlans(caseRecord);
   return {
     id: message.id,
     receivedAt: message.receivedAt,
     from: oneLine(message.from.address, LONGEST_ADDRESS),
     subject: oneLine(message.subject, LONGEST_SUBJECT),
-    vouchedFor: kept.progress.isVouchedFor,
-    lastAction: kept.action,
+    vouchedFor: caseRecord.progress.isVouchedFor,
+    lastAction: caseRecord.action,
     repeat: plan && { tool: plan.tool, arguments: { ...plan.arguments, messageId: message.id } },
   };
 }

@@ -6,7 +6,7 @@ import { activation, triage, withOrigins } from "./reading.ts";
 
 export interface Unsettled {
   readonly message: Summary;
-  readonly kept: Case;
+  readonly caseRecord: Case;
 }
 
 /** Counting cannot see one old message leave the inbox as another enters it. Reading it all can. */
@@ -25,8 +25,9 @@ export async function unsettledMail(ports: InboxPorts): Promise<Unsettled[]> {
   const caseOf = await triaged(messages, from, ports);
   const byCase = new Map<string, Unsettled>();
   for (const message of messages) {
-    const kept = caseOf(message.id);
-    if (kept && isUnsettled(kept.state) && !byCase.has(kept.key)) byCase.set(kept.key, { message, kept });
+    const caseRecord = caseOf(message.id);
+    if (caseRecord && isUnsettled(caseRecord.state) && !byCase.has(caseRecord.key))
+      byCase.set(caseRecord.key, { message, caseRecord });
   }
   const unsettled = await withoutAnswered([...byCase.values()], ports);
 
@@ -40,8 +41,8 @@ export async function unsettledMail(ports: InboxPorts): Promise<Unsettled[]> {
 }
 
 /** A message that waits for its requester's answer needs nothing from the agent. */
-export function needsHandling({ kept }: Unsettled): boolean {
-  return kept.state === "pending" || resumablePlans(kept).length > 0;
+export function needsHandling({ caseRecord }: Unsettled): boolean {
+  return caseRecord.state === "pending" || resumablePlans(caseRecord).length > 0;
 }
 
 /** Mail rescued from Junk keeps its old date. So if the count behind the mark has changed, all is read again. */
@@ -81,7 +82,7 @@ async function triaged(
   // Each page is entered as it comes, so a backlog too long for one call shrinks with every call.
   for (const { first, last } of stretches) {
     for await (const envelopes of mailbox.envelopesBetween(first, last)) {
-      await ledger.enter(envelopes.map((message) => ({ message, kept: triage(message, ports) })));
+      await ledger.enter(envelopes.map((message) => ({ message, caseRecord: triage(message, ports) })));
     }
   }
   return stretches.length === 0 ? caseOf : ledger.casesSince(from);
@@ -96,9 +97,9 @@ async function withoutAnswered(unsettled: readonly Unsettled[], ports: InboxPort
   for (const mail of await withOrigins(inThreads, ports)) threads.get(mail.conversationId)?.push(mail);
 
   // What has been begun is finished, whoever has written since.
-  const isAnswered = ({ message, kept }: Unsettled): boolean =>
-    !kept.dossier?.plans.length &&
-    isAnsweredByPerson(message, threads.get(message.conversationId) ?? [], kept.progress.reopenedAt);
-  await ports.ledger.markAnswered(unsettled.filter(isAnswered).map(({ kept }) => kept));
+  const isAnswered = ({ message, caseRecord }: Unsettled): boolean =>
+    !caseRecord.personalData?.plans.length &&
+    isAnsweredByPerson(message, threads.get(message.conversationId) ?? [], caseRecord.progress.reopenedAt);
+  await ports.ledger.markAnswered(unsettled.filter(isAnswered).map(({ caseRecord }) => caseRecord));
   return unsettled.filter((each) => !isAnswered(each));
 }

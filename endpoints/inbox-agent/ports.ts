@@ -109,15 +109,17 @@ export interface Ledger {
   /** Keyed, so that an address cannot be guessed from it. */
   readonly digest: (...parts: readonly string[]) => string;
   /** Notes which case each message belongs to. A case that the ledger already has is left as it is. */
-  readonly enter: (entries: readonly { readonly message: Summary; readonly kept: Case }[]) => Promise<void>;
+  readonly enter: (
+    entries: readonly { readonly message: Summary; readonly caseRecord: Case }[],
+  ) => Promise<void>;
   /** Looks up, by message id, the cases of mail received from this time on. */
   readonly casesSince: (time: string) => Promise<(messageId: string) => Case | undefined>;
   readonly caseOf: (key: string) => Promise<Case | undefined>;
-  /** Oldest first. Only cases that still have their dossier. */
+  /** Oldest first. Only cases that still have their personal data. */
   readonly casesIn: (states: readonly State[]) => Promise<Case[]>;
   readonly counts: () => Promise<Partial<Record<State, number>>>;
   /** Hold the sender's lease first. */
-  readonly save: (kept: Case) => Promise<void>;
+  readonly save: (caseRecord: Case) => Promise<void>;
   /** Needs no lease: it passes over a case that has changed since it was read. */
   readonly markAnswered: (cases: readonly Case[]) => Promise<void>;
   readonly countRunAgainst: (keys: readonly string[]) => Promise<void>;

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { refused } from "../../domain/halt.ts";
 import { authenticate } from "../../domain/inbox/authentication.ts";
 import { automationOf } from "../../domain/inbox/automated.ts";
 import { type Case, newCase } from "../../domain/inbox/case.ts";
 import type { Envelope, Message, SentMail } from "../../domain/inbox/message.ts";
 import type { ThreadMail } from "../../domain/inbox/thread.ts";
+import { refused } from "../../domain/tool-error.ts";
 import type { InboxPorts } from "./ports.ts";
 
 export const messageId = z.string().trim().min(1).max(1024).describe("An id from list_pending_messages.");

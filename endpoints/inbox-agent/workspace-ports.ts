@@ -4,7 +4,7 @@ import type { ImplementedGroup } from "../../domain/inbox/register.ts";
 /**
  * The working groups' Teams and sites. Every write here can be repeated: it reads first, does what is missing
  * and reads back. Where Microsoft lags it polls for a few seconds. What it cannot finish or settle, it throws
- * as a `Halt`.
+ * as a `ToolError`.
  */
 export interface WorkspacePorts {
   readonly guests: Guests;

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Runtime } from "../runtime.ts";
+import type { Runtime } from "../server/runtime.ts";
 
 export interface ConfigOptions {
   readonly config: string;
@@ -53,8 +53,8 @@ export async function withRuntime<T>(
 ): Promise<T> {
   const [{ loadConfig }, { openLog }, { openRuntime }] = await Promise.all([
     import("../config/load.ts"),
-    import("../log.ts"),
-    import("../runtime.ts"),
+    import("../monitoring/log.ts"),
+    import("../server/runtime.ts"),
   ]);
   const runtime = await openRuntime(loadConfig(options.config), openLog("silent"));
   return work(runtime).finally(runtime.close);

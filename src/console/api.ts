@@ -1,15 +1,15 @@
 import { timingSafeEqual } from "node:crypto";
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, Router } from "express";
-import { failed, type Halt, refused } from "../../domain/halt.ts";
-import { OPERATOR_ROLE } from "../auth/admission.ts";
-import { SignInNeeded } from "../auth/challenge.ts";
+import { failed, refused, type ToolError } from "../../domain/tool-error.ts";
 import { isServed } from "../config/schema.ts";
-import { haltFor } from "../gate/boundary.ts";
-import { runCommand } from "../gate/command.ts";
-import { bodyFault } from "../http/body.ts";
-import { loggable } from "../log.ts";
+import { loggable } from "../monitoring/log.ts";
 import { Problem } from "../problem.ts";
-import type { Runtime } from "../runtime.ts";
+import { OPERATOR_ROLE } from "../server/auth/admission.ts";
+import { SignInNeeded } from "../server/auth/challenge.ts";
+import { toToolError } from "../server/gate/boundary.ts";
+import { runCommand } from "../server/gate/command.ts";
+import { bodyFault } from "../server/http/body.ts";
+import type { Runtime } from "../server/runtime.ts";
 import { version } from "../version.ts";
 import type { Cookie } from "./cookies.ts";
 import type { Route } from "./route.ts";
@@ -110,17 +110,17 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
   }
 
   const explain: ErrorRequestHandler = (error, _request, response, _next) => {
-    const halt = error instanceof Problem ? refused("misconfigured", error.message) : explained(error);
-    if (halt.outcome === "failed")
-      log.warn({ code: halt.code, error: loggable(error) }, "console request failed");
+    const toolError = error instanceof Problem ? refused("misconfigured", error.message) : explained(error);
+    if (toolError.outcome === "failed")
+      log.warn({ code: toolError.code, error: loggable(error) }, "console request failed");
     // A download that broke off must not look complete.
     if (response.headersSent) return void response.destroy();
-    const { code, message, details } = halt;
-    if (halt instanceof SignInNeeded) {
-      return void response.status(401).json({ code, message, signInUrl, claims: halt.challenge.claims });
+    const { code, message, details } = toolError;
+    if (toolError instanceof SignInNeeded) {
+      return void response.status(401).json({ code, message, signInUrl, claims: toolError.challenge.claims });
     }
     response
-      .status(STATUS[code] ?? (halt.outcome === "failed" ? 500 : 400))
+      .status(STATUS[code] ?? (toolError.outcome === "failed" ? 500 : 400))
       .json({ ...details, code, message });
   };
 
@@ -152,12 +152,12 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
 }
 
 /** An agent is told to hand on a correlation id. An operator can read the log. */
-function explained(error: unknown): Halt {
+function explained(error: unknown): ToolError {
   if (error instanceof URIError) return refused("invalid_input", "The address is malformed.");
-  const halt = haltFor(error, false);
-  return halt.code === "internal_error"
-    ? failed(halt.code, "The server failed. Its log has the cause.")
-    : halt;
+  const toolError = toToolError(error, false);
+  return toolError.code === "internal_error"
+    ? failed(toolError.code, "The server failed. Its log has the cause.")
+    : toolError;
 }
 
 function isSame(given: string, expected: string): boolean {

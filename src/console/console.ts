@@ -3,11 +3,11 @@ import { fileURLToPath } from "node:url";
 import express, { Router } from "express";
 import helmet from "helmet";
 import { z } from "zod";
-import { Halt } from "../../domain/halt.ts";
-import type { VerifyToken } from "../auth/verify.ts";
+import { ToolError } from "../../domain/tool-error.ts";
 import type { ConsoleConfig } from "../config/console.ts";
-import { loggable } from "../log.ts";
-import type { Runtime } from "../runtime.ts";
+import { loggable } from "../monitoring/log.ts";
+import type { VerifyToken } from "../server/auth/verify.ts";
+import type { Runtime } from "../server/runtime.ts";
 import { api } from "./api.ts";
 import { cookie } from "./cookies.ts";
 import { ATTEMPT_MS, signIns } from "./sign-ins.ts";
@@ -76,7 +76,7 @@ export function consoleRouter(runtime: Runtime, { settings, verify, publicUrl }:
         response.redirect(page);
       } catch (error) {
         const { code, message } =
-          error instanceof Halt ? error : { code: "sign_in_failed", message: undefined };
+          error instanceof ToolError ? error : { code: "sign_in_failed", message: undefined };
         runtime.log.warn({ code, reason: message, error: loggable(error) }, "console sign-in failed");
         response.redirect(`/console?problem=${code}`);
       }

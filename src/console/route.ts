@@ -1,7 +1,7 @@
 import type { Response } from "express";
 import { z } from "zod";
-import { refused } from "../../domain/halt.ts";
-import type { Runtime } from "../runtime.ts";
+import { refused } from "../../domain/tool-error.ts";
+import type { Runtime } from "../server/runtime.ts";
 import type { Person } from "./sign-ins.ts";
 
 export interface Visit {

@@ -9,7 +9,7 @@ export interface Session {
   readonly correlationId: string;
   /** Present when the caller is a run that this server started. */
   readonly scope?: MailScope | undefined;
-  /** Aborts, with a `Halt` as its reason, when the call's time is up or its lease is lost. */
+  /** Aborts, with a `ToolError` as its reason, when the call's time is up or its lease is lost. */
   readonly signal: AbortSignal;
   /** When the call's time is up, in epoch milliseconds. */
   readonly deadline: number;

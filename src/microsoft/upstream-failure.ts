@@ -1,4 +1,4 @@
-import { Interruption } from "../../domain/halt.ts";
+import { Interruption } from "../../domain/tool-error.ts";
 
 /** What Microsoft said of a failure. Its wording is left behind: it can quote data, and it is localised. */
 export interface UpstreamCause {

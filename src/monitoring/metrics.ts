@@ -1,8 +1,8 @@
 import { createServer } from "node:http";
 import express from "express";
 import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
-import { type Address, bind, urlAt } from "../http/bind.ts";
-import type { Log } from "../log.ts";
+import { type Address, bind, urlAt } from "../server/http/bind.ts";
+import type { Log } from "./log.ts";
 import { type Monitor, requestOutcome, type Watch } from "./monitor.ts";
 
 /** In seconds. A call's default deadline is 40. */

@@ -1,5 +1,5 @@
 import type { MonitoringConfig } from "../config/monitoring.ts";
-import type { Log } from "../log.ts";
+import type { Log } from "./log.ts";
 import type { Monitor, Watch } from "./monitor.ts";
 
 /** Loads only the libraries that the configuration asks for. With none, there is no monitor to call. */

@@ -8,8 +8,8 @@ import {
   TracerProvider,
 } from "@opentelemetry/sdk-trace";
 import type { MonitoringConfig } from "../config/monitoring.ts";
-import { type Log, loggable } from "../log.ts";
 import { version } from "../version.ts";
+import { type Log, loggable } from "./log.ts";
 import { type Monitor, requestOutcome, type Watch } from "./monitor.ts";
 
 type Settings = NonNullable<MonitoringConfig["traces"]>;

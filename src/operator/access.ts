@@ -1,8 +1,8 @@
 import type { Connector, Mode, Policy } from "../../domain/access/modes.ts";
-import { refused } from "../../domain/halt.ts";
+import { refused } from "../../domain/tool-error.ts";
 import { agentsIn } from "../config/schema.ts";
-import { runCommand } from "../gate/command.ts";
-import type { Runtime } from "../runtime.ts";
+import { runCommand } from "../server/gate/command.ts";
+import type { Runtime } from "../server/runtime.ts";
 import { type Approval, decideApproval, listApprovals } from "../store/access/approvals.ts";
 import { storeMode, storePolicy } from "../store/access/permissions.ts";
 import { permissionTable } from "./permission-table.ts";

@@ -1,7 +1,7 @@
 import { INBOX_AGENT } from "../../domain/runs/run.ts";
 import { ENDPOINTS } from "../../endpoints/index.ts";
 import { agentsIn, type Config } from "../config/schema.ts";
-import type { Runtime } from "../runtime.ts";
+import type { Runtime } from "../server/runtime.ts";
 import { storedGrants } from "../store/access/permissions.ts";
 import { type PermissionRow, type PermissionTable, permissionTable } from "./permission-table.ts";
 

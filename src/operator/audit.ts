@@ -1,8 +1,8 @@
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { stringify } from "csv-stringify/sync";
-import { runCommand } from "../gate/command.ts";
-import type { Runtime } from "../runtime.ts";
+import { runCommand } from "../server/gate/command.ts";
+import type { Runtime } from "../server/runtime.ts";
 import {
   type AuditFilter,
   type AuditRecord,

@@ -1,11 +1,11 @@
 import { type Check, firstFailed, policyChecks } from "../../domain/workflows/checklist.ts";
 import type { Workflow } from "../../domain/workflows/definition.ts";
 import type { Trigger } from "../../domain/workflows/trigger.ts";
-import { proveReadable } from "../automation/workflows/mailboxes.ts";
-import { currentPolicy } from "../automation/workflows/policy.ts";
-import { troubleText } from "../automation/workflows/setback.ts";
-import { runCommand } from "../gate/command.ts";
-import type { Runtime } from "../runtime.ts";
+import { proveReadable } from "../jobs/workflows/mailboxes.ts";
+import { currentPolicy } from "../jobs/workflows/policy.ts";
+import { troubleText } from "../jobs/workflows/setback.ts";
+import { runCommand } from "../server/gate/command.ts";
+import type { Runtime } from "../server/runtime.ts";
 import { listWorkflows } from "../store/workflows/definitions.ts";
 import { type Execution, type ExecutionFilter, listExecutions } from "../store/workflows/executions.ts";
 import { feedOf } from "../store/workflows/feeds.ts";

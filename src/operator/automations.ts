@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Halt, refused } from "../../domain/halt.ts";
+import { refused, type ToolError } from "../../domain/tool-error.ts";
 import { policyChecks } from "../../domain/workflows/checklist.ts";
 import { listeningSince, type Workflow } from "../../domain/workflows/definition.ts";
 import { hasEnded } from "../../domain/workflows/execution.ts";
-import { skip } from "../automation/workflows/dispatch.ts";
-import { documentOf, type WorkflowDocument } from "../automation/workflows/document.ts";
-import { currentPolicy } from "../automation/workflows/policy.ts";
-import { cancel } from "../automation/workflows/steps.ts";
-import { runCommand } from "../gate/command.ts";
-import type { Runtime } from "../runtime.ts";
+import { skip } from "../jobs/workflows/dispatch.ts";
+import { documentOf, type WorkflowDocument } from "../jobs/workflows/document.ts";
+import { currentPolicy } from "../jobs/workflows/policy.ts";
+import { cancel } from "../jobs/workflows/steps.ts";
+import { runCommand } from "../server/gate/command.ts";
+import type { Runtime } from "../server/runtime.ts";
 import { listWorkflows, removeWorkflow, saveWorkflow } from "../store/workflows/definitions.ts";
 import { listExecutions } from "../store/workflows/executions.ts";
 import { listOccurrences } from "../store/workflows/occurrences.ts";
@@ -76,7 +76,7 @@ async function requireReady(runtime: Runtime, workflow: Pick<Workflow, "mailbox"
   });
 }
 
-function conflict(name: string, read: number | undefined, current: Workflow | undefined): Halt {
+function conflict(name: string, read: number | undefined, current: Workflow | undefined): ToolError {
   if (current === undefined) {
     return refused("conflict", `There is no workflow named ${name}. To create it, leave out "version".`);
   }

@@ -1,4 +1,4 @@
-import { refused } from "../../domain/halt.ts";
+import { refused } from "../../domain/tool-error.ts";
 import { resendInvitation } from "../../endpoints/inbox-agent/operations/resend.ts";
 import {
   decideDomain,
@@ -11,10 +11,10 @@ import {
 } from "../../endpoints/inbox-agent/operations/review.ts";
 import type { InboxPorts } from "../../endpoints/inbox-agent/ports.ts";
 import type { InboxConfig } from "../config/inbox.ts";
-import { type OperatorCommand, runCommand } from "../gate/command.ts";
-import { inboxPorts } from "../ports/inbox.ts";
 import { Problem } from "../problem.ts";
-import type { Runtime } from "../runtime.ts";
+import { type OperatorCommand, runCommand } from "../server/gate/command.ts";
+import { inboxPorts } from "../server/ports/inbox.ts";
+import type { Runtime } from "../server/runtime.ts";
 
 /** An operator's dealings with the inbox, each audited. A domain or an address goes into the audit as a digest. */
 

@@ -11,8 +11,8 @@ import {
 import { ENDPOINTS } from "../../endpoints/index.ts";
 import { actionOf, type EndpointName } from "../../endpoints/tool.ts";
 import { agentsIn, isServed } from "../config/schema.ts";
-import { grantsOf } from "../gate/permissions.ts";
-import type { Runtime } from "../runtime.ts";
+import { grantsOf } from "../server/gate/permissions.ts";
+import type { Runtime } from "../server/runtime.ts";
 
 export interface PermissionTable {
   readonly connectors: readonly { readonly connector: Connector; readonly policy: Policy }[];

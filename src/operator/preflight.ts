@@ -5,7 +5,6 @@ import { parse } from "yaml";
 import { harnessProblems } from "../../domain/inbox/harness.ts";
 import { isImplemented } from "../../domain/inbox/register.ts";
 import { mailboxesIn } from "../config/mail.ts";
-import { runCommand } from "../gate/command.ts";
 import { exchangeFor } from "../microsoft/mail/exchange.ts";
 import { ifFound } from "../microsoft/requests.ts";
 import type { Session } from "../microsoft/session.ts";
@@ -13,9 +12,10 @@ import { isDenial, UpstreamFailure } from "../microsoft/upstream-failure.ts";
 import { connect } from "../microsoft/workspace/connection.ts";
 import { checkWorkspace } from "../microsoft/workspace/group-site.ts";
 import { standingProblems } from "../microsoft/workspace/standing.ts";
-import { inboxPorts } from "../ports/inbox.ts";
 import { messageOf } from "../problem.ts";
-import type { Runtime } from "../runtime.ts";
+import { runCommand } from "../server/gate/command.ts";
+import { inboxPorts } from "../server/ports/inbox.ts";
+import type { Runtime } from "../server/runtime.ts";
 import { inboxConfig } from "./inbox.ts";
 
 export interface Check {

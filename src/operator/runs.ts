@@ -1,8 +1,8 @@
-import { refused } from "../../domain/halt.ts";
 import { explanationOf } from "../../domain/runs/explanations.ts";
 import type { Run, RunContent } from "../../domain/runs/run.ts";
-import { runCommand } from "../gate/command.ts";
-import type { Runtime } from "../runtime.ts";
+import { refused } from "../../domain/tool-error.ts";
+import { runCommand } from "../server/gate/command.ts";
+import type { Runtime } from "../server/runtime.ts";
 import { type AuditRecord, callsOfRun } from "../store/audit-reading.ts";
 import { cancelRun, listRuns, type RunFilter, readRun } from "../store/runs/runs.ts";
 

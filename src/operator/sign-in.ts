@@ -1,9 +1,9 @@
-import { admit } from "../auth/admission.ts";
-import type { Caller } from "../auth/caller.ts";
-import { type SignIn, saveSignIn, storedSignIn } from "../auth/sign-in.ts";
-import { tokenVerifier } from "../auth/verify.ts";
-import { runCommand } from "../gate/command.ts";
-import type { Runtime } from "../runtime.ts";
+import { admit } from "../server/auth/admission.ts";
+import type { Caller } from "../server/auth/caller.ts";
+import { type SignIn, saveSignIn, storedSignIn } from "../server/auth/sign-in.ts";
+import { tokenVerifier } from "../server/auth/verify.ts";
+import { runCommand } from "../server/gate/command.ts";
+import type { Runtime } from "../server/runtime.ts";
 
 /** A sign-in that could not do the work is refused now, and the one that is stored stays. */
 export async function keepSignIn(runtime: Runtime, signIn: Required<SignIn>): Promise<void> {

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { failed } from "../../domain/halt.ts";
+import { failed } from "../../domain/tool-error.ts";
 import { hashOf, linkAfter } from "./audit-chain.ts";
 import type { AuditMark } from "./audit-log.ts";
 import { readSetting, saveSetting } from "./settings.ts";

@@ -21,10 +21,12 @@ export async function withdrawOpenWork(store: Store, ledger: Ledger | undefined)
   await store.db.deleteFrom("console_sign_ins").execute();
 
   const unsettled = (await ledger?.casesIn(["pending", "waiting"])) ?? [];
-  const begun = unsettled.filter((kept) => resumablePlans(kept).length > 0);
+  const begun = unsettled.filter((caseRecord) => resumablePlans(caseRecord).length > 0);
   const now = new Date().toISOString();
-  for (const kept of begun) {
-    await ledger?.save(inState(withReview(kept, "run", "store_restored"), "review", "store_restored", now));
+  for (const caseRecord of begun) {
+    await ledger?.save(
+      inState(withReview(caseRecord, "run", "store_restored"), "review", "store_restored", now),
+    );
   }
   return { approvals: approvals.length, messages: begun.length };
 }

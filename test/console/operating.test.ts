@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { openLog } from "../../src/log.ts";
+import { openLog } from "../../src/monitoring/log.ts";
 import { setPolicy } from "../../src/operator/access.ts";
-import { openRuntime } from "../../src/runtime.ts";
+import { openRuntime } from "../../src/server/runtime.ts";
 import { replaceStateKey } from "../../src/store/data-key.ts";
 import { openStore } from "../../src/store/store.ts";
 import { send, toolCall } from "../support/http.ts";

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { catalogueEntry } from "../../endpoints/catalogue.ts";
 import { ENDPOINTS } from "../../endpoints/index.ts";
 import { jsonBytes } from "../../endpoints/paging.ts";
-import { toolReference } from "../../src/docs/tool-reference.ts";
+import { toolReference } from "../../src/cli/docs/tool-reference.ts";
 import { projectFile } from "./zips.ts";
 
 const PRIMITIVES = ["string", "number", "integer", "boolean"];

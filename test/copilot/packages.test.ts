@@ -11,7 +11,7 @@ import { build, PROJECT, projectFile, SKILLS, ZIPS } from "./zips.ts";
 const LIBRARY = "https://contoso.example/sites/contracts/Contract%20Documents";
 
 const SERVER_WORDS = new Set(
-  ["endpoints", "domain/contracts", "src/gate"]
+  ["endpoints", "domain/contracts", "src/server/gate"]
     .flatMap((folder) => readdirSync(join(PROJECT, folder), { recursive: true, withFileTypes: true }))
     .filter((entry) => entry.isFile())
     .flatMap((file) => readFileSync(join(file.parentPath, file.name), "utf8").split(/\W+/)),

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { runCommand } from "../../src/gate/command.ts";
-import { openLog } from "../../src/log.ts";
 import { exchangeFor } from "../../src/microsoft/mail/exchange.ts";
-import { openRuntime } from "../../src/runtime.ts";
+import { openLog } from "../../src/monitoring/log.ts";
+import { runCommand } from "../../src/server/gate/command.ts";
+import { openRuntime } from "../../src/server/runtime.ts";
 import { newDeployment } from "./deployment.ts";
 
 const { tenant, config, control, deliver, doctor, edit, register } = await newDeployment();

@@ -2,7 +2,7 @@ import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
-import { connectMcp } from "../../src/mcp.ts";
+import { connectMcp } from "../../src/server/mcp.ts";
 import { NO_LISTS } from "../setup/site.ts";
 import { gatehouse, MAIN } from "../support/cli.ts";
 import { day, ONE_CONTRACT } from "../support/one-contract.ts";

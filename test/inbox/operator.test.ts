@@ -10,8 +10,8 @@ import {
 } from "../../endpoints/inbox-agent/operations/runs.ts";
 import type { InboxPorts } from "../../endpoints/inbox-agent/ports.ts";
 import { withRuntime } from "../../src/cli/options.ts";
-import { runCommand } from "../../src/gate/command.ts";
-import { inboxPorts } from "../../src/ports/inbox.ts";
+import { runCommand } from "../../src/server/gate/command.ts";
+import { inboxPorts } from "../../src/server/ports/inbox.ts";
 import { inStoreOf } from "../support/database.ts";
 import { BOTH, emptyInbox, type Inbox, MEMBER, ownInbox, sharedInbox } from "./mail.ts";
 

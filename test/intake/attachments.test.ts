@@ -7,7 +7,7 @@ import {
   verdictOf,
   verdictUnopened,
 } from "../../domain/inbox/attachments/verdict.ts";
-import { contentOf } from "../../src/attachments/content-of.ts";
+import { contentOf } from "../../src/server/attachments/content-of.ts";
 import { inspect } from "./built-inspector.ts";
 import {
   bytes,

@@ -131,7 +131,7 @@ describe("when a write fails", () => {
       const call = tenant.call({ identity, seconds: 5.6 });
       const ending = await add(tenant, call, [`a@${domain}`]).then(
         (waiting) => (waiting.length > 0 ? "waiting" : "ok"),
-        (halt) => halt.outcome,
+        (toolError) => toolError.outcome,
       );
       expect(["waiting", "failed"]).toContain(ending);
       expect((await call.requests()).map(({ status }) => status)).toContain(503);

@@ -7,10 +7,10 @@ import { isImplemented } from "../../domain/inbox/register.ts";
 import { parseTenantFile, startTenant } from "../../sandbox/index.ts";
 import { writeConfiguration } from "../../src/cli/sandbox/configuration.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { openSession } from "../../src/gate/session.ts";
 import { connect } from "../../src/microsoft/workspace/connection.ts";
 import { workspacePorts } from "../../src/microsoft/workspace/ports.ts";
-import { openRuntime } from "../../src/runtime.ts";
+import { openSession } from "../../src/server/gate/session.ts";
+import { openRuntime } from "../../src/server/runtime.ts";
 import { settingsWith, TECHNOLOGY } from "./settings.ts";
 
 export const NO_LAG = { directory: 0, sharePoint: 0, team: 0, groupToTeam: 0 };

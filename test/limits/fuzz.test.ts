@@ -7,7 +7,7 @@ import { screen } from "../../domain/inbox/firewall/screen.ts";
 import { confirmParticipants } from "../../domain/inbox/participants.ts";
 import { pageOf } from "../../endpoints/paging.ts";
 import { isAllowedName } from "../../sandbox/sharepoint/library.ts";
-import { contentOf } from "../../src/attachments/content-of.ts";
+import { contentOf } from "../../src/server/attachments/content-of.ts";
 import { sharedInbox } from "../inbox/mail.ts";
 import { bytes, compound, office, slidesStream, wordStream } from "../intake/files.ts";
 

@@ -147,8 +147,8 @@ test("a mail that Microsoft throttles holds up no other", async () => {
 
 test("a huge mail is screened while small ones are served, and too many at once must wait", async () => {
   // A thread is started from the build.
-  const { screen }: typeof import("../../src/firewall/screen.ts") = await import(
-    new URL("../../dist/src/firewall/screen.js", import.meta.url).href
+  const { screen }: typeof import("../../src/server/firewall/screen.ts") = await import(
+    new URL("../../dist/src/server/firewall/screen.js", import.meta.url).href
   );
   const html = (content: string) => screen({ kind: "html", content }, new AbortController().signal);
   const finished: string[] = [];

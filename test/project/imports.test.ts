@@ -14,14 +14,14 @@ function isAllowed(file: string, imported: string) {
 
 test.each([
   ["src/gate/a.ts", "../../endpoints/tool.ts", true],
-  ["endpoints/calendar/a.ts", "../../domain/halt.ts", true],
+  ["endpoints/calendar/a.ts", "../../domain/tool-error.ts", true],
   ["src/cli/sandbox/a.ts", "../../../sandbox/index.ts", true],
   ["domain/inbox/a.ts", "../../endpoints/tool.ts", false],
   ["domain/inbox/a.ts", "node:fs", false],
-  ["endpoints/calendar/a.ts", "../../src/runtime.ts", false],
+  ["endpoints/calendar/a.ts", "../../src/server/runtime.ts", false],
   ["src/gate/a.ts", "../../sandbox/index.ts", false],
   ["src/cli/demo/a.ts", "../../../sandbox/index.ts", false],
-  ["sandbox/a.ts", "../domain/halt.ts", false],
+  ["sandbox/a.ts", "../domain/tool-error.ts", false],
 ])("the linter on %s importing %s", (file, imported, allowed) => {
   expect(isAllowed(file, imported)).toBe(allowed);
 });
@@ -34,5 +34,5 @@ test("one source file imports the MCP SDK", () => {
     .filter(
       (file) => file.endsWith(".ts") && readFileSync(file, "utf8").includes('"@modelcontextprotocol/sdk'),
     );
-  expect(importers).toEqual([join("src", "mcp.ts")]);
+  expect(importers).toEqual([join("src", "server", "mcp.ts")]);
 });

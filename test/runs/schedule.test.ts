@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { HARNESS } from "../../domain/inbox/harness.ts";
 import type { Schedule } from "../../domain/runs/schedule.ts";
-import { scheduleJob } from "../../src/automation/inbox/schedule.ts";
-import { startJobs } from "../../src/automation/jobs.ts";
+import { scheduleJob } from "../../src/jobs/inbox/schedule.ts";
+import { startJobs } from "../../src/jobs/jobs.ts";
 import { scratchStore } from "../support/scratch.ts";
 
 const RUNNING = new AbortController().signal;

@@ -49,7 +49,13 @@ export async function contentsOf(store: Store, { received, sent }: MailIds) {
     approvals: await listApprovals(store, {}),
     activatedAt: await ledger.activatedAt(),
     scanMark: await ledger.scanMark(),
-    cases: await Promise.all(received.map((id) => ledger.caseOf(caseOf(id)!.key))),
+    cases: await Promise.all(
+      received.map(async (id) => {
+        const { personalData, ...rest } = (await ledger.caseOf(caseOf(id)!.key))!;
+        // Fixtures name it after its column.
+        return { ...rest, dossier: personalData };
+      }),
+    ),
     guest: await notes.get("guest", [GUEST]),
     invitation: await notes.get("invitation", ["technology", GUEST]),
     sent: Object.fromEntries(await sendLog(store, MAILBOX).originsOf(sent)),

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { connectMcp, type McpClient } from "../../src/mcp.ts";
+import { connectMcp, type McpClient } from "../../src/server/mcp.ts";
 import { gatehouse, MAIN } from "./cli.ts";
 import { createDatabase, dropDatabase, POSTGRES, storeFileIn, urlFor } from "./database.ts";
 

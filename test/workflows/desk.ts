@@ -3,16 +3,16 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, afterEach, beforeAll, expect, vi } from "vitest";
-import { workflowDocument } from "../../src/automation/workflows/document.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { openLog } from "../../src/log.ts";
+import { workflowDocument } from "../../src/jobs/workflows/document.ts";
+import { openLog } from "../../src/monitoring/log.ts";
 import {
   automationStatus,
   recentExecutions,
   recentOccurrences,
 } from "../../src/operator/automation-status.ts";
 import { applyWorkflow } from "../../src/operator/automations.ts";
-import { openRuntime, type Runtime } from "../../src/runtime.ts";
+import { openRuntime, type Runtime } from "../../src/server/runtime.ts";
 import { readRun } from "../../src/store/runs/runs.ts";
 import { sharedSandbox } from "../support/sandbox.ts";
 import { MAILBOX } from "./arrivals.ts";

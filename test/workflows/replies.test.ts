@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { triage } from "../../endpoints/inbox-agent/reading.ts";
-import { asMailboxOperator } from "../../src/automation/session.ts";
-import { watchedMailboxes } from "../../src/automation/workflows/mailboxes.ts";
+import { asMailboxOperator } from "../../src/jobs/session.ts";
+import { watchedMailboxes } from "../../src/jobs/workflows/mailboxes.ts";
 import { decide } from "../../src/operator/access.ts";
 import { cancelExecution, setEnabled } from "../../src/operator/automations.ts";
-import { inboxPorts } from "../../src/ports/inbox.ts";
+import { inboxPorts } from "../../src/server/ports/inbox.ts";
 import { listApprovals } from "../../src/store/access/approvals.ts";
 import { inboxLedger } from "../../src/store/inbox/ledger.ts";
 import { unmarkedCases } from "../../src/store/workflows/unmarked.ts";
@@ -38,7 +38,7 @@ const caseOf = async (id: string) => {
     "review",
     "answered",
   ]);
-  return cases.find(({ dossier }) => dossier?.messageId === id);
+  return cases.find(({ personalData }) => personalData?.messageId === id);
 };
 
 test.each(["analyze", "draft_reply"])(

@@ -137,8 +137,8 @@ describe("who answers", () => {
 
   test("a message is taken once the inbox agent has a plan for it", () => {
     const plans = [{ tool: "add_participants" as const, arguments: {}, steps: [] }];
-    const dossier = { messageId: "m1", sender: "member@fabrikam.example", plans };
-    expect(isTaken({ ...newCase("k", trigger.receivedAt, "pending"), dossier })).toBe(true);
+    const personalData = { messageId: "m1", sender: "member@fabrikam.example", plans };
+    expect(isTaken({ ...newCase("k", trigger.receivedAt, "pending"), personalData })).toBe(true);
   });
 
   const [allow, ask, none] = (["allow", "ask", "no_access"] as const).map((mode) => ({

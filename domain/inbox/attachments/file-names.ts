@@ -1,4 +1,4 @@
-import { refused } from "../../halt.ts";
+import { refused } from "../../tool-error.ts";
 
 const LONGEST_PATH = 400;
 const LONGEST_NAME = 255;

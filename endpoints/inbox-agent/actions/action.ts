@@ -57,7 +57,7 @@ export async function planAction(
       throw stop;
     });
     return {
-      approval: isNothingNew(decision, request.kept) ? "never" : "by_mode",
+      approval: isNothingNew(decision, request.caseRecord) ? "never" : "by_mode",
       preview: () => ({
         gatesPassed: gatesBefore("bounded_execution"),
         // Whoever approves this must see who asked, and so who is written to.
@@ -77,8 +77,8 @@ export async function planAction(
 }
 
 /** What is done, or is part of an open plan, was allowed when it began. Finishing it needs no second approval. */
-function isNothingNew({ steps }: Decision, { progress, dossier }: OpenCase): boolean {
+function isNothingNew({ steps }: Decision, { progress, personalData }: OpenCase): boolean {
   return steps.every(
-    (key) => isFinished(progress.steps[key]) || dossier.plans.some((plan) => plan.steps.includes(key)),
+    (key) => isFinished(progress.steps[key]) || personalData.plans.some((plan) => plan.steps.includes(key)),
   );
 }

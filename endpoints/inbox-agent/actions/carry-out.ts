@@ -1,4 +1,3 @@
-import { failed, Halt, Interruption } from "../../../domain/halt.ts";
 import {
   begun,
   type Call,
@@ -9,12 +8,13 @@ import {
   isFinished,
   isUnsettled,
   type OpenCase,
-  withDossier,
+  withPersonalData,
   withProgress,
   withReview,
 } from "../../../domain/inbox/case.ts";
 import { GATES, stoppedAt } from "../../../domain/inbox/gates.ts";
 import { MAIL_UNCONFIRMED } from "../../../domain/mail/unconfirmed.ts";
+import { failed, Interruption, ToolError } from "../../../domain/tool-error.ts";
 import type { Result } from "../../tool.ts";
 import type { InboxPorts } from "../ports.ts";
 import type { Decision, Ending } from "./decision.ts";
@@ -30,26 +30,26 @@ export async function carryOut(
   ports: InboxPorts,
 ): Promise<Result> {
   const work = workOn(request, ports);
-  const { steps, isQuestion, dossier = {}, intent = (kept) => kept } = decision;
-  const isAlreadyDone = !isQuestion && steps.every((key) => isFinished(work.kept.progress.steps[key]));
+  const { steps, isQuestion, personalData = {}, intent = (caseRecord) => caseRecord } = decision;
+  const isAlreadyDone = !isQuestion && steps.every((key) => isFinished(work.caseRecord.progress.steps[key]));
 
   async function finish(): Promise<Ending> {
     if (isAlreadyDone) {
-      if (isUnsettled(work.kept.state)) await conclude(work, request, undefined);
+      if (isUnsettled(work.caseRecord.state)) await conclude(work, request, undefined);
       return { report: { ...decision.preview(), alreadyDone: true } };
     }
     const plan = { ...call, steps, isQuestion };
-    await record(work, begun(intent(withDossier(work.kept, dossier)), plan, ports.now()));
+    await record(work, begun(intent(withPersonalData(work.caseRecord, personalData)), plan, ports.now()));
     const ending = await decision.run(work);
-    await conclude(work, request, ending.halt?.code);
+    await conclude(work, request, ending.toolError?.code);
     return ending;
   }
 
-  const { report, halt } = await finish().catch((error: unknown) => leaveOpen(work, call, error));
-  const messageState = work.kept.state;
-  if (halt) {
-    const details = { ...report, messageState, ...stoppedAt(work.gate), ...halt.details };
-    throw new Halt(halt.outcome, halt.code, halt.message, details);
+  const { report, toolError } = await finish().catch((error: unknown) => leaveOpen(work, call, error));
+  const messageState = work.caseRecord.state;
+  if (toolError) {
+    const details = { ...report, messageState, ...stoppedAt(work.gate), ...toolError.details };
+    throw new ToolError(toolError.outcome, toolError.code, toolError.message, details);
   }
   const next =
     messageState === "pending" ? "It has attachments: store them, or close the message." : undefined;
@@ -57,11 +57,11 @@ export async function carryOut(
 }
 
 async function conclude(work: Work, request: Request, waitingFor: string | undefined): Promise<void> {
-  const remainder = { waitingFor, hasFilesLeft: hasFilesLeft(request, work.kept, work.ports) };
-  const kept = checkpointed(work.kept, remainder, work.ports.now());
-  if (request.earlier) await settleEarlier(request.earlier.kept, kept, work.ports);
-  await checkpoint(kept, work.ports);
-  work.kept = kept;
+  const remainder = { waitingFor, hasFilesLeft: hasFilesLeft(request, work.caseRecord, work.ports) };
+  const caseRecord = checkpointed(work.caseRecord, remainder, work.ports.now());
+  if (request.earlier) await settleEarlier(request.earlier.caseRecord, caseRecord, work.ports);
+  await checkpoint(caseRecord, work.ports);
+  work.caseRecord = caseRecord;
 }
 
 /** Once an answer has led to what was first asked for, the message that asked is done too. */
@@ -77,30 +77,30 @@ export async function settleEarlier(earlier: OpenCase, answer: Case, ports: Inbo
   const settled = checkpointed(merged, { hasFilesLeft: false }, ports.now());
   // What the answer left for a person is listed once, under the answer.
   const isLeftover = settled.state === "review" && Object.keys(reviews).length === 0;
-  const kept = isLeftover ? inState(settled, "completed", undefined, ports.now()) : settled;
-  await checkpoint(kept, ports);
+  const caseRecord = isLeftover ? inState(settled, "completed", undefined, ports.now()) : settled;
+  await checkpoint(caseRecord, ports);
 }
 
 /** The plan stays open, and the message shows why. */
 async function leaveOpen(work: Work, { tool }: Call, error: unknown): Promise<never> {
-  const isWait = error instanceof Halt && error.outcome === "waiting";
-  const code = error instanceof Halt ? error.code : "internal_error";
-  if (code === MAIL_UNCONFIRMED) work.kept = withReview(work.kept, tool, code);
-  const kept = isWait
-    ? checkpointed(work.kept, { waitingFor: code, hasFilesLeft: false }, work.ports.now())
-    : interrupted(work.kept, code, work.ports.now());
-  await checkpoint(kept, work.ports).catch(() => record(work, kept));
+  const isWait = error instanceof ToolError && error.outcome === "waiting";
+  const code = error instanceof ToolError ? error.code : "internal_error";
+  if (code === MAIL_UNCONFIRMED) work.caseRecord = withReview(work.caseRecord, tool, code);
+  const caseRecord = isWait
+    ? checkpointed(work.caseRecord, { waitingFor: code, hasFilesLeft: false }, work.ports.now())
+    : interrupted(work.caseRecord, code, work.ports.now());
+  await checkpoint(caseRecord, work.ports).catch(() => record(work, caseRecord));
 
-  if (!(error instanceof Halt) || error.outcome === "refused") throw error;
-  const halt = error instanceof Interruption ? unfinished() : error;
-  const stopped = new Halt(halt.outcome, halt.code, halt.message, {
-    ...halt.details,
+  if (!(error instanceof ToolError) || error.outcome === "refused") throw error;
+  const toolError = error instanceof Interruption ? unfinished() : error;
+  const stopped = new ToolError(toolError.outcome, toolError.code, toolError.message, {
+    ...toolError.details,
     ...stoppedAt(work.gate),
   });
   throw Object.assign(stopped, { cause: error.cause ?? error });
 }
 
-function unfinished(): Halt {
+function unfinished(): ToolError {
   return failed(
     "outcome_unknown",
     "Microsoft 365 failed part of the way, so some changes may have been made. Repeat this call: it does only " +

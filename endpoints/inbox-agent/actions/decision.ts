@@ -1,5 +1,5 @@
-import type { Halt } from "../../../domain/halt.ts";
-import type { Dossier, OpenCase } from "../../../domain/inbox/case.ts";
+import type { OpenCase, PersonalData } from "../../../domain/inbox/case.ts";
+import type { ToolError } from "../../../domain/tool-error.ts";
 import type { Result } from "../../tool.ts";
 import type { Work } from "./work.ts";
 
@@ -9,9 +9,9 @@ export interface Decision {
   readonly steps: readonly string[];
   /** What the plan comes to. It is also the answer when there is nothing left to do. */
   readonly preview: () => Result;
-  readonly dossier?: Partial<Dossier>;
+  readonly personalData?: Partial<PersonalData>;
   /** What must be in the ledger before the first write. */
-  readonly intent?: (kept: OpenCase) => OpenCase;
+  readonly intent?: (caseRecord: OpenCase) => OpenCase;
   readonly isQuestion?: boolean;
   /** Writes, reads back and replies. */
   readonly run: (work: Work) => Promise<Ending>;
@@ -20,5 +20,5 @@ export interface Decision {
 export interface Ending {
   readonly report?: Result;
   /** Why the call is not `ok`, although it got as far as it may. */
-  readonly halt?: Halt | undefined;
+  readonly toolError?: ToolError | undefined;
 }

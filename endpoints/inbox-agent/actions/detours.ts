@@ -46,38 +46,43 @@ export async function leaveForPerson(
   ports: InboxPorts,
 ): Promise<void> {
   const { settings } = ports;
-  const action = source === "run" ? opened.kept.action : source;
-  const kept = inState(withReview({ ...opened.kept, action }, source, reason), "review", reason, ports.now());
-  await checkpoint(kept, ports);
+  const action = source === "run" ? opened.caseRecord.action : source;
+  const caseRecord = inState(
+    withReview({ ...opened.caseRecord, action }, source, reason),
+    "review",
+    reason,
+    ports.now(),
+  );
+  await checkpoint(caseRecord, ports);
 
-  const work = workOn({ ...opened, kept }, ports);
+  const work = workOn({ ...opened, caseRecord }, ports);
   if (isAcknowledged(opened, settings) && (await isWithinReplyLimit(work))) {
     await reply(work, ["acknowledgement"], fixedReply(settings, "acknowledgement"));
   }
 }
 
 export function isAcknowledged(
-  { kept, message }: Opened,
+  { caseRecord, message }: Opened,
   { acknowledge, ownDomains }: InboxSettings,
 ): boolean {
-  return acknowledge && kept.state !== "automated" && authenticate(message, ownDomains) === "pass";
+  return acknowledge && caseRecord.state !== "automated" && authenticate(message, ownDomains) === "pass";
 }
 
 /** A requester is asked once in a thread. If that does not settle it, a person takes over. */
 export async function questionFor(
   stop: NeedsRequester,
-  { message, kept }: Request,
+  { message, caseRecord }: Request,
   tool: Action,
   { notes, ledger, settings }: InboxPorts,
 ): Promise<Decision> {
   const { question } = stop;
-  if (kept.state === "completed" && question !== "company_address_needed") {
+  if (caseRecord.state === "completed" && question !== "company_address_needed") {
     const advice = "This message is finished. To do more for it, name the group and what is to be done.";
     throw refusedAt("group_resolution", "already_finished", advice);
   }
   const thread = [message.conversationId, message.from.address];
   const asked = await notes.get("question", thread);
-  if (asked && (asked.caseKey !== kept.key || asked.question !== question)) {
+  if (asked && (asked.caseKey !== caseRecord.key || asked.question !== question)) {
     throw new NeedsPerson("group_resolution", "still_unclear");
   }
 
@@ -87,14 +92,16 @@ export async function questionFor(
     isQuestion: true,
     preview: () => ({ question, ...stop.details }),
     async run(work) {
-      await notes.set("question", thread, { caseKey: kept.key, question }, "lasting");
+      await notes.set("question", thread, { caseKey: caseRecord.key, question }, "lasting");
       await record(
         work,
-        withProgress(work.kept, { questions: { ...work.kept.progress.questions, [tool]: question } }),
+        withProgress(work.caseRecord, {
+          questions: { ...work.caseRecord.progress.questions, [tool]: question },
+        }),
       );
       await reply(work, [step], QUESTION_MAIL[question](settings));
       await recordSteps(work, { [step]: { result: "replied", isReported: true } });
-      return { halt: stop };
+      return { toolError: stop };
     },
   };
 }

@@ -4,7 +4,7 @@ import type { Summary } from "../../../domain/inbox/message.ts";
 import type { InboxPorts } from "../ports.ts";
 
 export interface EarlierCase {
-  readonly kept: OpenCase;
+  readonly caseRecord: OpenCase;
   readonly question: Question;
 }
 
@@ -16,13 +16,14 @@ export async function earlierCase(
 ): Promise<EarlierCase | undefined> {
   const asked = await notes.get("question", [message.conversationId, message.from.address]);
   if (asked === undefined || asked.caseKey === current.key) return undefined;
-  const kept = await ledger.caseOf(asked.caseKey);
-  if (kept?.dossier === undefined || kept.receivedAt > message.receivedAt) return undefined;
+  const caseRecord = await ledger.caseOf(asked.caseKey);
+  if (caseRecord?.personalData === undefined || caseRecord.receivedAt > message.receivedAt) return undefined;
 
   const isOpen =
-    (kept.state === "waiting" || kept.state === "review") && Object.keys(kept.progress.questions).length > 0;
-  const isLinked = current.dossier?.answers === kept.key;
+    (caseRecord.state === "waiting" || caseRecord.state === "review") &&
+    Object.keys(caseRecord.progress.questions).length > 0;
+  const isLinked = current.personalData?.answers === caseRecord.key;
   return isOpen || isLinked
-    ? { kept: { ...kept, dossier: kept.dossier }, question: asked.question }
+    ? { caseRecord: { ...caseRecord, personalData: caseRecord.personalData }, question: asked.question }
     : undefined;
 }

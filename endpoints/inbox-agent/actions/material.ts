@@ -61,9 +61,9 @@ export function hasFilesLeft(request: Request, { progress }: Case, ports: InboxP
   );
 }
 
-function attachedTo({ message, kept, earlier }: Request, ports: InboxPorts): Attached[] {
-  const own = attachmentsOf(message, kept, ports);
-  return earlier ? [...attachmentsOf(earlier.message, earlier.kept, ports), ...own] : own;
+function attachedTo({ message, caseRecord, earlier }: Request, ports: InboxPorts): Attached[] {
+  const own = attachmentsOf(message, caseRecord, ports);
+  return earlier ? [...attachmentsOf(earlier.message, earlier.caseRecord, ports), ...own] : own;
 }
 
 function attachmentsOf(

@@ -40,12 +40,12 @@ const REJOINING_AFTER_MS = 86_400_000;
 /** The digests of everyone this message has asked for, across calls and with the message it answers. */
 export function countPeople(
   people: readonly Person[],
-  { kept, earlier }: Request,
+  { caseRecord, earlier }: Request,
   { ledger }: InboxPorts,
 ): string[] {
   const counted = new Set([
-    ...(earlier?.kept.progress.people ?? []),
-    ...kept.progress.people,
+    ...(earlier?.caseRecord.progress.people ?? []),
+    ...caseRecord.progress.people,
     ...people.map(({ address }) => ledger.digest("person", address)),
   ]);
   if (counted.size > MOST_PEOPLE) throw new NeedsPerson("plan_validation", "too_many_people");
@@ -55,13 +55,13 @@ export function countPeople(
 export function wantedOf(
   people: readonly Person[],
   groups: readonly ImplementedGroup[],
-  { kept }: Request,
+  { caseRecord }: Request,
   { ledger }: InboxPorts,
 ): Wanted[] {
   return groups.flatMap((group) =>
     people.map((person) => {
       const key = ledger.digest("addition", group.id, person.address);
-      return { key, person, group, prior: kept.progress.steps[key] };
+      return { key, person, group, prior: caseRecord.progress.steps[key] };
     }),
   );
 }
@@ -70,7 +70,7 @@ export function wantedOf(
 export function readPreconditions(
   wanted: readonly Wanted[],
   rosters: ReadonlyMap<string, readonly TeamMember[]>,
-  { kept }: Request,
+  { caseRecord }: Request,
   ports: InboxPorts,
 ): Promise<Addition[]> {
   const accountOf = onceEach<Account | undefined>();
@@ -96,7 +96,7 @@ export function readPreconditions(
       noted?.sentAt === undefined ? undefined : Date.parse(ports.now()) - Date.parse(noted.sentAt);
     const isOwed = noted !== undefined && sentAgo === undefined;
     const isNewRound = !isMember && (noted === undefined || (sentAgo ?? 0) > REJOINING_AFTER_MS);
-    const invitation = isOwed ? noted : isNewRound ? { round: kept.key } : undefined;
+    const invitation = isOwed ? noted : isNewRound ? { round: caseRecord.key } : undefined;
     const result = invitation || !isMember || prior?.result === "added" ? "added" : "already_member";
     return { ...each, ...folderPlan, account, result, invitation };
   }

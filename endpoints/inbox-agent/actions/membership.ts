@@ -1,6 +1,6 @@
-import { failed, type Halt, waiting } from "../../../domain/halt.ts";
 import { type Progress, type Step, withProgress, withSteps } from "../../../domain/inbox/case.ts";
 import { peopleAddedReply } from "../../../domain/inbox/replies/mails.ts";
+import { failed, type ToolError, waiting } from "../../../domain/tool-error.ts";
 import { allFinished } from "../all-finished.ts";
 import type { Decision, Ending } from "./decision.ts";
 import type { Addition, Wanted } from "./membership-plan.ts";
@@ -37,8 +37,8 @@ export function membership(plan: MembershipPlan, undecidedBefore: readonly strin
   }));
   return {
     steps: wanted.map(({ key }) => key),
-    dossier: { impliedGroupId, undecidedDomains: [...new Set([...undecidedBefore, ...undecided])] },
-    intent: (kept) => withSteps(withProgress(kept, { people }), intended),
+    personalData: { impliedGroupId, undecidedDomains: [...new Set([...undecidedBefore, ...undecided])] },
+    intent: (caseRecord) => withSteps(withProgress(caseRecord, { people }), intended),
     preview: () =>
       reportOf(
         wanted,
@@ -55,7 +55,7 @@ async function run({ wanted, additions }: MembershipPlan, work: Work): Promise<E
 
   work.gate = "postcondition_readback";
   await allFinished(ready.map((joining) => welcome(joining, ports)));
-  if (ready.length < joinings.length) return { halt: microsoftLag(joinings.length - ready.length) };
+  if (ready.length < joinings.length) return { toolError: microsoftLag(joinings.length - ready.length) };
 
   const outcomes = additions.map((addition) => {
     const isRefused = !addition.prior?.isReported && !joinings.some(({ key }) => key === addition.key);
@@ -75,7 +75,7 @@ async function run({ wanted, additions }: MembershipPlan, work: Work): Promise<E
   await recordSteps(work, steps);
   work.gate = "reply_and_checkpoint";
 
-  return { report: reportOf(wanted, steps), halt: shortfall(Object.values(steps)) };
+  return { report: reportOf(wanted, steps), toolError: shortfall(Object.values(steps)) };
 }
 
 function finished(result: Step["result"], folder: Step["folder"]): Step {
@@ -97,14 +97,14 @@ function reportOf(wanted: readonly Wanted[], steps: Progress["steps"]): Membersh
   };
 }
 
-function microsoftLag(count: number): Halt {
+function microsoftLag(count: number): ToolError {
   return waiting(
     "microsoft_lag",
     `Microsoft does not show ${count} of the additions yet, so the requester has had no reply. A later run finishes this; repeating the call is safe.`,
   );
 }
 
-function shortfall(steps: readonly Step[]): Halt | undefined {
+function shortfall(steps: readonly Step[]): ToolError | undefined {
   if (steps.some(({ result }) => result === "not_invitable")) {
     const message =
       "Microsoft refused an address as a guest's. Any others were added, the requester was told, and a person will look.";

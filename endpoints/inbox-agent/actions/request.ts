@@ -1,5 +1,5 @@
 import { authenticate } from "../../../domain/inbox/authentication.ts";
-import { barringReason, type OpenCase, withDossier } from "../../../domain/inbox/case.ts";
+import { barringReason, type OpenCase, withPersonalData } from "../../../domain/inbox/case.ts";
 import { oneLine } from "../../../domain/inbox/firewall/characters.ts";
 import { LIMITS } from "../../../domain/inbox/firewall/limits.ts";
 import { NeedsPerson, refusedAt } from "../../../domain/inbox/gates.ts";
@@ -14,7 +14,7 @@ import { type EarlierCase, earlierCase } from "./earlier.ts";
 /** A message with its case, under its sender's lease. */
 export interface Opened {
   readonly message: Message;
-  readonly kept: OpenCase;
+  readonly caseRecord: OpenCase;
 }
 
 /** An authenticated person's message, as far as the content firewall lets it through. */
@@ -32,34 +32,39 @@ export async function openCase(messageId: string, ports: InboxPorts): Promise<Op
   const message = await reachableMessage(messageId, ports);
   await holdSender(message.from.address, ports);
   const fresh = triage(message, ports);
-  const kept = (await ports.ledger.caseOf(fresh.key)) ?? fresh;
-  const dossier = { plans: [], ...kept.dossier, messageId: message.id, sender: message.from.address };
-  return { message, kept: { ...kept, dossier } };
+  const caseRecord = (await ports.ledger.caseOf(fresh.key)) ?? fresh;
+  const personalData = {
+    plans: [],
+    ...caseRecord.personalData,
+    messageId: message.id,
+    sender: message.from.address,
+  };
+  return { message, caseRecord: { ...caseRecord, personalData } };
 }
 
 /** The first gate, and the half of the second that needs no Team: a person wrote this, and we know who. */
-export async function admit({ message, kept }: Opened, ports: InboxPorts): Promise<Request> {
-  if (kept.state === "automated") {
+export async function admit({ message, caseRecord }: Opened, ports: InboxPorts): Promise<Request> {
+  if (caseRecord.state === "automated") {
     throw refusedAt(
       "content_firewall",
       "automated_mail",
       "Automated mail and our own get no reply. It is settled.",
     );
   }
-  if (kept.state === "closed") {
+  if (caseRecord.state === "closed") {
     throw refusedAt("content_firewall", "closed", "This message was closed. Only an operator can reopen it.");
   }
-  const barred = barringReason(kept);
+  const barred = barringReason(caseRecord);
   if (barred) throw new NeedsPerson("content_firewall", barred);
 
   const thread = await withOrigins(await ports.mailbox.sentIn(message.conversationId), ports);
-  const isBegun = kept.dossier.plans.length > 0 || kept.state === "completed";
+  const isBegun = caseRecord.personalData.plans.length > 0 || caseRecord.state === "completed";
   // A free-text reply is in the ledger only once it has been read back.
-  const repliedAt = (await ports.outbox.progressOf({ key: answerKey(kept) }))?.handedOverAt ?? "";
+  const repliedAt = (await ports.outbox.progressOf({ key: answerKey(caseRecord) }))?.handedOverAt ?? "";
   if (
-    kept.state === "answered" ||
-    repliedAt > (kept.progress.reopenedAt ?? "") ||
-    (!isBegun && isAnsweredByPerson(message, thread, kept.progress.reopenedAt))
+    caseRecord.state === "answered" ||
+    repliedAt > (caseRecord.progress.reopenedAt ?? "") ||
+    (!isBegun && isAnsweredByPerson(message, thread, caseRecord.progress.reopenedAt))
   ) {
     throw refusedAt(
       "content_firewall",
@@ -71,14 +76,20 @@ export async function admit({ message, kept }: Opened, ports: InboxPorts): Promi
 
   const authentication = authenticate(message, ports.settings.ownDomains);
   if (authentication === "fail") throw new NeedsPerson("requester_authority", "sender_failed_authentication");
-  if (authentication === "none" && !kept.progress.isVouchedFor) {
+  if (authentication === "none" && !caseRecord.progress.isVouchedFor) {
     throw new NeedsPerson("requester_authority", "sender_not_authenticated");
   }
 
-  const asked = await earlierCase(message, kept, ports);
-  const first = asked && (await ports.mailbox.message(asked.kept.dossier.messageId));
+  const asked = await earlierCase(message, caseRecord, ports);
+  const first = asked && (await ports.mailbox.message(asked.caseRecord.personalData.messageId));
   const earlier = asked && first && { ...asked, message: first, evidence: await evidenceIn(first, ports) };
-  return { message, kept: withDossier(kept, { answers: earlier?.kept.key }), evidence, thread, earlier };
+  return {
+    message,
+    caseRecord: withPersonalData(caseRecord, { answers: earlier?.caseRecord.key }),
+    evidence,
+    thread,
+    earlier,
+  };
 }
 
 export function allEvidence({ evidence, earlier }: Request): Evidence[] {

@@ -53,7 +53,7 @@ export async function sendersFolder(
 export async function planStorage(
   material: readonly Material[],
   folder: CompanyFolder,
-  { kept }: Request,
+  { caseRecord }: Request,
   ports: InboxPorts,
 ): Promise<StoragePlan> {
   const { files } = ports.workspace;
@@ -61,7 +61,7 @@ export async function planStorage(
 
   async function filingOf(each: Material): Promise<Filing> {
     const named = { key: stepKey(each, folder.group.id), name: each.name };
-    const step = kept.progress.steps[named.key];
+    const step = caseRecord.progress.steps[named.key];
     if (step && isFinished(step)) return { ...named, kind: "earlier", step };
     if (each.unopened && each.unopened.verdict !== "accept")
       return { ...named, kind: "objected", verdict: each.unopened };
@@ -77,7 +77,7 @@ export async function planStorage(
       kind: "present",
       hash,
       file: copy.file,
-      isOurs: copy.by === `${kept.key} ${named.key}`,
+      isOurs: copy.by === `${caseRecord.key} ${named.key}`,
     };
   }
 

@@ -1,8 +1,8 @@
-import { waiting } from "../../../domain/halt.ts";
 import { storedName } from "../../../domain/inbox/attachments/file-names.ts";
 import type { Step } from "../../../domain/inbox/case.ts";
 import { oneLine } from "../../../domain/inbox/firewall/characters.ts";
 import { filesStoredReply } from "../../../domain/inbox/replies/mails.ts";
+import { waiting } from "../../../domain/tool-error.ts";
 import { allFinished } from "../all-finished.ts";
 import type { StoredFile } from "../workspace-ports.ts";
 import type { Decision, Ending } from "./decision.ts";
@@ -22,7 +22,7 @@ const LONGEST_NAME = 255;
 export function storage(plan: StoragePlan, impliedGroupId: string | undefined): Decision {
   return {
     steps: plan.filings.map(({ key }) => key),
-    dossier: { impliedGroupId },
+    personalData: { impliedGroupId },
     preview: () => ({
       groupId: plan.folder.group.id,
       domain: plan.folder.domain,
@@ -82,7 +82,7 @@ async function store(upload: Upload, name: string, plan: StoragePlan, work: Work
   await notes.set(
     "file",
     [...place, upload.hash],
-    { by: `${work.kept.key} ${upload.key}`, name },
+    { by: `${work.caseRecord.key} ${upload.key}`, name },
     "temporary",
   );
 
@@ -102,12 +102,12 @@ function noteStored(
   { key, hash }: Pick<Upload, "key" | "hash">,
   { id: itemId }: StoredFile,
   { folder }: StoragePlan,
-  { kept, ports }: Work,
+  { caseRecord, ports }: Work,
 ): Promise<void> {
   return ports.notes.set(
     "file",
     [folder.group.id, folder.domain, hash],
-    { by: `${kept.key} ${key}`, itemId },
+    { by: `${caseRecord.key} ${key}`, itemId },
     "lasting",
   );
 }

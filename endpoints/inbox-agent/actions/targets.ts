@@ -65,7 +65,7 @@ export async function authorityOf(
 export async function targetsOf(request: Request, authority: Authority, ports: InboxPorts): Promise<Targets> {
   const { groups: register } = ports.settings;
   const { wishes, chosen, memberOf } = authority;
-  const pinned = request.kept.dossier.impliedGroupId;
+  const pinned = request.caseRecord.personalData.impliedGroupId;
   const invitedTo = invitedGroupIds(request.thread, register);
   const implied = chosen.length > 0 ? undefined : (pinned ?? impliedGroupId(wishes, { invitedTo, memberOf }));
   const [first, ...others] =

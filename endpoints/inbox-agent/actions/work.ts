@@ -1,8 +1,8 @@
 import { DAY_MS } from "../../../domain/contracts/day.ts";
-import { type Halt, waiting } from "../../../domain/halt.ts";
 import { categoryOf, type OpenCase, type Progress, withSteps } from "../../../domain/inbox/case.ts";
 import type { Gate } from "../../../domain/inbox/gates.ts";
 import type { Message } from "../../../domain/inbox/message.ts";
+import { type ToolError, waiting } from "../../../domain/tool-error.ts";
 import type { InboxPorts } from "../ports.ts";
 import type { Opened } from "./request.ts";
 
@@ -10,27 +10,27 @@ import type { Opened } from "./request.ts";
 export interface Work {
   readonly message: Message;
   readonly ports: InboxPorts;
-  kept: OpenCase;
+  caseRecord: OpenCase;
   gate: Gate;
 }
 
-export function workOn({ message, kept }: Opened, ports: InboxPorts): Work {
-  return { message, ports, kept, gate: "bounded_execution" };
+export function workOn({ message, caseRecord }: Opened, ports: InboxPorts): Work {
+  return { message, ports, caseRecord, gate: "bounded_execution" };
 }
 
-export async function record(work: Work, kept: OpenCase): Promise<void> {
-  await work.ports.ledger.save(kept);
-  work.kept = kept;
+export async function record(work: Work, caseRecord: OpenCase): Promise<void> {
+  await work.ports.ledger.save(caseRecord);
+  work.caseRecord = caseRecord;
 }
 
 export function recordSteps(work: Work, steps: Progress["steps"]): Promise<void> {
-  return record(work, withSteps(work.kept, steps));
+  return record(work, withSteps(work.caseRecord, steps));
 }
 
 /** The category goes first: if it cannot be set, the ledger still shows something left to do. */
-export async function checkpoint(kept: OpenCase, { mailbox, ledger }: InboxPorts): Promise<void> {
-  await mailbox.categorise(kept.dossier.messageId, categoryOf(kept));
-  await ledger.save(kept);
+export async function checkpoint(caseRecord: OpenCase, { mailbox, ledger }: InboxPorts): Promise<void> {
+  await mailbox.categorise(caseRecord.personalData.messageId, categoryOf(caseRecord));
+  await ledger.save(caseRecord);
 }
 
 /**
@@ -40,7 +40,7 @@ export async function checkpoint(kept: OpenCase, { mailbox, ledger }: InboxPorts
 export async function reply(work: Work, matter: readonly string[], html: string): Promise<void> {
   const { outbox, settings } = work.ports;
   const to = work.message.from.address;
-  const key = ["reply", work.kept.key, ...matter];
+  const key = ["reply", work.caseRecord.key, ...matter];
   work.gate = "reply_and_checkpoint";
   if (!(await isWithinReplyLimit(work)) && !(await outbox.knows(key)))
     throw replyLimit(settings.repliesPerDay);
@@ -53,7 +53,7 @@ export async function isWithinReplyLimit({ message, ports }: Work): Promise<bool
   return replies < ports.settings.repliesPerDay;
 }
 
-function replyLimit(most: number): Halt {
+function replyLimit(most: number): ToolError {
   return waiting(
     "reply_limit",
     `This sender has had ${most} replies in 24 hours. A later run sends this one.`,

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { refused } from "../../../domain/halt.ts";
 import { replySubject, requirePersonBehind } from "../../../domain/mail/answering.ts";
+import { refused } from "../../../domain/tool-error.ts";
 import { writeTool } from "../../tool.ts";
 import { account, address, addressed, freeText, subject, TEXT_RULES } from "./fields.ts";
 import { anyMessageId, openMessage } from "./opening.ts";

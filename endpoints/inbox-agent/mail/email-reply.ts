@@ -35,40 +35,41 @@ export const emailReply = writeTool({
     const { message, caseNow } = await openMessage(messageId, account, ports);
     await holdSender(message.from.address, ports);
     await holdSending(account, ports);
-    const kept = await caseNow();
+    const caseRecord = await caseNow();
     const heading = {
       to: message.from.address,
       subject: replySubject(message.subject),
       inReplyTo: message.id,
     };
-    const key = answerKey(kept);
+    const key = answerKey(caseRecord);
     const composed = compose({ key, purpose: "free_text", ...heading, text, format }, account, ports);
     const earlier = await account.outbox.progressOf(composed.mail);
     const isAssigned = ports.mail.scope !== undefined;
 
     if (earlier?.handedOverAt === undefined) {
-      requirePersonBehind(message, kept, ports.mail.settings);
-      requireUnclaimed(kept, isAssigned);
+      requirePersonBehind(message, caseRecord, ports.mail.settings);
+      requireUnclaimed(caseRecord, isAssigned);
       const thread = await withOrigins(await account.mailbox.sentIn(message.conversationId), account);
-      if (isAnsweredByPerson(message, thread, kept.progress.reopenedAt)) throw alreadyAnswered();
+      if (isAnsweredByPerson(message, thread, caseRecord.progress.reopenedAt)) throw alreadyAnswered();
       await requireAllowance(account, ports);
     } else if (!earlier.isSameMail && !isAssigned) {
       throw alreadyAnswered();
     }
     // A run that is started again after a crash words its reply afresh. Its first wording stands.
     const isSuperfluous = earlier?.handedOverAt !== undefined && !earlier.isSameMail;
-    const dossier = { messageId: message.id, sender: message.from.address, plans: [] };
-    return { ...composed, kept: { ...kept, dossier }, earlier, isSuperfluous };
+    const personalData = { messageId: message.id, sender: message.from.address, plans: [] };
+    return { ...composed, caseRecord: { ...caseRecord, personalData }, earlier, isSuperfluous };
   },
 
   preview: ({ letter, earlier }) => ({ ...letter, alreadySent: earlier?.isSent === true }),
   approval: ({ earlier, isSuperfluous }) => (earlier?.isSameMail || isSuperfluous ? "never" : "by_mode"),
 
-  async apply({ account, mail, letter, kept, earlier, isSuperfluous }, ports) {
+  async apply({ account, mail, letter, caseRecord, earlier, isSuperfluous }, ports) {
     await (isSuperfluous ? account.outbox.confirm(mail) : account.outbox.send(mail));
-    if (account.hasInboxAgent && !wasReopenedSince(kept, earlier?.handedOverAt)) {
-      if (categoryOf(kept)) await account.mailbox.categorise(kept.dossier.messageId, undefined);
-      await ports.ledger.save(inState(kept, "answered", "free_text", ports.now()));
+    if (account.hasInboxAgent && !wasReopenedSince(caseRecord, earlier?.handedOverAt)) {
+      if (categoryOf(caseRecord))
+        await account.mailbox.categorise(caseRecord.personalData.messageId, undefined);
+      await ports.ledger.save(inState(caseRecord, "answered", "free_text", ports.now()));
     }
     const note = isSuperfluous
       ? "An earlier reply answered this message. This text was not sent."

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { refused } from "../../../domain/halt.ts";
 import { oneLine } from "../../../domain/inbox/firewall/characters.ts";
 import { LONGEST_ADDRESS } from "../../../domain/inbox/message.ts";
 import { FOLDERS, type Hit, periodOf } from "../../../domain/mail/search.ts";
+import { refused } from "../../../domain/tool-error.ts";
 import { cursor, nextCursor, pageOf } from "../../paging.ts";
 import { readTool } from "../../tool.ts";
 import { account, address } from "./fields.ts";

@@ -1,6 +1,6 @@
-import { type Halt, refused } from "../../../domain/halt.ts";
 import type { Message, Summary } from "../../../domain/inbox/message.ts";
 import type { MailScope } from "../../../domain/runs/run.ts";
+import { refused, type ToolError } from "../../../domain/tool-error.ts";
 import type { Ledger, Mailbox } from "../ports.ts";
 import { reachableMessage } from "../reading.ts";
 import type { Account, AgentPorts } from "./ports.ts";
@@ -13,7 +13,7 @@ export function usableMailboxes(given: readonly string[], scope: MailScope | und
 }
 
 /** It says the same whether or not the address is a configured mailbox. */
-export function otherAccount(usable: readonly string[]): Halt {
+export function otherAccount(usable: readonly string[]): ToolError {
   const advice = usable.length > 0 ? `It may use ${usable.join(", ")}.` : "An operator can give it one.";
   return refused("forbidden", `This caller has not been given that mailbox. ${advice}`);
 }

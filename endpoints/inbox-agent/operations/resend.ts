@@ -1,5 +1,5 @@
-import { refused } from "../../../domain/halt.ts";
 import { isImplemented } from "../../../domain/inbox/register.ts";
+import { refused } from "../../../domain/tool-error.ts";
 import { planFolder } from "../actions/membership-plan.ts";
 import { invite } from "../actions/membership-writes.ts";
 import { isOnRoster } from "../actions/targets.ts";

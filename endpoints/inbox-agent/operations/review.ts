@@ -1,4 +1,3 @@
-import { refused } from "../../../domain/halt.ts";
 import { authenticate } from "../../../domain/inbox/authentication.ts";
 import {
   type Case,
@@ -9,13 +8,14 @@ import {
   referenceOf,
   reopened,
   type State,
-  withDossier,
+  withPersonalData,
   withProgress,
 } from "../../../domain/inbox/case.ts";
 import { companyDomain, standingOf } from "../../../domain/inbox/company-domains.ts";
 import { oneLine } from "../../../domain/inbox/firewall/characters.ts";
 import { REVIEW_REASONS } from "../../../domain/inbox/gates.ts";
 import type { WorkspaceSettings } from "../../../domain/inbox/register.ts";
+import { refused } from "../../../domain/tool-error.ts";
 import { checkpoint } from "../actions/work.ts";
 import type { InboxPorts } from "../ports.ts";
 import { holdSender } from "../reading.ts";
@@ -49,7 +49,7 @@ const EXPLANATIONS: Readonly<Record<string, string>> = {
   handled: "An operator marked it handled.",
 };
 
-/** Oldest first. With `closed`, what was closed instead, for as long as its dossier is kept. */
+/** Oldest first. With `closed`, what was closed instead, for as long as its personal data is kept. */
 export async function reviewList(ports: InboxPorts, { closed = false } = {}): Promise<ReviewItem[]> {
   const cases = await casesForReview(ports, closed ? ["closed"] : OPEN);
   return Promise.all(
@@ -64,18 +64,18 @@ export async function reviewList(ports: InboxPorts, { closed = false } = {}): Pr
 /** The list as the store alone knows it, with no request to Microsoft. */
 export async function casesForReview(records: Records, states = OPEN): Promise<StoredItem[]> {
   const cases = await records.ledger.casesIn(states);
-  return (await Promise.all(cases.map((kept) => itemOf(kept, records)))).flat();
+  return (await Promise.all(cases.map((caseRecord) => itemOf(caseRecord, records)))).flat();
 }
 
-async function itemOf(kept: Case, ports: Records): Promise<StoredItem[]> {
-  const { key, state, since, dossier } = kept;
-  const noted = dossier?.plans.length ? (dossier.undecidedDomains ?? []) : [];
+async function itemOf(caseRecord: Case, ports: Records): Promise<StoredItem[]> {
+  const { key, state, since, personalData } = caseRecord;
+  const noted = personalData?.plans.length ? (personalData.undecidedDomains ?? []) : [];
   const isOpen = await Promise.all(noted.map((domain) => isUndecided(domain, ports)));
   const domains = noted.filter((_, at) => isOpen[at]);
   const waitingReason =
-    overdueReason(kept, ports.now()) ?? (domains.length > 0 ? "domain_undecided" : undefined);
-  const reason = isUnsettled(state) ? waitingReason : kept.reason;
-  if (reason === undefined || dossier === undefined) return [];
+    overdueReason(caseRecord, ports.now()) ?? (domains.length > 0 ? "domain_undecided" : undefined);
+  const reason = isUnsettled(state) ? waitingReason : caseRecord.reason;
+  if (reason === undefined || personalData === undefined) return [];
 
   return [
     {
@@ -85,7 +85,7 @@ async function itemOf(kept: Case, ports: Records): Promise<StoredItem[]> {
       reason,
       explanation: EXPLANATIONS[reason] ?? reason,
       domains,
-      messageId: dossier.messageId,
+      messageId: personalData.messageId,
     },
   ];
 }
@@ -108,8 +108,8 @@ export async function reopen(id: string, ports: InboxPorts): Promise<void> {
 
 /** Says that this one message comes from its From address. The sender still needs authority. */
 export async function vouch(id: string, ports: InboxPorts): Promise<void> {
-  const kept = await held(id, ["review"], ports);
-  const message = await ports.mailbox.message(kept.dossier.messageId);
+  const caseRecord = await held(id, ["review"], ports);
+  const message = await ports.mailbox.message(caseRecord.personalData.messageId);
   const isUnconfirmed =
     message?.from.address.includes("@") && authenticate(message, ports.settings.ownDomains) === "none";
   if (!isUnconfirmed) {
@@ -118,13 +118,13 @@ export async function vouch(id: string, ports: InboxPorts): Promise<void> {
       "Only a sender who lacks authentication can be vouched for. One who failed it must send the mail again.",
     );
   }
-  await checkpoint(withProgress(reopened(kept, ports.now()), { isVouchedFor: true }), ports);
+  await checkpoint(withProgress(reopened(caseRecord, ports.now()), { isVouchedFor: true }), ports);
 }
 
 /** A person has dealt with it. Whatever was left unfinished is dropped. */
 export async function markHandled(id: string, ports: InboxPorts): Promise<void> {
-  const kept = withDossier(await held(id, OPEN, ports), { plans: [] });
-  await checkpoint(inState(kept, "closed", "handled", ports.now()), ports);
+  const caseRecord = withPersonalData(await held(id, OPEN, ports), { plans: [] });
+  await checkpoint(inState(caseRecord, "closed", "handled", ports.now()), ports);
 }
 
 /** Says whether a domain is one company's. The next run then gives, or drops, the folder access that waits on it. */
@@ -151,9 +151,10 @@ export async function decideDomain(
 /** The case, read again under its sender's lease. */
 async function held(id: string, states: readonly State[], ports: InboxPorts): Promise<OpenCase> {
   const listed = (await ports.ledger.casesIn(states)).find(({ key }) => referenceOf(key) === id);
-  if (listed?.dossier) await holdSender(listed.dossier.sender, ports);
-  const kept = listed && (await ports.ledger.caseOf(listed.key));
-  if (kept?.dossier && states.includes(kept.state)) return { ...kept, dossier: kept.dossier };
+  if (listed?.personalData) await holdSender(listed.personalData.sender, ports);
+  const caseRecord = listed && (await ports.ledger.caseOf(listed.key));
+  if (caseRecord?.personalData && states.includes(caseRecord.state))
+    return { ...caseRecord, personalData: caseRecord.personalData };
   throw refused(
     "not_found",
     `No message with that id is in the state ${states.join(" or ")}. Take an id from the review list.`,

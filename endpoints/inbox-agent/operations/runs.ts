@@ -18,8 +18,8 @@ export async function resumeOpenPlans<Answer>(
   call: (call: Call, message: Summary) => Promise<Answer>,
 ): Promise<Answer[]> {
   const answers: Answer[] = [];
-  for (const { message, kept } of await unsettledMail(ports)) {
-    for (const plan of resumablePlans(kept)) {
+  for (const { message, caseRecord } of await unsettledMail(ports)) {
+    for (const plan of resumablePlans(caseRecord)) {
       answers.push(
         await call({ tool: plan.tool, arguments: { ...plan.arguments, messageId: message.id } }, message),
       );
@@ -31,7 +31,7 @@ export async function resumeOpenPlans<Answer>(
 /** The pending messages that need the agent: those with no call to repeat. */
 export async function mailForAgent(ports: InboxPorts): Promise<Unsettled[]> {
   return (await unsettledMail(ports)).filter(
-    ({ kept }) => kept.state === "pending" && resumablePlans(kept).length === 0,
+    ({ caseRecord }) => caseRecord.state === "pending" && resumablePlans(caseRecord).length === 0,
   );
 }
 
@@ -51,24 +51,31 @@ export async function endRun(
   const { ledger } = ports;
   const hadItsTurn = (each: Unsettled): boolean =>
     needsHandling(each) && each.message.receivedAt <= startedAt && !passedOver?.has(each.message.id);
-  await ledger.countRunAgainst((await unsettledMail(ports)).filter(hadItsTurn).map(({ kept }) => kept.key));
+  await ledger.countRunAgainst(
+    (await unsettledMail(ports)).filter(hadItsTurn).map(({ caseRecord }) => caseRecord.key),
+  );
   if (succeeded) await ledger.saveSuccessfulRun(ports.now());
-  const overdue = (await unsettledMail(ports)).filter(({ kept }) => overdueReason(kept, ports.now()));
+  const overdue = (await unsettledMail(ports)).filter(({ caseRecord }) =>
+    overdueReason(caseRecord, ports.now()),
+  );
   return overdue.map(({ message }) => message.id);
 }
 
 /** Sends an overdue message to manual review. It takes the sender's lease, so give each message its own session. */
 export async function escalate(messageId: string, ports: InboxPorts): Promise<void> {
   const opened = await openCase(messageId, ports);
-  const reason = overdueReason(opened.kept, ports.now());
+  const reason = overdueReason(opened.caseRecord, ports.now());
   if (reason) await leaveForPerson(opened, "run", reason, ports);
 }
 
 /** Gives a message the category of its case. It takes the sender's lease too. */
 export async function markInOutlook(key: string, ports: InboxPorts): Promise<void> {
-  const sender = (await ports.ledger.caseOf(key))?.dossier?.sender;
+  const sender = (await ports.ledger.caseOf(key))?.personalData?.sender;
   if (sender !== undefined) await holdSender(sender, ports);
-  const kept = await ports.ledger.caseOf(key);
-  if (kept?.dossier)
-    await checkpoint(withProgress({ ...kept, dossier: kept.dossier }, { isUnmarked: false }), ports);
+  const caseRecord = await ports.ledger.caseOf(key);
+  if (caseRecord?.personalData)
+    await checkpoint(
+      withProgress({ ...caseRecord, personalData: caseRecord.personalData }, { isUnmarked: false }),
+      ports,
+    );
 }

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Workflow } from "../../../domain/workflows/definition.ts";
-import { workflowDocument } from "../../automation/workflows/document.ts";
 import { parseYaml } from "../../config/load.ts";
+import { workflowDocument } from "../../jobs/workflows/document.ts";
 import { applyWorkflow, cancelExecution, deleteWorkflow, setEnabled } from "../../operator/automations.ts";
 import { messageOf, Problem } from "../../problem.ts";
 import { type ReportOptions, withRuntime } from "../options.ts";

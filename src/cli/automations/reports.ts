@@ -1,6 +1,6 @@
 import type { ExecutionState } from "../../../domain/workflows/execution.ts";
 import type { Trigger } from "../../../domain/workflows/trigger.ts";
-import { documentOf, yamlOf } from "../../automation/workflows/document.ts";
+import { documentOf, yamlOf } from "../../jobs/workflows/document.ts";
 import {
   automationStatus,
   checklistFor,

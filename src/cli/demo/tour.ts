@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
 import type { z } from "zod";
-import { connectMcp } from "../../mcp.ts";
 import { Problem } from "../../problem.ts";
+import { connectMcp } from "../../server/mcp.ts";
 import { print, printable } from "../output.ts";
 import type { Sandbox } from "../sandbox/launch.ts";
 

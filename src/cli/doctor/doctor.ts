@@ -1,8 +1,8 @@
 import { countOf } from "../../../domain/contracts/grouping.ts";
 import { address } from "../../config/values.ts";
-import { diagnose } from "../../doctor/diagnose.ts";
-import type { Finding, State } from "../../doctor/finding.ts";
-import type { Scratch } from "../../doctor/first-checks/trial.ts";
+import { diagnose } from "../../operator/doctor/diagnose.ts";
+import type { Finding, State } from "../../operator/doctor/finding.ts";
+import type { Scratch } from "../../operator/doctor/first-checks/trial.ts";
 import { Problem } from "../../problem.ts";
 import type { ReportOptions } from "../options.ts";
 import { print, printable, printJson } from "../output.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { stringify } from "yaml";
 import { STARTING_THRESHOLDS } from "../../config/contracts.ts";
-import { COPILOT_CLIENT_ID } from "../../copilot/deployment.ts";
+import { COPILOT_CLIENT_ID } from "../../operator/packages/deployment.ts";
 import { type Answers, wantsContracts, wantsInbox } from "./answers.ts";
 
 export const FILES = {

@@ -1,7 +1,7 @@
 import { randomUUID, type X509Certificate } from "node:crypto";
 import type { Application, AppRole, PermissionScope } from "@microsoft/microsoft-graph-types";
-import { INBOX_ROLE, OPERATOR_ROLE } from "../../auth/admission.ts";
 import { APIS, type Grant, grantsFor, OFFLINE_ACCESS, SIGN_IN } from "../../microsoft/grants.ts";
+import { INBOX_ROLE, OPERATOR_ROLE } from "../../server/auth/admission.ts";
 import { type Answers, wantsContracts, wantsInbox } from "./answers.ts";
 
 const COPILOT_REDIRECT = "https://teams.microsoft.com/api/platform/v1.0/oAuthConsentRedirect";

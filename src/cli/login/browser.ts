@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { byBrowser } from "../../auth/public-client.ts";
-import type { SignIn } from "../../auth/sign-in.ts";
 import { Problem } from "../../problem.ts";
-import type { Runtime } from "../../runtime.ts";
+import { byBrowser } from "../../server/auth/public-client.ts";
+import type { SignIn } from "../../server/auth/sign-in.ts";
+import type { Runtime } from "../../server/runtime.ts";
 
 const WAIT_MINUTES = 10;
 

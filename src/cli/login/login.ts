@@ -1,7 +1,7 @@
 import { decodeJwt } from "jose";
 import open from "open";
-import { byDeviceCode } from "../../auth/public-client.ts";
 import { agentToken, keepSignIn } from "../../operator/sign-in.ts";
+import { byDeviceCode } from "../../server/auth/public-client.ts";
 import { type ConfigOptions, type ReportOptions, withRuntime } from "../options.ts";
 import { print, printable, printJson } from "../output.ts";
 import { signInByBrowser } from "./browser.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { guid, httpsUrl, text } from "../../config/values.ts";
-import type { Choices } from "../../copilot/deployment.ts";
+import type { Choices } from "../../operator/packages/deployment.ts";
 import { Problem } from "../../problem.ts";
 import { flagFor } from "../options.ts";
 

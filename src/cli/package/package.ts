@@ -7,8 +7,8 @@ import {
   type MissingValue,
   missingFrom,
   serverWarnings,
-} from "../../copilot/deployment.ts";
-import { buildPackage, PACKAGES } from "../../copilot/packages.ts";
+} from "../../operator/packages/deployment.ts";
+import { buildPackage, PACKAGES } from "../../operator/packages/packages.ts";
 import { Problem } from "../../problem.ts";
 import type { ReportOptions } from "../options.ts";
 import { print, printJson } from "../output.ts";

@@ -1,11 +1,11 @@
-import { makeApprovedCalls } from "../../automation/inbox/approved-calls.ts";
-import { type Round, runInbox, whileInboxIsFree } from "../../automation/inbox/round.ts";
-import { openGates } from "../../gates.ts";
-import { listen } from "../../http/server.ts";
+import { makeApprovedCalls } from "../../jobs/inbox/approved-calls.ts";
+import { type Round, runInbox, whileInboxIsFree } from "../../jobs/inbox/round.ts";
 import { inboxConfig } from "../../operator/inbox.ts";
 import { summaryOf } from "../../operator/runs.ts";
 import { Problem } from "../../problem.ts";
-import type { Runtime } from "../../runtime.ts";
+import { openGates } from "../../server/endpoints.ts";
+import { listen } from "../../server/http/server.ts";
+import type { Runtime } from "../../server/runtime.ts";
 import { type ReportOptions, withRuntime } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { stopRequested } from "../signals.ts";

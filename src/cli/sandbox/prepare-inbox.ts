@@ -1,6 +1,6 @@
 import type { Tenant } from "../../../sandbox/index.ts";
-import { saveSignIn } from "../../auth/sign-in.ts";
 import { loadConfig } from "../../config/load.ts";
+import { saveSignIn } from "../../server/auth/sign-in.ts";
 import { checkpoints } from "../../store/inbox/checkpoints.ts";
 import { openStore } from "../../store/store.ts";
 

@@ -6,7 +6,7 @@ import { APPROVED_LABEL, PENDING_LABEL } from "../../../domain/runs/prompt.ts";
 import { INBOX_AGENT } from "../../../domain/runs/run.ts";
 import { STEP_ACTIONS } from "../../../domain/workflows/definition.ts";
 import { LABELS } from "../../../domain/workflows/prompt.ts";
-import { connectMcp } from "../../mcp.ts";
+import { connectMcp } from "../../server/mcp.ts";
 
 const DRAFT =
   "Thank you for your question. We have it, and will come back to you.\n\n" +

@@ -1,11 +1,11 @@
 import { setFlagsFromString } from "node:v8";
-import { startBackground } from "../../automation/background.ts";
 import { loadConfig } from "../../config/load.ts";
-import { openGates } from "../../gates.ts";
-import { listen } from "../../http/server.ts";
-import { openLog } from "../../log.ts";
+import { startBackground } from "../../jobs/background.ts";
+import { openLog } from "../../monitoring/log.ts";
 import { openMonitor } from "../../monitoring/open.ts";
-import { openRuntime } from "../../runtime.ts";
+import { openGates } from "../../server/endpoints.ts";
+import { listen } from "../../server/http/server.ts";
+import { openRuntime } from "../../server/runtime.ts";
 import { version } from "../../version.ts";
 import type { ConfigOptions } from "../options.ts";
 import { stopRequested } from "../signals.ts";

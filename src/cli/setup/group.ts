@@ -4,7 +4,7 @@ import { isDenial } from "../../microsoft/upstream-failure.ts";
 import { connect } from "../../microsoft/workspace/connection.ts";
 import { prepareGroupSite } from "../../microsoft/workspace/group-site.ts";
 import { Problem } from "../../problem.ts";
-import type { Runtime } from "../../runtime.ts";
+import type { Runtime } from "../../server/runtime.ts";
 import type { Job } from "./report.ts";
 
 export function groupJob(runtime: Runtime, id: string): Job {

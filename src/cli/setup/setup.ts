@@ -1,7 +1,7 @@
-import { failed } from "../../../domain/halt.ts";
-import { runCommand } from "../../gate/command.ts";
+import { failed } from "../../../domain/tool-error.ts";
 import { isUnfinished } from "../../microsoft/provisioning/steps.ts";
 import { Problem } from "../../problem.ts";
+import { runCommand } from "../../server/gate/command.ts";
 import { type ReportOptions, withRuntime } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { withProgress } from "../progress.ts";

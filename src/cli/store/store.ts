@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { loadConfig } from "../../config/load.ts";
 import { stateKey } from "../../config/store.ts";
-import { runCommand } from "../../gate/command.ts";
 import { Problem } from "../../problem.ts";
-import type { Runtime } from "../../runtime.ts";
+import { runCommand } from "../../server/gate/command.ts";
+import type { Runtime } from "../../server/runtime.ts";
 import { type Verdict, verifyAudit } from "../../store/audit-reading.ts";
 import { loadBackup, saveBackup } from "../../store/backup.ts";
 import { replaceStateKey } from "../../store/data-key.ts";

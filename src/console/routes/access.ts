@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { APPROVAL_STATES } from "../../../domain/access/approvals.ts";
 import { CONNECTORS, MODES, POLICIES } from "../../../domain/access/modes.ts";
-import { refused } from "../../../domain/halt.ts";
+import { refused } from "../../../domain/tool-error.ts";
 import { approvalById, decide, setMode, setPolicy } from "../../operator/access.ts";
 import { agentTables, toolTitle } from "../../operator/agents.ts";
 import { type Approval, listApprovals } from "../../store/access/approvals.ts";

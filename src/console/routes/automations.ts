@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { RUN_STATES } from "../../../domain/runs/run.ts";
 import { MOST_STEPS, STEP_ACTIONS } from "../../../domain/workflows/definition.ts";
-import { workflowDocument } from "../../automation/workflows/document.ts";
-import { currentPolicy } from "../../automation/workflows/policy.ts";
+import { workflowDocument } from "../../jobs/workflows/document.ts";
+import { currentPolicy } from "../../jobs/workflows/policy.ts";
 import {
   automationStatus,
   checklistFor,

@@ -5,10 +5,10 @@ import {
   type Portfolio,
 } from "../../../endpoints/contract-oversight/views.ts";
 import type { ContractsConfig } from "../../config/contracts.ts";
-import { openGate, type ToolCall } from "../../gate/gate.ts";
-import { rateLimit } from "../../gate/rate-limit.ts";
-import { contractPorts } from "../../ports/contracts.ts";
-import type { Runtime } from "../../runtime.ts";
+import { openGate, type ToolCall } from "../../server/gate/gate.ts";
+import { rateLimit } from "../../server/gate/rate-limit.ts";
+import { contractPorts } from "../../server/ports/contracts.ts";
+import type { Runtime } from "../../server/runtime.ts";
 import { BY_ID, route, type Visit } from "../route.ts";
 
 /** Open to anyone who signs in. The gate reads as that person, and the rules of visibility decide the rest. */
@@ -21,8 +21,8 @@ export function contractRoutes(runtime: Runtime, config: ContractsConfig) {
   });
 
   async function read<View>({ person }: Visit, call: ToolCall): Promise<View> {
-    const { result, halt } = await gate.call(person.caller, call);
-    if (halt) throw halt;
+    const { result, toolError } = await gate.call(person.caller, call);
+    if (toolError) throw toolError;
     // The gate passes on any tool's result, and so forgets its type.
     return result as View;
   }

@@ -1,5 +1,5 @@
 import { folded } from "../../../domain/contracts/typed-text.ts";
-import { failed } from "../../../domain/halt.ts";
+import { failed } from "../../../domain/tool-error.ts";
 
 export interface Field {
   readonly InternalName: string;

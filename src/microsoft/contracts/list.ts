@@ -1,4 +1,4 @@
-import { failed } from "../../../domain/halt.ts";
+import { failed } from "../../../domain/tool-error.ts";
 import { pathLiteral, withQuery } from "../odata.ts";
 import { ifFound, type Written } from "../requests.ts";
 import type { Headers, Service } from "../service.ts";

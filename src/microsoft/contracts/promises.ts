@@ -1,4 +1,4 @@
-import { Interruption } from "../../../domain/halt.ts";
+import { Interruption } from "../../../domain/tool-error.ts";
 
 /** Starts the work at the first call, and shares its result with later ones. */
 export function once<Result>(work: () => Promise<Result>): () => Promise<Result> {

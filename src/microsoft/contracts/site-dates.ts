@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { DAY_MS, type Day, parseDay, STORABLE } from "../../../domain/contracts/day.ts";
-import { failed } from "../../../domain/halt.ts";
+import { failed } from "../../../domain/tool-error.ts";
 import { literal } from "../odata.ts";
 import type { Service } from "../service.ts";
 

@@ -1,6 +1,6 @@
-import { failed, waiting } from "../../../domain/halt.ts";
 import { keyReused } from "../../../domain/mail/text.ts";
 import { mailUnconfirmed } from "../../../domain/mail/unconfirmed.ts";
+import { failed, waiting } from "../../../domain/tool-error.ts";
 import type { Outbox, OutgoingMail } from "../../../endpoints/inbox-agent/ports.ts";
 import { HANDED_OVER, type SendLog, type SendRecord } from "../../store/inbox/send-log.ts";
 import { pause, type Written } from "../requests.ts";

@@ -1,5 +1,5 @@
 import type { Holiday } from "../../../domain/contracts/holidays.ts";
-import { Halt } from "../../../domain/halt.ts";
+import { ToolError } from "../../../domain/tool-error.ts";
 import type { ContractsConfig } from "../../config/contracts.ts";
 import { Problem } from "../../problem.ts";
 import type { Service } from "../service.ts";
@@ -30,7 +30,7 @@ export async function provisionContractsSite(
     return [...steps, ...(await importHolidays(run, config, holidays))];
   } catch (error) {
     // The lists may just have been made, and the report must still say so.
-    if (error instanceof Halt && error.code === "time_zone_mismatch")
+    if (error instanceof ToolError && error.code === "time_zone_mismatch")
       return [...steps, importBlocked(error.message)];
     throw error;
   }

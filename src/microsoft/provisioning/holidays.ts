@@ -1,6 +1,6 @@
 import { distinctDays, formatDay } from "../../../domain/contracts/day.ts";
 import { type Holiday, workCalendars } from "../../../domain/contracts/holidays.ts";
-import { Halt } from "../../../domain/halt.ts";
+import { ToolError } from "../../../domain/tool-error.ts";
 import type { ContractsConfig } from "../../config/contracts.ts";
 import { readHolidays } from "../contracts/holidays.ts";
 import { type ContractSite, contractSite } from "../contracts/site.ts";
@@ -36,7 +36,8 @@ async function onFile(site: ContractSite, dryRun: boolean): Promise<Holiday[]> {
     return await readHolidays(site);
   } catch (error) {
     // A dry run has only planned the list or its columns.
-    if (dryRun && error instanceof Halt && ["list_missing", "column_missing"].includes(error.code)) return [];
+    if (dryRun && error instanceof ToolError && ["list_missing", "column_missing"].includes(error.code))
+      return [];
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import type { WorkspaceNames } from "../../../domain/inbox/register.ts";
-import type { Runtime } from "../../runtime.ts";
+import type { Runtime } from "../../server/runtime.ts";
 import { graph } from "../graph.ts";
 import type { Service } from "../service.ts";
 import type { Session } from "../session.ts";

@@ -1,5 +1,5 @@
 import type { Files } from "../../../endpoints/inbox-agent/workspace-ports.ts";
-import { inspect } from "../../attachments/inspect.ts";
+import { inspect } from "../../server/attachments/inspect.ts";
 import { allOf } from "../odata.ts";
 import type { Connection } from "./connection.ts";
 import type { Item, Library } from "./library.ts";

@@ -1,9 +1,9 @@
-import { failed } from "../../../domain/halt.ts";
 import type { ImplementedGroup } from "../../../domain/inbox/register.ts";
 import { named, type SiteFacts, type SiteGroup } from "../../../domain/inbox/workspace/facts.ts";
 import { companyFolderWork } from "../../../domain/inbox/workspace/isolation.ts";
 import { layoutOf } from "../../../domain/inbox/workspace/layout.ts";
 import { describeStep } from "../../../domain/inbox/workspace/steps.ts";
+import { failed } from "../../../domain/tool-error.ts";
 import type { CompanyFolders, FolderState } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { type Connection, encodedPath, oncePer } from "./connection.ts";
 import { folderMembers } from "./folder-members.ts";

@@ -1,6 +1,6 @@
 import type { Invitation, User } from "@microsoft/microsoft-graph-types";
 import { z } from "zod";
-import { waiting } from "../../../domain/halt.ts";
+import { waiting } from "../../../domain/tool-error.ts";
 import type { Account, Guests } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { literal, withQuery } from "../odata.ts";
 import { ifFound } from "../requests.ts";

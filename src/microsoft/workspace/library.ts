@@ -1,4 +1,4 @@
-import { failed } from "../../../domain/halt.ts";
+import { failed } from "../../../domain/tool-error.ts";
 import type { CompanyFolder } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { allOf } from "../odata.ts";
 import { ifFound } from "../requests.ts";

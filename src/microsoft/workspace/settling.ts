@@ -1,4 +1,4 @@
-import { failed, type Halt } from "../../../domain/halt.ts";
+import { failed, type ToolError } from "../../../domain/tool-error.ts";
 import type { Account, Admission } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { pause } from "../requests.ts";
 import type { Session } from "../session.ts";
@@ -19,18 +19,18 @@ export async function* brieflyPolling(session: Session): AsyncGenerator<void> {
 }
 
 /** A write that was refused, or that reading back did not show. `action` follows "could not". */
-export function notDone(action: string, cause: UpstreamCause | undefined): Halt {
+export function notDone(action: string, cause: UpstreamCause | undefined): ToolError {
   const upstream = cause && new UpstreamFailure(cause);
   const code = upstream?.code ?? "outcome_unknown";
-  const isPassing = code === "upstream_unavailable" || code === "outcome_unknown";
-  const advice = isPassing
+  const isTransient = code === "upstream_unavailable" || code === "outcome_unknown";
+  const advice = isTransient
     ? "Repeat the call in a minute: it does only what is still missing."
     : "Ask an administrator to check this account's permissions, then repeat the call.";
-  const halt = failed(
+  const toolError = failed(
     code,
     `Microsoft 365 could not ${action}, so nothing that depends on it was done. ${advice}`,
   );
-  return Object.assign(halt, { cause: upstream });
+  return Object.assign(toolError, { cause: upstream });
 }
 
 interface Roster {

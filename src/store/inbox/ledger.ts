@@ -1,5 +1,5 @@
 import { DAY_MS } from "../../../domain/contracts/day.ts";
-import { type Case, type Dossier, isUnsettled, NO_PROGRESS } from "../../../domain/inbox/case.ts";
+import { type Case, isUnsettled, NO_PROGRESS, type PersonalData } from "../../../domain/inbox/case.ts";
 import type { Ledger } from "../../../endpoints/inbox-agent/ports.ts";
 import { batchesOf } from "../batches.ts";
 import type { Store } from "../store.ts";
@@ -14,7 +14,7 @@ export function inboxLedger(
   const { rewindScan, ...marks } = checkpoints(store, mailbox);
   const messageDigest = (id: string): string => keys.digest("message", id);
   const opened = async (row: CaseRow): Promise<Case> =>
-    caseFrom(row, row.dossier === null ? undefined : await keys.unseal<Dossier>(row.dossier));
+    caseFrom(row, row.dossier === null ? undefined : await keys.unseal<PersonalData>(row.dossier));
 
   return {
     ...marks,
@@ -22,15 +22,15 @@ export function inboxLedger(
 
     async enter(entries) {
       for (const batch of batchesOf(entries)) {
-        const messages = batch.map(({ message, kept }) => ({
+        const messages = batch.map(({ message, caseRecord }) => ({
           digest: messageDigest(message.id),
-          case_key: kept.key,
+          case_key: caseRecord.key,
           received_at: message.receivedAt,
         }));
         await db.transaction().execute(async (transaction) => {
           await transaction
             .insertInto("inbox_cases")
-            .values(batch.map(({ kept }) => rowFrom(kept, null)))
+            .values(batch.map(({ caseRecord }) => rowFrom(caseRecord, null)))
             .onConflict((conflict) => conflict.doNothing())
             .execute();
           await transaction
@@ -84,14 +84,17 @@ export function inboxLedger(
       return Object.fromEntries(rows.map(({ state, count }) => [state, Number(count)]));
     },
 
-    async save(kept) {
-      const row = rowFrom(kept, kept.dossier ? await keys.seal(kept.dossier) : null);
+    async save(caseRecord) {
+      const row = rowFrom(
+        caseRecord,
+        caseRecord.personalData ? await keys.seal(caseRecord.personalData) : null,
+      );
       await db
         .insertInto("inbox_cases")
         .values(row)
         .onConflict((conflict) => conflict.column("key").doUpdateSet(row))
         .execute();
-      if (isUnsettled(kept.state)) await rewindScan(kept.receivedAt);
+      if (isUnsettled(caseRecord.state)) await rewindScan(caseRecord.receivedAt);
     },
 
     async markAnswered(cases) {
@@ -136,7 +139,7 @@ export function inboxLedger(
   };
 }
 
-function caseFrom(row: CaseRow, dossier: Dossier | undefined): Case {
+function caseFrom(row: CaseRow, personalData: PersonalData | undefined): Case {
   return {
     key: row.key,
     receivedAt: row.received_at,
@@ -146,20 +149,20 @@ function caseFrom(row: CaseRow, dossier: Dossier | undefined): Case {
     reason: row.reason ?? undefined,
     runs: row.runs,
     progress: row.progress === null ? NO_PROGRESS : JSON.parse(row.progress),
-    dossier,
+    personalData,
   };
 }
 
-function rowFrom(kept: Case, dossier: string | null): CaseRow {
+function rowFrom(caseRecord: Case, personalData: string | null): CaseRow {
   return {
-    key: kept.key,
-    received_at: kept.receivedAt,
-    state: kept.state,
-    since: kept.since,
-    action: kept.action ?? null,
-    reason: kept.reason ?? null,
-    runs: kept.runs,
-    progress: kept.progress === NO_PROGRESS ? null : JSON.stringify(kept.progress),
-    dossier,
+    key: caseRecord.key,
+    received_at: caseRecord.receivedAt,
+    state: caseRecord.state,
+    since: caseRecord.since,
+    action: caseRecord.action ?? null,
+    reason: caseRecord.reason ?? null,
+    runs: caseRecord.runs,
+    progress: caseRecord.progress === NO_PROGRESS ? null : JSON.stringify(caseRecord.progress),
+    dossier: personalData,
   };
 }

@@ -1,0 +1,52 @@
+/** Every way a call can end other than `ok`. */
+export type ErrorOutcome = "needs_choice" | "approval_required" | "waiting" | "refused" | "failed";
+
+export type Details = Readonly<Record<string, unknown>>;
+
+/**
+ * Ends a call early. Its code, message and details go to the agent as they are, so they hold nothing the
+ * caller may not see and no text from Microsoft. The message says what to do next.
+ */
+export class ToolError extends Error {
+  override readonly name = "Halt";
+  readonly outcome: ErrorOutcome;
+  readonly code: string;
+  readonly details: Details;
+
+  constructor(outcome: ErrorOutcome, code: string, message: string, details: Details = {}) {
+    super(message);
+    this.outcome = outcome;
+    this.code = code;
+    this.details = details;
+  }
+}
+
+/**
+ * A failure that knows nothing of the work it cut short, such as an outage or a deadline. Its message assumes
+ * that nothing was written yet; when something was, the gate says so instead.
+ */
+export class Interruption extends ToolError {
+  constructor(code: string, message: string) {
+    super("failed", code, message);
+  }
+}
+
+/** A rule said no, and nothing was written. */
+export function refused(code: string, message: string, details?: Details): ToolError {
+  return new ToolError("refused", code, message, details);
+}
+
+/** Nothing was written; the details list the options. */
+export function needsChoice(code: string, message: string, details: Details): ToolError {
+  return new ToolError("needs_choice", code, message, details);
+}
+
+/** Not finished, and safe to repeat. */
+export function waiting(code: string, message: string, details?: Details): ToolError {
+  return new ToolError("waiting", code, message, details);
+}
+
+/** Something broke; the message says what was and was not done. */
+export function failed(code: string, message: string, details?: Details): ToolError {
+  return new ToolError("failed", code, message, details);
+}

@@ -1,0 +1,110 @@
+import { decodeJwt } from "jose";
+import { z } from "zod";
+import { groupBy } from "../../../domain/contracts/grouping.ts";
+import { isImplemented } from "../../../domain/inbox/register.ts";
+import { ToolError } from "../../../domain/tool-error.ts";
+import { ENDPOINTS } from "../../../endpoints/index.ts";
+import { mailboxesIn } from "../../config/mail.ts";
+import type { Config } from "../../config/schema.ts";
+import { isServed } from "../../config/schema.ts";
+import {
+  type Api,
+  type Grant,
+  grantsFor,
+  type Kind,
+  SETUP,
+  SIGN_IN,
+  type Uses,
+} from "../../microsoft/grants.ts";
+import type { TokenSource } from "../../microsoft/session.ts";
+import type { Caller } from "../../server/auth/caller.ts";
+import type { Observed } from "./finding.ts";
+
+const claims = z.object({ scp: z.string().default(""), roles: z.array(z.string()).default([]) });
+const HARMLESS = new Set([...SIGN_IN.map(({ name }) => name), "email", "User.Read"]);
+const WHERE = "Add it under the app registration's API permissions, and grant admin consent.";
+
+export function usesOf(config: Config, person: Caller | undefined): Uses {
+  const { contracts, inbox, automation } = config;
+  const { preferred_username, upn } = person ? decodeJwt(person.assertion) : {};
+  const isOwnMailbox = [inbox?.mailbox, ...(inbox?.aliases ?? [])].includes(
+    String(preferred_username ?? upn).toLowerCase(),
+  );
+  const asService = automation.identity === "service";
+  return {
+    endpoints: ENDPOINTS.map(({ name }) => name).filter((name) => isServed(config, name)),
+    inboxAs: asService
+      ? ["application"]
+      : inbox?.allowServiceCallers
+        ? ["delegated", "application"]
+        : ["delegated"],
+    hasSharedMailbox: !isOwnMailbox || mailboxesIn(config).length > 1,
+    hasEntraGroups: Object.values(contracts?.groups ?? {}).some((group) => z.guid().safeParse(group).success),
+  };
+}
+
+/** Compares what Entra puts in the server's tokens with what the configuration needs. */
+export async function consent(
+  config: Config,
+  uses: Uses,
+  kind: Kind,
+  tokens: TokenSource,
+): Promise<Observed> {
+  const needed = grantsFor(uses).filter((grant) => grant.kind === kind);
+  const [problems, warnings]: [string[], string[]] = [[], []];
+
+  for (const [api, resource] of resourcesOf(config)) {
+    const held = await heldIn(tokens, kind, resource);
+    if (held === undefined) {
+      warnings.push(`The token for ${api} cannot be read. Compare the API permissions with the runbook's.`);
+      continue;
+    }
+    const wanted = needed.filter(({ permission }) => permission.api === api);
+    const isMissing = ({ permission: { name, wider = [] } }: Grant): boolean =>
+      ![name, ...wider].some((each) => held.includes(each));
+
+    for (const [name, grants] of groupBy(wanted.filter(isMissing), ({ permission }) => permission.name)) {
+      const users = [...new Set(grants.flatMap(({ neededBy }) => neededBy))];
+      const note = `${api}'s ${kind} permission ${name} is missing, for ${users.join(", ")}. ${WHERE}`;
+      // An administrator may well withdraw what only setup needs.
+      (users.join() === SETUP ? warnings : problems).push(note);
+    }
+    const surplus = held.filter(
+      (name) => !HARMLESS.has(name) && !wanted.some(({ permission }) => permission.name === name),
+    );
+    if (surplus.length > 0) {
+      warnings.push(`${api} grants more than is needed: ${surplus.join(", ")}. The runbook lists the least.`);
+    }
+    if (kind === "application" && held.some((name) => name.startsWith("Mail."))) {
+      warnings.push(
+        "A Mail permission given in Entra opens every mailbox. Give the role in Exchange instead.",
+      );
+    }
+  }
+  return { problems, warnings };
+}
+
+function resourcesOf({ microsoft, contracts, inbox }: Config): [Api, string][] {
+  const siteUrl = contracts?.siteUrl ?? inbox?.groups.find(isImplemented)?.siteUrl;
+  const graph: [Api, string] = ["Graph", microsoft.graphUrl];
+  return siteUrl === undefined ? [graph] : [graph, ["SharePoint", new URL(siteUrl).origin]];
+}
+
+/** Microsoft does not promise that its own tokens can be read, so nothing but this diagnosis looks inside one. */
+export async function heldIn(
+  tokens: TokenSource,
+  kind: Kind,
+  resource: string,
+): Promise<string[] | undefined> {
+  const token = await tokens.tokenFor(resource).catch((error: unknown) => {
+    if (error instanceof ToolError && error.code === "consent_required") return undefined;
+    throw error;
+  });
+  if (token === undefined) return [];
+  try {
+    const { scp, roles } = claims.parse(decodeJwt(token));
+    return kind === "application" ? roles : scp.split(" ").filter(Boolean);
+  } catch {
+    return undefined;
+  }
+}

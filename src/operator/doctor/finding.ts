@@ -1,0 +1,74 @@
+import { UpstreamFailure } from "../../microsoft/upstream-failure.ts";
+import { messageOf } from "../../problem.ts";
+
+export type State = "ok" | "warning" | "needs_person" | "skipped" | "failed";
+
+export interface Finding {
+  readonly name: string;
+  readonly state: State;
+  /** What was seen and, for a fault, its fix. */
+  readonly notes: readonly string[];
+}
+
+export interface Observed {
+  /** Each fails the check. */
+  readonly problems?: readonly string[];
+  readonly warnings?: readonly string[];
+  /** What only a person can do or judge. */
+  readonly forPerson?: readonly string[];
+  readonly seen?: readonly string[];
+}
+
+const NOT_UPLOADED =
+  "Entra does not accept entra.certificateFile. Import entra-server.json, or upload the certificate under the app registration's Certificates & secrets.";
+
+/** By the number in Entra's AADSTS codes. */
+const ENTRA_FIXES: Readonly<Record<string, string>> = {
+  90002: "Entra knows no such tenant. Correct entra.tenantId.",
+  700016: "The tenant has no such app. Correct entra.clientId, or entra.tenantId.",
+  700027: NOT_UPLOADED,
+  7000112: "The app is disabled. Enable it under Enterprise applications, Properties.",
+  7000215: "Entra does not accept entra.clientSecret. Give the secret's value, not its id.",
+  7000222: "The client secret has expired. Make a new one under Certificates & secrets.",
+  7000229: 'The app has no service principal. Run "az ad sp create --id" with entra.clientId.',
+  500011: "Entra knows no such host. Correct each siteUrl, and microsoft.graphUrl.",
+};
+
+export function finding(name: string, observed: Observed): Finding {
+  const { problems = [], warnings = [], forPerson = [], seen = [] } = observed;
+  const ranked = [
+    ["failed", problems],
+    ["warning", warnings],
+    ["needs_person", forPerson],
+  ] as const;
+  const [state = "ok"] = ranked.find(([, notes]) => notes.length > 0) ?? [];
+  return { name, state, notes: [...problems, ...warnings, ...seen, ...forPerson] };
+}
+
+export function skipped(name: string, why: string): Finding {
+  return { name, state: "skipped", notes: [why] };
+}
+
+/** One check that cannot be made does not hide the others. */
+export async function examine(name: string, look: () => Promise<Observed>): Promise<Finding> {
+  return finding(name, await look().catch((error: unknown) => ({ problems: [remedyFor(error)] })));
+}
+
+export function hasFailed({ state }: Finding): boolean {
+  return state === "failed";
+}
+
+export function remedyFor(error: unknown): string {
+  const origin = error instanceof Error && error.cause instanceof UpstreamFailure ? error.cause : error;
+  if (!(origin instanceof UpstreamFailure)) return messageOf(error);
+  const { status, code } = origin.upstream;
+  if (status === 0) {
+    const [who, keys] =
+      code === "entra_unreachable"
+        ? ["Entra", "entra.authorityHost"]
+        : ["Microsoft 365", "each siteUrl, microsoft.graphUrl"];
+    return `${who} did not answer. Check ${keys} and this host's network. Behind a proxy that inspects TLS, set microsoft.trustedCaFile.`;
+  }
+  const fix = ENTRA_FIXES[/AADSTS(\d+)/.exec(code)?.[1] ?? ""];
+  return `${fix ?? messageOf(error)} (HTTP ${status} ${code})`;
+}

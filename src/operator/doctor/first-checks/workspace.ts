@@ -1,0 +1,120 @@
+import { strToU8, zipSync } from "fflate";
+import type { ImplementedGroup } from "../../../../domain/inbox/register.ts";
+import { named } from "../../../../domain/inbox/workspace/facts.ts";
+import { layoutOf } from "../../../../domain/inbox/workspace/layout.ts";
+import type { CompanyFolder } from "../../../../endpoints/inbox-agent/workspace-ports.ts";
+import type { InboxConfig } from "../../../config/inbox.ts";
+import type { Session } from "../../../microsoft/session.ts";
+import { connect } from "../../../microsoft/workspace/connection.ts";
+import { library } from "../../../microsoft/workspace/library.ts";
+import { workspacePorts } from "../../../microsoft/workspace/ports.ts";
+import { readGroups } from "../../../microsoft/workspace/site-reading.ts";
+import type { Runtime } from "../../../server/runtime.ts";
+import { examine, type Finding, finding, type Observed, skipped } from "../finding.ts";
+import { type Bench, guestCheck } from "./guest.ts";
+import { type Afterwards, problem, type Scratch } from "./trial.ts";
+
+interface Terms {
+  readonly inbox: InboxConfig;
+  readonly group: ImplementedGroup;
+  readonly scratch: Scratch;
+  readonly afterwards: Afterwards;
+}
+
+const SHARING =
+  "Sign in as a guest who has a company folder, and try to share a file from it. SharePoint must refuse, or ask an owner.";
+
+/** Makes a company folder for a domain that nobody can own, and works in it as the agent would. */
+export async function workspaceChecks(
+  runtime: Runtime,
+  session: Session,
+  { inbox, group, scratch, afterwards }: Terms,
+): Promise<Finding[]> {
+  const connection = connect(runtime, session, inbox.workspace);
+  const ports = workspacePorts(runtime, session, inbox);
+  const [site, drive] = [connection.site(group.siteUrl), library(connection)];
+  const place = { group, domain: `${scratch.name}.example` };
+  const { path, contributors } = layoutOf(group, inbox.workspace).company(place.domain);
+  const siteGroup = async (): Promise<number | undefined> => named(await readGroups(site), contributors)?.id;
+
+  if ((await drive.itemAt(drive.byPath(place))) || (await siteGroup()) !== undefined) {
+    return [
+      finding("folder", problem(`${path} or its site group is there already. Give another --scratch.`)),
+    ];
+  }
+  afterwards(`the site group "${contributors}"`, async () => {
+    const id = await siteGroup();
+    return id === undefined
+      ? undefined
+      : site.write({ method: "POST", path: `web/sitegroups/removebyid(${id})` });
+  });
+  afterwards(`the folder ${path}`, async () => {
+    const item = await drive.itemAt(drive.byPath(place));
+    return item && connection.graph.write({ method: "DELETE", path: await drive.byId(place, item.id) });
+  });
+
+  let folder: CompanyFolder | undefined;
+  const isolation = await examine("folder", async () => {
+    folder = await ports.folders.ensure(group, place.domain);
+    return {
+      seen: ["A new folder read back with its three grants, and none for its maker."],
+      forPerson: [SHARING],
+    };
+  });
+  if (folder === undefined) return [isolation];
+
+  const bench = { connection, ports, folder, afterwards };
+  const { guest } = scratch;
+  return [
+    isolation,
+    await examine("document", () => documentRoundTrip(bench, `${scratch.name}.docx`)),
+    await examine("SharePoint's refusals", () => refusal(bench, scratch.name)),
+    guest === undefined
+      ? skipped("guest", "Give --guest, an outside address of your own.")
+      : await examine("guest", () => guestCheck(bench, guest)),
+  ];
+}
+
+async function documentRoundTrip({ connection, ports, folder }: Bench, name: string): Promise<Observed> {
+  const bytes = emptyDocument();
+  const stored = await ports.files.upload(folder, name, bytes);
+  if (stored === "name_taken") return problem("SharePoint said that a name was taken in an empty folder.");
+  if ((await ports.files.upload(folder, name, bytes)) !== "name_taken") {
+    return problem("A second upload under the same name was not turned away.");
+  }
+  const address = await library(connection).byId(folder, stored.id);
+  const { size } = await connection.graph.get<{ size: number }>(`${address}?$select=size`);
+  return {
+    seen: [`A .docx of ${bytes.length} bytes is stored as ${size}. Gatehouse relies on neither size.`],
+  };
+}
+
+/** A guest who is still replicating is refused in the same way, and that must not look like a denial. */
+async function refusal({ connection, folder }: Bench, name: string): Promise<Observed> {
+  const body = { logonName: `i:0#.f|membership|nobody@${name}.example` };
+  const written = await connection
+    .site(folder.group.siteUrl)
+    .write({ method: "POST", path: "web/ensureuser", body });
+  if (written.outcome === "applied")
+    return { warnings: ["SharePoint accepted a person who does not exist."] };
+  const said = `An unknown person is refused with HTTP ${written.cause.status} ${written.cause.code}.`;
+  return written.cause.status === 403
+    ? problem(`${said} New guests would fail instead of waiting.`)
+    : { seen: [said] };
+}
+
+function emptyDocument(): Uint8Array {
+  const schemas = "http://schemas.openxmlformats.org";
+  const main = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml";
+  return zipSync({
+    "[Content_Types].xml": strToU8(
+      `<Types xmlns="${schemas}/package/2006/content-types"><Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/><Override PartName="/word/document.xml" ContentType="${main}"/></Types>`,
+    ),
+    "_rels/.rels": strToU8(
+      `<Relationships xmlns="${schemas}/package/2006/relationships"><Relationship Id="rId1" Type="${schemas}/officeDocument/2006/relationships/officeDocument" Target="word/document.xml"/></Relationships>`,
+    ),
+    "word/document.xml": strToU8(
+      `<document xmlns="${schemas}/wordprocessingml/2006/main"><body><p/></body></document>`,
+    ),
+  });
+}

@@ -1,0 +1,81 @@
+// The checks that need nothing of Microsoft.
+import { execFile } from "node:child_process";
+import { X509Certificate } from "node:crypto";
+import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import { promisify } from "node:util";
+import type { Config } from "../../config/schema.ts";
+import { isAutomated } from "../../jobs/background.ts";
+import type { Observed } from "./finding.ts";
+
+const VERSION_MS = 20_000;
+const GROUP_AND_OTHERS = 0o077;
+
+export function settings({ server, contracts, entra }: Config): Observed {
+  const { certificateFile } = entra;
+  const warnings: string[] = [];
+  if (!server.publicUrl?.startsWith("https:")) {
+    warnings.push(
+      "Set server.publicUrl to the https:// address that clients use. Copilot can reach no other.",
+    );
+  }
+  if (contracts?.endpoints.includes("contract-oversight") && !contracts.health?.agreed) {
+    warnings.push(
+      "Agree the thresholds under contracts.health with the contracts' owners, then set agreed: true.",
+    );
+  }
+  if (certificateFile && process.platform !== "win32" && statSync(certificateFile).mode & GROUP_AND_OTHERS) {
+    warnings.push(`Other accounts can read the private key. Run: chmod 600 ${certificateFile}`);
+  }
+  return { warnings };
+}
+
+export function isRsa(certificateFile: string): boolean {
+  return new X509Certificate(readFileSync(certificateFile)).publicKey.asymmetricKeyType === "rsa";
+}
+
+/** Until the server starts runs by itself, only `inbox run` needs the runner, so a fault is a warning. */
+export async function runner(config: Config): Promise<Observed> {
+  const { faults, seen } = await examineRunner(config.automation.runner);
+  return isAutomated(config) ? { problems: faults, seen } : { warnings: faults, seen };
+}
+
+async function examineRunner({
+  command,
+  codex,
+  environment,
+}: Config["automation"]["runner"]): Promise<{ faults: string[]; seen?: string[] }> {
+  if (process.platform === "win32") return { faults: ["Runs need Linux, macOS or WSL."] };
+  // Another command is only looked for: starting it could start its work.
+  if (command) {
+    return {
+      faults: canRun(command[0]) ? [] : [`Cannot run ${command[0]}. Correct automation.runner.command.`],
+    };
+  }
+
+  const [program, ...words] = codex.command;
+  const version = await promisify(execFile)(program, [...words, "--version"], { timeout: VERSION_MS }).catch(
+    () => undefined,
+  );
+  const faults = version
+    ? []
+    : [`Cannot run ${program}. Install Codex, or correct automation.runner.codex.command.`];
+  if (codex.authFile !== undefined) {
+    if (!existsSync(codex.authFile))
+      faults.push('automation.runner.codex.authFile is missing. Run "codex login".');
+  } else if (!codex.provider && !environment.CODEX_API_KEY && !process.env.CODEX_API_KEY) {
+    faults.push("Codex has no key. Set CODEX_API_KEY, or automation.runner.codex.authFile.");
+  }
+  return { faults, seen: version && [version.stdout.trim()] };
+}
+
+function canRun(program: string): boolean {
+  return (process.env.PATH ?? "").split(delimiter).some((folder) => {
+    try {
+      accessSync(resolve(folder, program), constants.X_OK);
+      return statSync(resolve(folder, program)).isFile();
+    } catch {
+      return false;
+    }
+  });
+}

@@ -1,0 +1,58 @@
+import { isAboutToExpire } from "../../../domain/mail/digest.ts";
+import { datedCredentials } from "../../jobs/notifications/credentials.ts";
+import type { Caller } from "../../server/auth/caller.ts";
+import { needsLogin, storedSignIn } from "../../server/auth/sign-in.ts";
+import type { Runtime } from "../../server/runtime.ts";
+import { agentBehind } from "../sign-in.ts";
+import { type Finding, finding, type Observed, remedyFor } from "./finding.ts";
+import { isRsa } from "./host.ts";
+
+const RENEW = "Make another, upload it to the app registration, and point entra.certificateFile at it.";
+
+const dayOf = (time: Date): string => time.toISOString().slice(0, 10);
+
+/** The server's own credential: its dates, and then whether Entra takes it. */
+export async function credential(runtime: Runtime): Promise<Observed> {
+  const { entra, microsoft } = runtime.config;
+  const certificate = (await datedCredentials(runtime)).find(({ kind }) => kind === "certificate");
+  if (certificate === undefined || entra.certificateFile === undefined) {
+    return {
+      warnings: ["A client secret shows no expiry, and setup cannot use one. Prefer entra.certificateFile."],
+    };
+  }
+  const [now, ends] = [new Date(), dayOf(certificate.validTo)];
+  if (certificate.validTo < now) return { problems: [`The certificate expired on ${ends}. ${RENEW}`] };
+  if (certificate.validFrom > now) {
+    return {
+      problems: [`The certificate starts on ${dayOf(certificate.validFrom)}. Check this host's clock.`],
+    };
+  }
+  if (!isRsa(entra.certificateFile)) return { problems: [`Entra takes only an RSA certificate. ${RENEW}`] };
+
+  await runtime.credentials.service.tokenFor(microsoft.graphUrl);
+  const end = `The certificate ends on ${ends}.`;
+  return isAboutToExpire(certificate, now) ? { warnings: [`${end} ${RENEW}`] } : { seen: [end] };
+}
+
+/** Renewed first, so that a role or an account that was withdrawn a minute ago shows. */
+export async function signIn(runtime: Runtime): Promise<{ found: Finding; person?: Caller }> {
+  const { config, store, network } = runtime;
+  const isNeeded = config.inbox !== undefined && config.automation.identity === "sign_in";
+  try {
+    const person = await agentBehind(runtime, await storedSignIn(config.entra, store, network)("fresh"));
+    const warnings = (await datedCredentials(runtime))
+      .filter((dated) => dated.kind === "sign_in" && isAboutToExpire(dated, new Date()))
+      .map(({ validTo }) => `By mail.signInDays, it ends on ${dayOf(validTo)}. Run "gatehouse login".`);
+    return { person, found: finding("sign-in", { warnings }) };
+  } catch (error) {
+    const observed =
+      needsLogin(error) && !isNeeded
+        ? {
+            warnings: [
+              'Nobody is signed in, so consent for people cannot be checked. Run "gatehouse login".',
+            ],
+          }
+        : { problems: [remedyFor(error)] };
+    return { found: finding("sign-in", observed) };
+  }
+}

@@ -1,0 +1,99 @@
+import { createHash } from "node:crypto";
+import type { Config } from "../../config/schema.ts";
+import { version } from "../../version.ts";
+import type { AgentName } from "./sources.ts";
+
+/** The client that asks for tokens on Copilot's behalf, the same in every tenant. */
+export const COPILOT_CLIENT_ID = "ab3be6b7-f5df-413d-ac2d-abf1e3fd9c0b";
+const AUTH_ID_PLACEHOLDER = "${{MCP_AUTH_ID}}";
+
+/** What an administrator or the Agents Toolkit says, beyond the server's configuration. */
+export interface Choices {
+  readonly url?: string;
+  readonly authId?: string;
+  readonly calendarAppId?: string;
+  readonly oversightAppId?: string;
+  readonly appVersion?: string;
+  readonly publisher?: string;
+  readonly websiteUrl?: string;
+  readonly privacyUrl?: string;
+  readonly termsUrl?: string;
+}
+
+/** All that differs between one organisation's packages and another's. */
+export interface Deployment {
+  readonly serverUrl: string;
+  readonly authId: string;
+  readonly appIds: Readonly<Record<AgentName, string>>;
+  readonly appVersion: string;
+  readonly developer: Readonly<Record<"name" | "websiteUrl" | "privacyUrl" | "termsOfUseUrl", string>>;
+  readonly documentLibrary: string | undefined;
+}
+
+export interface MissingValue {
+  readonly name: string;
+  /** What the packages hold in its place. */
+  readonly standIn: string;
+  readonly fix: string;
+}
+
+export function deploymentOf(
+  { server, entra }: Config,
+  { siteUrl, documentLibrary }: NonNullable<Config["contracts"]>,
+  choices: Choices,
+): Deployment {
+  const appId = (agent: AgentName): string => stableGuid(`${entra.tenantId} ${entra.clientId} ${agent}`);
+  const websiteUrl = choices.websiteUrl ?? siteUrl;
+  return {
+    serverUrl: choices.url ?? server.publicUrl ?? `http://127.0.0.1:${server.port}`,
+    authId: choices.authId ?? AUTH_ID_PLACEHOLDER,
+    appIds: {
+      calendar: choices.calendarAppId ?? appId("calendar"),
+      oversight: choices.oversightAppId ?? appId("oversight"),
+    },
+    // Microsoft's package validation refuses a version that starts with 0.
+    appVersion: choices.appVersion ?? version.replace(/^\d+/, (major) => String(Number(major) + 1)),
+    developer: {
+      name: choices.publisher ?? "Gatehouse",
+      websiteUrl,
+      privacyUrl: choices.privacyUrl ?? websiteUrl,
+      termsOfUseUrl: choices.termsUrl ?? websiteUrl,
+    },
+    documentLibrary,
+  };
+}
+
+/** The values without which a package is well formed, but of no use in a tenant. */
+export function missingFrom({ serverUrl, authId }: Deployment): MissingValue[] {
+  const missing: MissingValue[] = [];
+  if (!serverUrl.startsWith("https://")) {
+    missing.push({
+      name: "MCP_URL",
+      standIn: serverUrl,
+      fix: "Copilot needs the server's public https:// address. Set server.publicUrl, or pass --url.",
+    });
+  }
+  if (authId === AUTH_ID_PLACEHOLDER) {
+    missing.push({
+      name: "MCP_AUTH_ID",
+      standIn: authId,
+      fix:
+        "`atk provision` registers single sign-on and fills this in. " +
+        "If you registered it in the Teams Developer Portal, pass that id as --auth-id.",
+    });
+  }
+  return missing;
+}
+
+/** What the server must be told before it lets Copilot in. */
+export function serverWarnings({ entra }: Config): string[] {
+  return entra.allowedClients.includes(COPILOT_CLIENT_ID)
+    ? []
+    : [`The server will refuse Copilot until entra.allowedClients has ${COPILOT_CLIENT_ID}.`];
+}
+
+/** The same on every build, so that an upload updates the app and does not add a second one. */
+function stableGuid(name: string): string {
+  const hex = createHash("sha256").update(name).digest("hex");
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
+}

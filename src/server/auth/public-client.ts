@@ -1,0 +1,121 @@
+import * as oauth from "openid-client";
+import { failed } from "../../../domain/tool-error.ts";
+import type { Config } from "../../config/schema.ts";
+import type { Network } from "../../microsoft/network.ts";
+import { UpstreamFailure } from "../../microsoft/upstream-failure.ts";
+import { fullScope } from "../http/resource-metadata.ts";
+import type { SignIn } from "./sign-in.ts";
+
+/** A person's sign-in to this server's API, as a public client: one that has no secret of its own. */
+
+type Entra = Config["entra"];
+type Issued = Required<SignIn>;
+
+export interface BrowserSignIn {
+  readonly url: string;
+  /** Takes the address that Entra sent the browser back to. */
+  readonly finish: (returned: URL) => Promise<Issued>;
+}
+
+/** `undefined` if only a new sign-in will do. */
+export async function refreshed(
+  entra: Entra,
+  network: Network,
+  refreshToken: string,
+): Promise<Issued | undefined> {
+  const client = clientOf(entra, network);
+  try {
+    return issued(
+      await oauth.refreshTokenGrant(client, refreshToken, { scope: scopeOf(entra) }),
+      refreshToken,
+    );
+  } catch (error) {
+    if (!(error instanceof oauth.ResponseBodyError))
+      throw new UpstreamFailure({ status: 0, code: "entra_unreachable" });
+    if (error.error === "invalid_grant" || error.error === "interaction_required") return undefined;
+    throw new UpstreamFailure({ status: error.status, code: error.error });
+  }
+}
+
+export async function byDeviceCode(
+  entra: Entra,
+  network: Network,
+  show: (url: string, code: string) => Promise<void>,
+): Promise<Issued> {
+  const client = clientOf(entra, network);
+  const device = await oauth.initiateDeviceAuthorization(client, { scope: scopeOf(entra) }).catch(explain);
+  await show(device.verification_uri, device.user_code);
+  return issued(await oauth.pollDeviceAuthorizationGrant(client, device).catch(explain));
+}
+
+/** Given the same state and verifier, any process can finish what another began. */
+export async function byBrowser(
+  entra: Entra,
+  network: Network,
+  redirectUri: string,
+  state: string,
+  pkceCodeVerifier = oauth.randomPKCECodeVerifier(),
+): Promise<BrowserSignIn> {
+  const client = clientOf(entra, network);
+  const url = oauth.buildAuthorizationUrl(client, {
+    redirect_uri: redirectUri,
+    scope: scopeOf(entra),
+    state,
+    prompt: "select_account",
+    code_challenge: await oauth.calculatePKCECodeChallenge(pkceCodeVerifier),
+    code_challenge_method: "S256",
+  });
+  const checks = { pkceCodeVerifier, expectedState: state };
+  return {
+    url: url.href,
+    finish: async (returned) =>
+      issued(await oauth.authorizationCodeGrant(client, returned, checks).catch(explain)),
+  };
+}
+
+/** One scope only. A command asks for the agents' scope, so whoever signs in, its token can approve nothing. */
+function scopeOf(entra: Entra): string {
+  return `${fullScope(entra)} offline_access`;
+}
+
+function clientOf(entra: Entra, network: Network): oauth.Configuration {
+  const [onlyClient, ...others] = entra.allowedClients;
+  const clientId = entra.signInClientId ?? (others.length === 0 ? onlyClient : undefined);
+  if (clientId === undefined) {
+    throw failed(
+      "misconfigured",
+      "Set entra.signInClientId to the one of entra.allowedClients that people sign in with.",
+    );
+  }
+  const tenant = `${entra.authorityHost}/${entra.tenantId}`;
+  const server = {
+    issuer: `${tenant}/v2.0`,
+    authorization_endpoint: `${tenant}/oauth2/v2.0/authorize`,
+    device_authorization_endpoint: `${tenant}/oauth2/v2.0/devicecode`,
+    token_endpoint: `${tenant}/oauth2/v2.0/token`,
+  };
+  const client = new oauth.Configuration(server, clientId, undefined, oauth.None());
+  client[oauth.customFetch] = async (url, { method, headers, body, signal }) => {
+    const form = body instanceof URLSearchParams ? body.toString() : undefined;
+    const answer = await network.fetch(url, { method, headers, signal, body: form });
+    return new Response(await answer.text(), { status: answer.status, headers: [...answer.headers] });
+  };
+  return client;
+}
+
+function issued({ access_token, refresh_token }: oauth.TokenEndpointResponse, earlier?: string): Issued {
+  const refreshToken = refresh_token ?? earlier;
+  if (refreshToken === undefined) {
+    throw failed("misconfigured", "Entra gave no refresh token. Grant the sign-in app offline_access.");
+  }
+  return { accessToken: access_token, refreshToken };
+}
+
+/** Only an operator at a terminal sees this, and Entra's own words name the setting to correct. */
+function explain(error: unknown): never {
+  if (error instanceof oauth.ResponseBodyError || error instanceof oauth.AuthorizationResponseError) {
+    const [words] = (error.error_description ?? error.error).split(/[\r\n]/);
+    throw failed("sign_in_failed", `Entra did not sign you in. ${words}`);
+  }
+  throw Object.assign(failed("sign_in_failed", "The sign-in did not finish."), { cause: error });
+}

@@ -1,0 +1,87 @@
+import { nextStep } from "../../../domain/access/approvals.ts";
+import { DAY_MS } from "../../../domain/contracts/day.ts";
+import { refused, ToolError } from "../../../domain/tool-error.ts";
+import type { EndpointFacts, ToolFacts } from "../../../endpoints/tool.ts";
+import type { Session } from "../../microsoft/session.ts";
+import {
+  latestFor,
+  type Proposal,
+  pendingCount,
+  raiseApproval,
+  spendApproval,
+} from "../../store/access/approvals.ts";
+import { pauseRun } from "../../store/runs/attempts.ts";
+import { agentOf, type Caller } from "../auth/caller.ts";
+import type { Runtime } from "../runtime.ts";
+import type { AuditRecorder } from "./audit-recorder.ts";
+
+/** Keeps a confused agent from burying the requests that matter. */
+const MOST_PENDING_PER_CALLER = 100;
+
+export interface ApprovalRequest {
+  readonly caller: Caller;
+  readonly session: Session;
+  readonly auditRecorder: AuditRecorder;
+  readonly endpoint: EndpointFacts;
+  readonly tool: ToolFacts;
+  readonly proposal: Proposal;
+}
+
+/** Returns only if an operator approved this caller's exact call and plan, and uses that approval up. */
+export async function requireApproval({ config, store }: Runtime, request: ApprovalRequest): Promise<void> {
+  const { caller, session, auditRecorder, endpoint, tool, proposal } = request;
+  const owner = store.keys.digest("owner", caller.run?.approvalOwner ?? `${caller.id} ${caller.appId}`);
+  const { dryRun: _isFalseOrAbsent, ...input } = proposal.arguments;
+  const call_digest = store.keys.digest("call", owner, endpoint.name, tool.name, JSON.stringify(input));
+  const plan_digest = store.keys.digest("plan", JSON.stringify(proposal.plan));
+  await session.hold(`approval ${call_digest}`);
+
+  const awaited = async (approvalId: string): Promise<ToolError> => {
+    if (caller.run?.kind === "step") await pauseRun(store, caller.run, approvalId);
+    auditRecorder.note({ arguments: { approvalId } });
+    const advice = caller.run
+      ? "Do not repeat it: the server makes the call once it is approved."
+      : "Repeat this exact call once it is approved.";
+    return new ToolError(
+      "approval_required",
+      "approval_required",
+      `Nothing was done: an operator must approve this call. ${advice}`,
+      {
+        approvalId,
+        plan: proposal.plan ?? undefined,
+      },
+    );
+  };
+
+  const earlier = await latestFor(store, call_digest);
+  if (earlier) {
+    const step = nextStep({ state: earlier.state, samePlan: earlier.plan_digest === plan_digest });
+    if (step === "keep_waiting") throw await awaited(earlier.id);
+    auditRecorder.note({ arguments: { approvalId: earlier.id } });
+    if (step === "refuse") {
+      throw refused("approval_denied", "An operator denied this call. Do not repeat it.", {
+        approvalId: earlier.id,
+      });
+    }
+    if (step === "proceed" && (await spendApproval(store, earlier))) return;
+  }
+
+  if ((await pendingCount(store, owner)) >= MOST_PENDING_PER_CALLER) {
+    throw refused(
+      "too_many_approvals",
+      `${MOST_PENDING_PER_CALLER} of this caller's calls await an operator already. Wait for their decisions.`,
+    );
+  }
+  const approval = {
+    owner,
+    call_digest,
+    plan_digest,
+    endpoint: endpoint.name,
+    tool: tool.name,
+    agent: agentOf(caller),
+    caller_id: caller.id,
+    run_id: caller.run?.id ?? null,
+    expires_at: new Date(Date.now() + config.permissions.approvalDays * DAY_MS).toISOString(),
+  };
+  throw await awaited(await raiseApproval(store, approval, { ...proposal, arguments: input }));
+}

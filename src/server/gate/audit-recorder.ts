@@ -1,0 +1,67 @@
+import { randomUUID } from "node:crypto";
+import { Interruption } from "../../../domain/tool-error.ts";
+import { loggable } from "../../monitoring/log.ts";
+import type { AuditEntry } from "../../store/audit-log.ts";
+import { markText } from "../../store/audit-reading.ts";
+import type { Runtime } from "../runtime.ts";
+
+type Subject = Pick<AuditEntry, "endpoint" | "tool" | "callerId" | "appId" | "tokenId">;
+
+export interface Ending {
+  readonly outcome: string;
+  readonly code?: string;
+  readonly items?: readonly string[];
+  readonly error?: unknown;
+}
+
+/** One call's audit records and log lines. Each method that records throws if the record is not durable. */
+export interface AuditRecorder {
+  readonly correlationId: string;
+  /** Adds what became known on the way through the gate. */
+  readonly note: (facts: Partial<Pick<AuditEntry, "mode" | "arguments">>) => void;
+  readonly intent: () => Promise<void>;
+  readonly end: (ending: Ending) => Promise<void>;
+}
+
+export function startAuditRecorder(
+  { audit, log }: Runtime,
+  subject: Subject,
+  correlationId: string = randomUUID(),
+): AuditRecorder {
+  const startedAt = performance.now();
+  const noted: Pick<AuditEntry, "mode" | "arguments"> = { mode: null, arguments: {} };
+
+  async function record({ outcome, code, items = [], error }: Ending): Promise<void> {
+    const durationMs = Math.round(performance.now() - startedAt);
+    const { endpoint, tool } = subject;
+    const line = { correlationId, endpoint, tool, outcome, code, durationMs, error: loggable(error) };
+    try {
+      const mark = await audit.append({
+        correlationId,
+        ...subject,
+        ...noted,
+        outcome,
+        code: code ?? null,
+        durationMs,
+        items,
+      });
+      log[outcome === "failed" ? "warn" : "info"](Object.assign(line, { auditHead: markText(mark) }), "call");
+    } catch (auditError) {
+      log.error(
+        { ...line, ...subject, items, auditError: loggable(auditError) },
+        "call could not be audited",
+      );
+      throw new Interruption(
+        "audit_unavailable",
+        "The audit record could not be stored, so the call was stopped and nothing was changed. Try again later.",
+      );
+    }
+  }
+
+  return {
+    correlationId,
+    note: (facts) => Object.assign(noted, facts, { arguments: { ...noted.arguments, ...facts.arguments } }),
+    intent: () => record({ outcome: "intent" }),
+    end: record,
+  };
+}

@@ -1,0 +1,72 @@
+import { failed } from "../../../domain/tool-error.ts";
+import type { Session } from "../../microsoft/session.ts";
+import { Problem } from "../../problem.ts";
+import type { Runtime } from "../runtime.ts";
+import { startAuditRecorder } from "./audit-recorder.ts";
+import { toToolError } from "./boundary.ts";
+import { openSession } from "./session.ts";
+
+const COMMAND_SECONDS = 600;
+
+export interface OperatorCommand {
+  /** As the audit names it, such as `inbox activate`. */
+  readonly name: string;
+  readonly writes: boolean;
+  /** Reaches Microsoft as unattended work does, and so sees the mailbox and the Teams as the agent will. */
+  readonly asMailboxOperator?: boolean;
+  /** Nothing personal: these go into the audit. */
+  readonly arguments?: Readonly<Record<string, unknown>>;
+}
+
+/**
+ * Runs an operator's command, audited like a call. Its authority is a sign-in to the console or, on the host, the
+ * state key. It reaches Microsoft under the server's own certificate unless it asks otherwise.
+ */
+export async function runCommand<T>(
+  runtime: Runtime,
+  command: OperatorCommand,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const { operator } = runtime;
+  const callerId = operator?.id ?? "host";
+  const auditRecorder = startAuditRecorder(runtime, {
+    endpoint: operator ? "console" : "cli",
+    tool: command.name,
+    callerId,
+    appId: operator?.appId ?? null,
+    tokenId: operator?.tokenId ?? null,
+  });
+  auditRecorder.note({ arguments: command.arguments ?? {} });
+  if (command.writes) await auditRecorder.intent();
+
+  const { identity, tokens } = command.asMailboxOperator
+    ? runtime.unattended
+    : { identity: "service" as const, tokens: runtime.credentials.service };
+  const session = openSession(runtime, {
+    callerId,
+    identity,
+    correlationId: auditRecorder.correlationId,
+    tokens,
+    seconds: COMMAND_SECONDS,
+  });
+  const result = await work(session)
+    .finally(session.close)
+    .catch(async (error: unknown) => {
+      const toolError = toToolError(error, session.hasSentWrite);
+      await auditRecorder
+        .end({ outcome: toolError.outcome, code: toolError.code, items: session.written, error })
+        .catch((auditError: unknown) => {
+          throw toToolError(auditError, session.hasSentWrite);
+        });
+      throw toolError === error || error instanceof Problem
+        ? error
+        : Object.assign(toolError, { cause: error });
+    });
+  await auditRecorder.end({ outcome: "ok", items: session.written }).catch((auditError: unknown) => {
+    // Told that nothing had changed, an operator might throw away the key that the store now needs.
+    throw command.writes
+      ? failed("audit_unavailable", "This was done, but the audit holds only its intent. Check the store.")
+      : auditError;
+  });
+  return result;
+}

@@ -1,0 +1,167 @@
+import { effectiveMode } from "../../../domain/access/modes.ts";
+import { refused, type ToolError } from "../../../domain/tool-error.ts";
+import { type CatalogueEntry, catalogueEntry } from "../../../endpoints/catalogue.ts";
+import { actionOf, type Endpoint, type EndpointFacts, type Result } from "../../../endpoints/tool.ts";
+import type { Session } from "../../microsoft/session.ts";
+import type { CallWatch } from "../../monitoring/monitor.ts";
+import { isUnderWay } from "../../store/runs/attempts.ts";
+import { agentOf, type Caller } from "../auth/caller.ts";
+import { runEnded } from "../auth/run-token.ts";
+import type { Runtime } from "../runtime.ts";
+import { type Answer, conclude, UNTOUCHED } from "./answer.ts";
+import { requireApproval } from "./approval.ts";
+import { type AuditRecorder, startAuditRecorder } from "./audit-recorder.ts";
+import { grantsOf, noAccess } from "./permissions.ts";
+import type { RateLimit } from "./rate-limit.ts";
+import { openSession } from "./session.ts";
+
+/** A call as it arrived: nothing in it has been checked. */
+export interface ToolCall {
+  readonly name: unknown;
+  readonly arguments?: unknown;
+}
+
+/** The only way to a tool. Both ways in answer only once the call's audit record is durable, and never throw. */
+export interface Gate {
+  readonly endpoint: EndpointFacts;
+  readonly catalogue: (caller: Caller) => Promise<readonly CatalogueEntry[]>;
+  readonly call: (caller: Caller, call: ToolCall) => Promise<Answer>;
+  /** Records a call that was stopped before it got here, by a bad token for instance. */
+  readonly turnAway: (caller: Caller | undefined, call: ToolCall, toolError: ToolError) => Promise<Answer>;
+}
+
+/** Who is calling, for ports that show each agent a different part of the tenant. */
+export interface Standing {
+  readonly agent: string;
+  /** Whether the caller can use another tool of this endpoint, with or without approval. */
+  readonly isGranted: (tool: string) => boolean;
+}
+
+export interface GateParts<Ports> {
+  readonly endpoint: Endpoint<Ports>;
+  readonly portsFor: (session: Session, standing: Standing) => Ports;
+  readonly rateLimit: RateLimit;
+}
+
+export function openGate<Ports>(runtime: Runtime, { endpoint, portsFor, rateLimit }: GateParts<Ports>): Gate {
+  const listed = endpoint.tools.map((tool) => ({
+    tool,
+    action: actionOf(endpoint, tool),
+    entry: catalogueEntry(tool),
+  }));
+  const byName = new Map<unknown, (typeof listed)[number]>(listed.map((item) => [item.tool.name, item]));
+
+  /** Every check, in order. A step that says no throws, and nothing after it runs. */
+  async function pass(
+    caller: Caller,
+    call: ToolCall,
+    session: Session,
+    auditRecorder: AuditRecorder,
+  ): Promise<Result> {
+    const found = byName.get(call.name);
+    if (found === undefined) {
+      throw refused("unknown_tool", "This endpoint has no such tool. Use one from tools/list.");
+    }
+    const { tool, action } = found;
+    const agent = agentOf(caller);
+    const grants = await grantsOf(runtime, agent);
+    const ruling = effectiveMode(action, grants, caller.run);
+    auditRecorder.note({ mode: ruling.mode });
+    if (ruling.mode === "no_access") throw noAccess(action, ruling);
+    await rateLimit(caller.run?.id ?? caller.id);
+
+    const accepted = tool.accept(call.arguments);
+    auditRecorder.note({
+      arguments: Object.fromEntries(tool.audited.map((name) => [name, accepted.input[name]])),
+    });
+    const isGranted = (name: string): boolean => {
+      const other = byName.get(name)?.action;
+      return other !== undefined && effectiveMode(other, grants, caller.run).mode !== "no_access";
+    };
+    const ports = portsFor(session, { agent, isGranted });
+    const approve = (plan: object | null): Promise<void> =>
+      requireApproval(runtime, {
+        caller,
+        session,
+        auditRecorder,
+        endpoint,
+        tool,
+        proposal: { arguments: accepted.input, plan },
+      });
+
+    if (accepted.kind === "read") {
+      if (ruling.mode === "ask") await approve(null);
+      return accepted.run(ports);
+    }
+    if (accepted.dryRun) return { dryRun: true, ...(await accepted.plan(ports)).preview() };
+
+    // Taken in one order by everyone, so two calls cannot each hold what the other waits for.
+    for (const name of accepted.leases(ports).toSorted()) await session.hold(name);
+    const planned = await accepted.plan(ports);
+    // Waiting for leases and planning take time, in which the run may have been cancelled.
+    if (caller.run?.attempt && !(await isUnderWay(runtime.store, caller.run))) throw runEnded();
+    if (planned.approval === "always" || (planned.approval === "by_mode" && ruling.mode === "ask")) {
+      await approve(planned.preview());
+    }
+    await auditRecorder.intent();
+    return planned.apply();
+  }
+
+  const auditRecorderFor = (caller: Caller | undefined, { name }: ToolCall): AuditRecorder =>
+    startAuditRecorder(runtime, {
+      endpoint: endpoint.name,
+      // A name is the agent's own text, and could carry anything into the audit.
+      tool: typeof name === "string" && /^[\w-]{1,64}$/.test(name) ? name : null,
+      callerId: caller?.id ?? null,
+      appId: caller?.appId ?? null,
+      tokenId: caller?.tokenId ?? null,
+    });
+
+  const watchOf = ({ name }: ToolCall, { correlationId }: AuditRecorder): CallWatch | undefined =>
+    runtime.monitor?.watchCall({
+      endpoint: endpoint.name,
+      tool: byName.get(name)?.tool.name ?? "unknown",
+      correlationId,
+    });
+
+  return {
+    endpoint,
+    async catalogue(caller) {
+      const grants = await grantsOf(runtime, agentOf(caller));
+      return listed
+        .filter(({ action }) => effectiveMode(action, grants, caller.run).mode !== "no_access")
+        .map(({ entry }) => entry);
+    },
+    async turnAway(caller, call, toolError) {
+      const auditRecorder = auditRecorderFor(caller, call);
+      return reported(
+        watchOf(call, auditRecorder),
+        await conclude(auditRecorder, { error: toolError }, UNTOUCHED),
+      );
+    },
+    async call(caller, call) {
+      const auditRecorder = auditRecorderFor(caller, call);
+      const watch = watchOf(call, auditRecorder);
+      const session = openSession(runtime, {
+        callerId: caller.id,
+        identity: caller.kind,
+        correlationId: auditRecorder.correlationId,
+        scope: caller.run?.scope,
+        tokens: runtime.credentials.of(caller),
+        watch,
+        seconds: runtime.config.limits.callSeconds,
+      });
+      const ending = await pass(caller, call, session, auditRecorder).then(
+        (result) => ({ result }),
+        (error: unknown) => ({ error }),
+      );
+      await session.close();
+      return reported(watch, await conclude(auditRecorder, ending, session));
+    },
+  };
+}
+
+function reported(watch: CallWatch | undefined, answer: Answer): Answer {
+  watch?.end(answer.result.outcome, answer.toolError?.code);
+  return answer;
+}

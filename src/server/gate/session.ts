@@ -1,0 +1,62 @@
+import { setMaxListeners } from "node:events";
+import { failed, Interruption, waiting } from "../../../domain/tool-error.ts";
+import type { Session } from "../../microsoft/session.ts";
+import { type Lease, takeLease } from "../../store/leases.ts";
+import type { Runtime } from "../runtime.ts";
+
+/** Of a call's time, the share it may spend queueing for a lease. The rest is for the work. */
+const QUEUEING_SHARE = 0.5;
+
+export interface SessionTerms
+  extends Pick<Session, "callerId" | "identity" | "correlationId" | "scope" | "tokens" | "watch"> {
+  readonly seconds: number;
+}
+
+export interface OpenSession extends Session {
+  /** Stops whatever is still under way, and frees the leases. */
+  readonly close: () => Promise<void>;
+}
+
+const ENDED = failed("interrupted", "The call has ended.");
+
+export function openSession({ store, monitor }: Runtime, { seconds, ...terms }: SessionTerms): OpenSession {
+  const controller = new AbortController();
+  // Every request of the call listens, and Node takes more than ten listeners for a leak.
+  setMaxListeners(0, controller.signal);
+  const stop = (code: string, message: string) => () => controller.abort(new Interruption(code, message));
+  const timer = setTimeout(
+    stop("upstream_unavailable", "Microsoft 365 did not answer in time, and nothing was changed. Try again."),
+    seconds * 1000,
+  );
+  const leases = new Map<string, Promise<Lease | undefined>>();
+
+  return {
+    signal: controller.signal,
+    ...terms,
+    watch: terms.watch ?? monitor?.watchServer(terms.correlationId),
+    deadline: Date.now() + seconds * 1000,
+    written: [],
+    hasSentWrite: false,
+
+    async hold(name) {
+      controller.signal.throwIfAborted();
+      const lease =
+        leases.get(name) ??
+        takeLease(store, {
+          name,
+          waitUntil: Date.now() + seconds * 1000 * QUEUEING_SHARE,
+          onLost: stop("lease_lost", "This call lost its turn, and nothing was changed. Call again."),
+        });
+      leases.set(name, lease);
+      if ((await lease) === undefined) {
+        throw waiting("busy", "Another call is still working on the same thing. Repeat this call shortly.");
+      }
+    },
+
+    async close() {
+      clearTimeout(timer);
+      controller.abort(ENDED);
+      await Promise.allSettled([...leases.values()].map(async (lease) => (await lease)?.release()));
+    },
+  };
+}

@@ -1,0 +1,78 @@
+import cors from "cors";
+import express, { type ErrorRequestHandler, type Express, type Router } from "express";
+import { refused } from "../../../domain/tool-error.ts";
+import { loggable } from "../../monitoring/log.ts";
+import { proveWritable } from "../../store/store.ts";
+import { isRunToken } from "../auth/run-token.ts";
+import { tokenVerifier, type VerifyToken } from "../auth/verify.ts";
+import { toToolError } from "../gate/boundary.ts";
+import type { Gate } from "../gate/gate.ts";
+import type { Runtime } from "../runtime.ts";
+import { contactLog } from "./contacts.ts";
+import { mcpRoute } from "./mcp-route.ts";
+import { originCheck } from "./origin-check.ts";
+import { sendRefusal } from "./refusal.ts";
+import { metadataPath, resourceMetadata } from "./resource-metadata.ts";
+
+export interface AppParts {
+  readonly gates: readonly Gate[];
+  readonly publicUrl: string;
+  /** Lets shutdown wait for a call, even one whose client has hung up. */
+  readonly track: (work: Promise<void>) => Promise<void>;
+}
+
+export function app(runtime: Runtime, { gates, publicUrl, track }: AppParts): Express {
+  const { config, log, network, store } = runtime;
+  const routes = express().disable("x-powered-by").disable("etag");
+
+  // Ahead of the Host check, because orchestrators probe by address.
+  routes.get("/healthz", (_request, response) => void response.json({ status: "ok" }));
+  routes.get("/readyz", async (_request, response) => {
+    await proveWritable(store).then(
+      () => response.json({ status: "ready" }),
+      () => response.status(503).json({ status: "not_ready", reason: "The store cannot be written." }),
+    );
+  });
+
+  const noteContact = contactLog(runtime);
+  for (const { endpoint } of gates) routes.all(endpoint.path, noteContact(endpoint.name));
+  routes.use(originCheck(config.server, publicUrl));
+
+  // Ahead of CORS, since no other site's page may read the console. Loaded when someone first opens it.
+  const verifyWithEntra = tokenVerifier(config.entra, network);
+  let consoleRoutes: Promise<Router> | undefined;
+  routes.use("/console", async (request, response, next) => {
+    const settings = config.console;
+    if (settings === undefined) {
+      return sendRefusal(response, refused("not_found", 'The configuration has no "console" section.'));
+    }
+    consoleRoutes ??= import("../../console/console.ts").then(({ consoleRouter }) =>
+      consoleRouter(runtime, { settings, verify: verifyWithEntra, publicUrl }),
+    );
+    (await consoleRoutes)(request, response, next);
+  });
+
+  if (config.server.allowedOrigins.length > 0) {
+    routes.use(cors({ origin: config.server.allowedOrigins, exposedHeaders: "www-authenticate" }));
+  }
+
+  const verify: VerifyToken = (token) =>
+    (isRunToken(token) ? runtime.runTokens.verify : verifyWithEntra)(token);
+  for (const gate of gates) {
+    const serve = mcpRoute(runtime, { gate, verify, publicUrl });
+    const metadata = resourceMetadata(gate.endpoint, config.entra, publicUrl);
+    routes.all(gate.endpoint.path, (request, response) => track(serve(request, response)));
+    routes.get(metadataPath(gate.endpoint), (_request, response) => void response.json(metadata));
+  }
+
+  const paths = gates.map(({ endpoint }) => endpoint.path).join(", ");
+  const lastResort: ErrorRequestHandler = (error, _request, response, _next) => {
+    log.error({ error: loggable(error) }, "request failed");
+    sendRefusal(response, toToolError(error, false));
+  };
+  return routes
+    .use((_request, response) =>
+      sendRefusal(response, refused("not_found", `Nothing is served here. Try ${paths}.`)),
+    )
+    .use(lastResort);
+}

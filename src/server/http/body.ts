@@ -1,0 +1,50 @@
+import express, { type Request, type Response } from "express";
+import { z } from "zod";
+import { refused, type ToolError } from "../../../domain/tool-error.ts";
+import type { ToolCall } from "../gate/gate.ts";
+import { LARGEST_BATCH } from "../mcp.ts";
+
+export type Body = { readonly messages: unknown } | { readonly fault: ToolError };
+
+export interface SentCall extends ToolCall {
+  readonly id: unknown;
+}
+
+export function bodyFault(error: { status?: number }, kilobytes: number): ToolError {
+  if (error.status === 413)
+    return refused("request_too_large", `The request is too large: the limit is ${kilobytes} kB.`);
+  if (error.status === 415) return refused("unsupported_media_type", "Send the body in UTF-8.");
+  return refused("malformed_json", "The request body is not valid JSON. Send one JSON-RPC message.");
+}
+
+export function bodyReader(kilobytes: number): (request: Request, response: Response) => Promise<Body> {
+  const parse = express.json({ limit: kilobytes * 1024 });
+
+  return (request, response) =>
+    new Promise((resolve) => {
+      parse(request, response, (error) => {
+        if (error) resolve({ fault: bodyFault(error, kilobytes) });
+        else if (request.body !== undefined) resolve({ messages: request.body });
+        else
+          resolve({
+            fault: refused("unsupported_media_type", "Send a body with Content-Type: application/json."),
+          });
+      });
+    });
+}
+
+const toolCall = z.object({
+  method: z.literal("tools/call"),
+  id: z.unknown().optional(),
+  params: z.object({ name: z.unknown().optional() }).catch({}),
+});
+
+/** The tool calls in a body, however malformed. A body that could not be read counts as one. */
+export function callsIn(body: Body): SentCall[] {
+  if ("fault" in body) return [{ id: undefined, name: undefined }];
+  return [body.messages]
+    .flat()
+    .flatMap((message) => toolCall.safeParse(message).data ?? [])
+    .slice(0, LARGEST_BATCH)
+    .map(({ id, params }) => ({ id, name: params.name }));
+}

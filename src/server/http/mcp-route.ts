@@ -1,0 +1,125 @@
+import type { Request, Response } from "express";
+import { refused, type ToolError } from "../../../domain/tool-error.ts";
+import { loggable } from "../../monitoring/log.ts";
+import { admit } from "../auth/admission.ts";
+import type { Caller } from "../auth/caller.ts";
+import { bearerChallenge, SignInNeeded } from "../auth/challenge.ts";
+import type { VerifyToken } from "../auth/verify.ts";
+import { toToolError } from "../gate/boundary.ts";
+import type { Gate } from "../gate/gate.ts";
+import { rateLimit } from "../gate/rate-limit.ts";
+import { answerMcp, type McpReply } from "../mcp.ts";
+import type { Runtime } from "../runtime.ts";
+import { bodyReader, callsIn, type SentCall } from "./body.ts";
+import { noteRefusal } from "./contacts.ts";
+import { sendRefusal } from "./refusal.ts";
+import { fullScope, metadataPath } from "./resource-metadata.ts";
+
+/** Past this, callers with no valid token are still refused but not recorded, so they cannot fill the disk. */
+const ANONYMOUS_RECORDS_PER_MINUTE = 300;
+
+export interface McpRouteParts {
+  readonly gate: Gate;
+  readonly verify: VerifyToken;
+  readonly publicUrl: string;
+}
+
+export function mcpRoute(
+  { config, log }: Runtime,
+  { gate, verify, publicUrl }: McpRouteParts,
+): (request: Request, response: Response) => Promise<void> {
+  const { endpoint } = gate;
+  const readBody = bodyReader(config.limits.requestKilobytes);
+  const limitAnonymous = rateLimit(ANONYMOUS_RECORDS_PER_MINUTE);
+  const signInHints = {
+    resource_metadata: publicUrl + metadataPath(endpoint),
+    scope: fullScope(config.entra),
+  };
+
+  /** Hands the messages to the SDK. `unseen` is left with the calls that it never passed on. */
+  async function converse(
+    caller: Caller,
+    response: Response,
+    messages: unknown,
+    unseen: SentCall[],
+  ): Promise<McpReply> {
+    let signIn: SignInNeeded | undefined;
+    const reply = await answerMcp(
+      {
+        name: endpoint.name,
+        instructions: endpoint.instructions,
+        listTools: () => gate.catalogue(caller),
+        async callTool(call, id) {
+          unseen.splice(
+            unseen.findIndex((sent) => sent.id === id),
+            1,
+          );
+          const answer = await gate.call(caller, call);
+          if (answer.toolError instanceof SignInNeeded) signIn = answer.toolError;
+          if (answer.toolError?.outcome === "refused")
+            noteRefusal(response, { code: answer.toolError.code, message: null });
+          return answer;
+        },
+      },
+      messages,
+      response.req.get("mcp-protocol-version"),
+    );
+    // Nothing has been sent yet, so an exchange that needs a new sign-in can still become HTTP 401.
+    if (signIn) throw signIn;
+    return reply;
+  }
+
+  async function turnAway(
+    caller: Caller | undefined,
+    calls: readonly SentCall[],
+    toolError: ToolError,
+  ): Promise<void> {
+    await Promise.allSettled(
+      calls.map(async (call) => {
+        if (caller === undefined) await limitAnonymous("");
+        await gate.turnAway(caller, call, toolError);
+      }),
+    );
+  }
+
+  return async (request, response) => {
+    const body = request.method === "POST" ? await readBody(request, response) : undefined;
+    const unseen = body ? callsIn(body) : [];
+    let caller: Caller | undefined;
+    try {
+      caller = await verify(bearerToken(request));
+      admit(caller, endpoint.name, config);
+      if (body === undefined) {
+        response.set("allow", "POST");
+        throw refused("method_not_allowed", "This server keeps no session and opens no stream. Use POST.");
+      }
+      if ("fault" in body) throw body.fault;
+
+      const reply = await converse(caller, response, body.messages, unseen);
+      if (unseen.length > 0 || reply.status >= 400) {
+        const invalid = refused("invalid_request", "Not a valid MCP request.");
+        noteRefusal(response, { code: invalid.code, message: invalid.message });
+        await turnAway(caller, unseen, invalid);
+      }
+      response.writeHead(reply.status, { "content-type": "application/json" }).end(reply.body);
+    } catch (error) {
+      const toolError = toToolError(error, false);
+      await turnAway(caller, unseen, toolError);
+      if (body && unseen.length === 0) {
+        log.info(
+          { endpoint: endpoint.name, code: toolError.code, error: loggable(error) },
+          "request refused",
+        );
+      }
+      if (!(toolError instanceof SignInNeeded)) return sendRefusal(response, toolError);
+      response.set("www-authenticate", bearerChallenge({ ...toolError.challenge, ...signInHints }));
+      sendRefusal(response, toolError, 401);
+    }
+  };
+}
+
+function bearerToken(request: Request): string {
+  const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
+  if (token !== undefined) return token;
+  throw new SignInNeeded("missing_token", "Sign in, and send the access token as Authorization: Bearer.", {});
+}

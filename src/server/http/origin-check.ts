@@ -1,0 +1,42 @@
+import { isIP } from "node:net";
+import type { RequestHandler } from "express";
+import { refused } from "../../../domain/tool-error.ts";
+import type { Config } from "../../config/schema.ts";
+import { LOOPBACK_NAMES } from "../../config/values.ts";
+import { sendRefusal } from "./refusal.ts";
+
+/** Keeps a web page from reaching the server through its visitor's browser, by DNS rebinding or directly. */
+export function originCheck(
+  { host: ownHost, allowedHosts, allowedOrigins }: Config["server"],
+  publicUrl: string,
+): RequestHandler {
+  const hosts = new Set([
+    ...LOOPBACK_NAMES,
+    ...ownAddress(ownHost),
+    new URL(publicUrl).hostname,
+    ...allowedHosts,
+  ]);
+  const origins = new Set([publicUrl, ...allowedOrigins]);
+
+  return (request, response, next) => {
+    const { host, origin } = request.headers;
+    if (host === undefined || !hosts.has(request.hostname.toLowerCase())) {
+      const advice = "Set server.publicUrl, or add the name to server.allowedHosts.";
+      return sendRefusal(
+        response,
+        refused("forbidden", `The Host header does not name this server. ${advice}`),
+      );
+    }
+    if (origin !== undefined && !origins.has(origin) && origin !== `http://${host}`) {
+      const advice = "An administrator can add it to server.allowedOrigins.";
+      return sendRefusal(response, refused("forbidden", `This Origin may not call the server. ${advice}`));
+    }
+    next();
+  };
+}
+
+/** Runs call back on the address that the server listens on, when that is one address and not all of them. */
+function ownAddress(host: string): string[] {
+  if (host === "0.0.0.0" || host === "::") return [];
+  return [isIP(host) === 6 ? `[${host}]` : host.toLowerCase()];
+}

@@ -1,0 +1,120 @@
+// The only file that imports the MCP SDK, so that moving to its successor changes nothing else.
+import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import {
+  type CallToolResult,
+  ErrorCode,
+  type JSONRPCMessage,
+  JSONRPCMessageSchema,
+  type JSONRPCRequest,
+  McpError,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from "@modelcontextprotocol/sdk/types.js";
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import type { CatalogueEntry } from "../../endpoints/catalogue.ts";
+import { version } from "../version.ts";
+import type { Answer } from "./gate/answer.ts";
+import type { ToolCall } from "./gate/gate.ts";
+
+export interface McpHandlers {
+  readonly name: string;
+  readonly instructions: string;
+  readonly listTools: () => Promise<readonly CatalogueEntry[]>;
+  readonly callTool: (call: ToolCall, requestId: string | number) => Promise<Answer>;
+}
+
+export interface McpReply {
+  readonly status: number;
+  readonly body: string;
+}
+
+export const LARGEST_BATCH = 100;
+export const SERVER_ERROR = -32_000;
+
+const batch = JSONRPCMessageSchema.array();
+
+/** Building a validator takes longer than a whole call. */
+const jsonSchemaValidator = new AjvJsonSchemaValidator();
+
+/** Answers one HTTP request's messages, with no session before or after it. */
+export async function answerMcp(
+  handlers: McpHandlers,
+  body: unknown,
+  protocolVersion: string | undefined,
+): Promise<McpReply> {
+  const sent: unknown[] = Array.isArray(body) ? body : [body];
+  if (sent.length > LARGEST_BATCH)
+    return rejection(ErrorCode.InvalidRequest, `A batch holds ${LARGEST_BATCH} messages at most.`);
+  const messages = batch.safeParse(sent).data;
+  if (messages === undefined) return rejection(ErrorCode.ParseError, "Invalid JSON-RPC message.");
+  // With no session, a notification or a response has nothing to bear on.
+  const requests = messages.filter((message) => "method" in message && "id" in message);
+
+  if (requests.some(({ method }) => method === "initialize")) {
+    if (messages.length > 1) return rejection(ErrorCode.InvalidRequest, "Send initialize on its own.");
+  } else if (protocolVersion && !SUPPORTED_PROTOCOL_VERSIONS.includes(protocolVersion)) {
+    const supported = SUPPORTED_PROTOCOL_VERSIONS.join(", ");
+    return rejection(SERVER_ERROR, `Unsupported protocol version (supported versions: ${supported})`);
+  }
+  if (requests.length === 0) return { status: 202, body: "" };
+
+  const replies = await Promise.all(requests.map((request) => replyTo(request, serverFor(handlers))));
+  return { status: 200, body: JSON.stringify(Array.isArray(body) ? replies : replies[0]) };
+}
+
+function serverFor(handlers: McpHandlers): Server {
+  const server = new Server(
+    { name: `gatehouse-${handlers.name}`, version },
+    { capabilities: { tools: {} }, instructions: handlers.instructions, jsonSchemaValidator },
+  );
+  // A handler registered for tools/call would never see a malformed call, and so could not audit it.
+  server.fallbackRequestHandler = async ({ id, method, params }) => {
+    if (method === "tools/list") return { tools: await handlers.listTools() };
+    if (method !== "tools/call") throw new McpError(ErrorCode.MethodNotFound, "Method not found");
+    return toolResult(await handlers.callTool({ name: params?.name, arguments: params?.arguments }, id));
+  };
+  return server;
+}
+
+/**
+ * Streamable HTTP with no session and no stream comes down to this. The SDK's own transport would build a web
+ * Request and Response for each call, at several times the cost.
+ */
+function replyTo(request: JSONRPCRequest, server: Server): Promise<JSONRPCMessage> {
+  return new Promise((resolve, reject) => {
+    const transport: Transport = {
+      start: async () => transport.onmessage?.(request),
+      send: async (reply) => resolve(reply),
+      close: async () => {},
+    };
+    server.connect(transport).catch(reject);
+  });
+}
+
+function rejection(code: number, message: string): McpReply {
+  return { status: 400, body: JSON.stringify({ jsonrpc: "2.0", id: null, error: { code, message } }) };
+}
+
+/** Some clients show a model only the text and others only the structure, so each is complete alone. */
+function toolResult({ result }: Answer): CallToolResult {
+  return {
+    content: [{ type: "text", text: JSON.stringify(result) }],
+    structuredContent: result,
+    ...((result.outcome === "refused" || result.outcome === "failed") && { isError: true }),
+  };
+}
+
+export type McpClient = Client;
+
+/** A client, for the demo. It is loaded on demand, since the server never needs one. */
+export async function connectMcp(url: string, token: string): Promise<McpClient> {
+  const [{ Client }, { StreamableHTTPClientTransport }] = await Promise.all([
+    import("@modelcontextprotocol/sdk/client/index.js"),
+    import("@modelcontextprotocol/sdk/client/streamableHttp.js"),
+  ]);
+  const client = new Client({ name: "gatehouse", version });
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+  return client;
+}

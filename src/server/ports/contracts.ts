@@ -1,0 +1,39 @@
+import { distinctDays } from "../../../domain/contracts/day.ts";
+import type { ContractPorts } from "../../../endpoints/contract-reads/ports.ts";
+import type { ContractsConfig } from "../../config/contracts.ts";
+import { contractsPort } from "../../microsoft/contracts/contracts.ts";
+import { entriesPort } from "../../microsoft/contracts/entries.ts";
+import { readHolidays } from "../../microsoft/contracts/holidays.ts";
+import { once } from "../../microsoft/contracts/promises.ts";
+import { contractSite } from "../../microsoft/contracts/site.ts";
+import { dayAt } from "../../microsoft/contracts/site-dates.ts";
+import { readViewer } from "../../microsoft/contracts/viewer.ts";
+import { graph } from "../../microsoft/graph.ts";
+import type { Session } from "../../microsoft/session.ts";
+import { sharePointSite } from "../../microsoft/sharepoint.ts";
+import type { Runtime } from "../runtime.ts";
+
+/** Everything here is made anew for each call, so nothing read for one caller can reach another. */
+export function contractPorts(
+  runtime: Runtime,
+  config: ContractsConfig,
+): (session: Session) => ContractPorts {
+  const { network } = runtime;
+  const { graphUrl } = runtime.config.microsoft;
+
+  return (session) => {
+    const service = sharePointSite(network, session, config.siteUrl);
+    const site = contractSite(service, config);
+    const viewer = once(() => readViewer(service, () => graph(network, session, graphUrl), config.groups));
+    return {
+      callerId: session.callerId,
+      today: dayAt(config.timeZone, Date.now()),
+      thresholds: config.health,
+      fillBands: config.fillRate,
+      contracts: contractsPort(site, viewer, session, config),
+      entries: entriesPort(site, viewer, session),
+      holidays: (period) => readHolidays(site, period),
+      confirmTimeZone: ({ from, to }) => site.dates.confirmZoneOn(distinctDays([from, to])),
+    };
+  };
+}
