@@ -64,7 +64,13 @@ export async function createWorld(origins: World["origins"], given: TenantFile):
     sites: [contracts, ...workspaces].map(({ site }) => site),
     transfers: createTransfers(),
     mailboxes: await createMailboxes(directory, file),
-    traffic: { latencyMs: file.latencyMs ?? 0, faults: [], requests: [], roundsAnswered: 0 },
+    traffic: {
+      latencyMs: file.latencyMs ?? 0,
+      faults: [],
+      delayed: new Set(),
+      requests: [],
+      roundsAnswered: 0,
+    },
     throttle: createThrottle(file.throttling ?? true),
     lagMs: { directory: 200, sharePoint: 400, team: 100, groupToTeam: 800, send: 150, ...file.lagMs },
     unverified: {

@@ -6,7 +6,7 @@ import { revokeSignIns } from "../entra/sign-ins.ts";
 import { agentToken, type Claims } from "../entra/tokens.ts";
 import { asRefusal, type Handler, ok, refuse } from "../http/call.ts";
 import { dispatch } from "../http/router.ts";
-import { faultSchema } from "../http/traffic.ts";
+import { applyDelayed, faultSchema } from "../http/traffic.ts";
 import { signInProblem } from "../tenant-file.ts";
 import type { World } from "../world.ts";
 import { grantRoutes } from "./grants.ts";
@@ -60,6 +60,7 @@ export function controlApi(world: World, restartServer: (() => Promise<void>) | 
       traffic.faults.push(inputOf(request, faultSchema));
       return ok({});
     }),
+    controlRoute("POST /faults/apply", async () => ok({ statuses: await applyDelayed(traffic) })),
     controlRoute("GET /faults", () => ok(traffic.faults)),
     controlRoute("DELETE /faults", () => {
       traffic.faults = [];

@@ -5,15 +5,27 @@ import { asRefusal, type Call, type Handler, Refusal, type Reply } from "./call.
 
 const LOGGED_REQUESTS = 100_000;
 
+const EFFECTS = [
+  "403",
+  "429",
+  "500",
+  "503",
+  "reset",
+  "hang",
+  "applied-then-503",
+  "applied-then-504",
+  "applied-then-reset",
+  "504-then-applied",
+] as const;
+
 export const faultSchema = z.strictObject({
   method: z.string().toUpperCase().optional(),
   path: z.string().toLowerCase().default(""),
-  effect: z.coerce
-    .string()
-    .pipe(z.enum(["403", "429", "500", "503", "reset", "hang", "applied-then-504", "applied-then-reset"])),
+  effect: z.coerce.string().pipe(z.enum(EFFECTS)),
   times: z.number().int().positive().default(1),
   skip: z.number().int().min(0).default(0),
   retryAfter: z.number().int().min(0).default(1),
+  delayMs: z.number().int().min(0).max(3_600_000).optional(),
 });
 type Fault = z.infer<typeof faultSchema>;
 
@@ -31,6 +43,8 @@ interface LoggedRequest {
 export interface Traffic {
   latencyMs: number;
   faults: Fault[];
+  /** Requests that were answered with 504 and have yet to be applied, oldest first. Each gives its status. */
+  delayed: Set<() => Promise<number>>;
   requests: LoggedRequest[];
   roundsAnswered: number;
 }
@@ -56,26 +70,47 @@ function takeFault(traffic: Traffic, call: Call): Fault | undefined {
   return undefined;
 }
 
-async function answer(service: Service, call: Call, fault: Fault | undefined): Promise<Reply> {
-  switch (fault?.effect) {
-    case undefined:
-      return service.handle(call);
-    case "reset":
+function applyLater(traffic: Traffic, service: Service, request: Call, delayMs: number | undefined): void {
+  const timer = delayMs === undefined ? undefined : setTimeout(() => void apply(), delayMs).unref();
+  async function apply(): Promise<number> {
+    clearTimeout(timer);
+    traffic.delayed.delete(apply);
+    const call: Call = { ...request, onEnd: [] };
+    const { status } = await answer(traffic, service, call).catch(asRefusal);
+    for (const end of call.onEnd) end();
+    return status;
+  }
+  traffic.delayed.add(apply);
+}
+
+/** Applies the delayed requests now, in the order they arrived. Gives the status that each would have had. */
+export async function applyDelayed(traffic: Traffic): Promise<number[]> {
+  const statuses: number[] = [];
+  for (const apply of traffic.delayed) statuses.push(await apply());
+  return statuses;
+}
+
+async function answer(traffic: Traffic, service: Service, call: Call, fault?: Fault): Promise<Reply> {
+  if (fault === undefined) return service.handle(call);
+  if (fault.effect.startsWith("applied-")) await Promise.allSettled([answer(traffic, service, call)]);
+  if (fault.effect.endsWith("-applied")) applyLater(traffic, service, call, fault.delayMs);
+  switch (fault.effect) {
     case "hang":
-      return { status: 0, drop: fault.effect };
-    case "applied-then-504":
-      await Promise.allSettled([answer(service, call, undefined)]);
-      throw new Refusal(504, "The gateway timed out.");
+      return { status: 0, drop: "hang" };
+    case "reset":
     case "applied-then-reset":
-      await Promise.allSettled([answer(service, call, undefined)]);
       return { status: 0, drop: "reset" };
+    case "applied-then-504":
+    case "504-then-applied":
+      throw new Refusal(504, "The gateway timed out.");
     case "403":
       throw new Refusal(403, "Access is denied.");
     case "500":
       throw new Refusal(500, "An internal error occurred.");
     case "429":
     case "503":
-      throw new Refusal(Number(fault.effect), "The server is busy.", undefined, {
+    case "applied-then-503":
+      throw new Refusal(fault.effect === "429" ? 429 : 503, "The server is busy.", undefined, {
         "retry-after": String(fault.retryAfter),
       });
   }
@@ -93,7 +128,7 @@ export async function exchange(traffic: Traffic, service: Service, call: Call): 
   };
   if (traffic.requests.push(logged) > LOGGED_REQUESTS) traffic.requests.splice(0, LOGGED_REQUESTS / 10);
   call.user = await service.identify?.(call);
-  const reply = await answer(service, call, takeFault(traffic, call)).catch((error: unknown) =>
+  const reply = await answer(traffic, service, call, takeFault(traffic, call)).catch((error: unknown) =>
     service.word(asRefusal(error), call),
   );
   logged.status = reply.status;

@@ -148,6 +148,26 @@ test("writes check columns and etags, and keep indexes current", async () => {
   ]);
 });
 
+test("a write can be applied though it is answered with 503, or applied after its 504", async () => {
+  const item = `${ENTRIES}(${(await control("/entries", { ContractId: 8, EntryDate: "2027-04-06" })).Id})`;
+  const merge = (Note: string, etag: string) =>
+    api(item, { Note }, { "x-http-method": "MERGE", "if-match": etag });
+  const note = async () => (await api(`${item}?$select=Note`)).json.Note;
+
+  await control("/faults", { method: "MERGE", effect: "applied-then-503" });
+  expect([(await merge("first", "*")).status, await note()]).toEqual([503, "first"]);
+
+  await control("/faults", { method: "MERGE", effect: "504-then-applied", times: 2 });
+  expect([(await merge("late", '"2"')).status, (await merge("stale", '"2"')).status]).toEqual([504, 504]);
+  expect(await note()).toBe("first");
+  expect(await control("/faults/apply", {})).toEqual({ statuses: [204, 412] });
+  expect(await note()).toBe("late");
+
+  await control("/faults", { method: "MERGE", effect: "504-then-applied", delayMs: 10 });
+  await merge("timed", "*");
+  await expect.poll(note).toBe("timed");
+});
+
 test("the site knows its people", async () => {
   const me = async (user: string) =>
     (await sharePoint(user)("/currentuser?$select=IsSiteAdmin,Groups/Title&$expand=Groups")).json;
