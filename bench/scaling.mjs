@@ -16,7 +16,10 @@ const evidence = (text, recipients = []) => ({ from, text, subject: "", recipien
 
 const body = (kind, unit) => (size) => {
   const content = filled(unit, size);
-  return () => (screen({ kind, content }).isReadable ? "read" : "refused");
+  return () =>
+    screen({ body: { kind, content }, from, subject: "FW: Data", headers: new Map() }).isReadable
+      ? "read"
+      : "refused";
 };
 
 /** The largest size, and a function that prepares the work for a size. */

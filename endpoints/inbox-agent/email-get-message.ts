@@ -37,7 +37,7 @@ export const emailGetMessage = readTool({
   async run(input, ports: AgentPorts) {
     const { ownDomains, ownAddresses, groups } = ports.settings;
     const message = await readableMessage(input.messageId, ports.mail.account(input.account), ports);
-    const body = await ports.screen(message.body);
+    const body = await ports.screen(message);
     const { text, history, nextCursor } = pageOfText(body, input.cursor);
     const isFirstPage = !input.cursor;
     return {

@@ -1,7 +1,7 @@
 import type { Case, Category, State } from "../../domain/inbox/case.ts";
-import type { Screened } from "../../domain/inbox/firewall/screen.ts";
+import type { Screenable, Screened } from "../../domain/inbox/firewall/screen.ts";
 import type { Question } from "../../domain/inbox/gates.ts";
-import type { Body, Envelope, Message, SentMail, Summary } from "../../domain/inbox/message.ts";
+import type { Envelope, Message, SentMail, Summary } from "../../domain/inbox/message.ts";
 import type { WorkspaceSettings } from "../../domain/inbox/register.ts";
 import type { Origin } from "../../domain/inbox/thread.ts";
 import type { Found, Search } from "../../domain/mail/search.ts";
@@ -20,7 +20,7 @@ export interface InboxPorts extends CallPorts {
   /** Takes a lease until the call ends. */
   readonly hold: (name: string) => Promise<void>;
   /** The content firewall. */
-  readonly screen: (body: Body) => Promise<Screened>;
+  readonly screen: (mail: Screenable) => Promise<Screened>;
   readonly sha256: (bytes: Uint8Array) => string;
 }
 

@@ -2,9 +2,10 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { splitHistory } from "../../domain/inbox/firewall/quotes.ts";
 import { screen } from "../../domain/inbox/firewall/screen.ts";
+import { mailOf } from "./bodies.ts";
 
-const html = (content: string) => screen({ kind: "html", content });
-const plain = (content: string) => screen({ kind: "text", content });
+const html = (content: string) => screen(mailOf("html", content));
+const plain = (content: string) => screen(mailOf("text", content));
 
 describe("hidden text", () => {
   test.each([
@@ -196,5 +197,26 @@ describe("limits", () => {
   test("a 2 MB mail is read whole", () => {
     const { text } = html(`${'<p style="color:#333">some ordinary words</p>'.repeat(50_000)}<p>END</p>`);
     expect(text.split("\n")).toHaveLength(50_001);
+  });
+});
+
+describe("pictures", () => {
+  const IMAGE = '<img src="cid:a@b" width="600" height="400">';
+
+  test.each([
+    [`<p>The diagram:</p><p>${IMAGE}</p><p>Regards</p><p>Sam</p>`, "new"],
+    [`<p>Thanks!</p><p>Here it is.</p>${IMAGE}<p>Sam</p>`, "new"],
+    [`<p>See this.</p><p>${IMAGE}</p><p>-----Original Message-----</p><p>Old</p>`, "new"],
+    [`<p>Hello</p><p>Kind regards,</p><p>${IMAGE}</p><p>Sam Roe</p>`, "signature"],
+    [`<p>Hello</p><p>Sam</p><p>Analyst</p><p>${IMAGE}</p>`, "signature"],
+    [`<p>Hello</p><div class="gmail_signature">${IMAGE}</div>`, "signature"],
+    [`<p>Hello</p><blockquote type="cite">${IMAGE}</blockquote>`, "history"],
+    [`<p>Hello</p><p>-----Original Message-----</p><p>Old</p><p>${IMAGE}</p>`, "history"],
+  ])("%s is in the %s part", (content, place) =>
+    expect(html(content).pictures).toEqual([{ contentId: "a@b", width: 600, height: 400, place }]),
+  );
+
+  test("a hidden or remote picture is not listed", () => {
+    expect(html(`<p hidden>${IMAGE}</p><img src="https://a.example/a.png">`).pictures).toEqual([]);
   });
 });

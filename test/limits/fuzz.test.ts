@@ -8,6 +8,7 @@ import { confirmParticipants } from "../../domain/inbox/participants.ts";
 import { pageOf } from "../../endpoints/paging.ts";
 import { isAllowedName } from "../../sandbox/sharepoint/library.ts";
 import { contentOf } from "../../src/server/attachments/content-of.ts";
+import { mailOf } from "../inbox/bodies.ts";
 import { sharedInbox } from "../inbox/mail.ts";
 import { bytes, compound, office, slidesStream, wordStream } from "../intake/files.ts";
 
@@ -75,7 +76,7 @@ describe("quoted history", () => {
       "On Monday, Bo <bo@b.example> wrote:",
     );
     const property = fc.property(text, start, text, (above, marker, below) => {
-      const halves = screen({ kind: "text", content: `${above}\n\n${marker}\nOLD ${below}\nOLDER` });
+      const halves = screen(mailOf("text", `${above}\n\n${marker}\nOLD ${below}\nOLDER`));
       expect([halves.text.includes("OLD"), halves.history.endsWith("OLDER")]).toEqual([false, true]);
     });
     fc.assert(property, SEEDED);
@@ -98,7 +99,7 @@ describe("quoted history", () => {
     );
     const property = fc.property(soup, soup, (before, after) => {
       const content = `${before} <blockquote type="cite">OLD</blockquote>${after}`;
-      expect(screen({ kind: "html", content })).toMatchObject({
+      expect(screen(mailOf("html", content))).toMatchObject({
         isReadable: true,
         text: expect.not.stringContaining("OLD"),
       });

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Refusal } from "../../sandbox/http/call.ts";
 import { mailIn } from "../faults/oracle.ts";
 import { type Interceptor, openStage, type Stage } from "../faults/stage.ts";
+import { mailOf } from "../inbox/bodies.ts";
 import { type Mail, MEMBER, rawMail } from "../inbox/mail.ts";
 import { office } from "../intake/files.ts";
 import { INBOX } from "../mail/desk.ts";
@@ -150,7 +151,7 @@ test("a huge mail is screened while small ones are served, and too many at once 
   const { screen }: typeof import("../../src/server/firewall/screen.ts") = await import(
     new URL("../../dist/src/server/firewall/screen.js", import.meta.url).href
   );
-  const html = (content: string) => screen({ kind: "html", content }, new AbortController().signal);
+  const html = (content: string) => screen(mailOf("html", content), new AbortController().signal);
   const finished: string[] = [];
   const huge = Array.from({ length: 10 }, (_, at) =>
     html("<p>some words</p>".repeat(at === 0 ? 100_000 : 12_000)).then(

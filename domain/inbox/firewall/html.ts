@@ -6,7 +6,16 @@ import { parse } from "./document.ts";
 import { type Line, lineWriter } from "./lines.ts";
 import { stylesheet } from "./stylesheet.ts";
 
+export interface Image {
+  /** Without `cid:` or angle brackets. */
+  readonly contentId: string;
+  /** As shown, in CSS pixels. Absent where the mail leaves it to the file's own size. */
+  readonly width: number | undefined;
+  readonly height: number | undefined;
+}
+
 export interface Rendering {
+  readonly images: readonly (Image & { line: number; isQuoted: boolean; isSignature: boolean })[];
   readonly lines: readonly Line[];
   readonly hadHiddenText: boolean;
 }
@@ -14,6 +23,7 @@ export interface Rendering {
 interface Context {
   readonly appearance: Appearance;
   readonly isQuoted: boolean;
+  readonly isSignature: boolean;
   readonly keepsSpacing: boolean;
   /** Paragraphs inside a table cell do not end the row's line. */
   readonly isInDataCell: boolean;
@@ -39,6 +49,7 @@ export function render(html: string): Rendering {
   const { nodes, sheets } = parse(html);
   const sheet = stylesheet(sheets);
   const page = lineWriter();
+  const images: Rendering["images"][number][] = [];
   let hadHiddenText = false;
   let isPastHistoryStart = false;
 
@@ -66,6 +77,7 @@ export function render(html: string): Rendering {
     const context = {
       appearance,
       isQuoted: outer.isQuoted || holdsHistory(element),
+      isSignature: outer.isSignature || /signature/i.test(`${attribs.class} ${attribs.id}`),
       keepsSpacing: outer.keepsSpacing || name === "pre" || /white-space: ?pre/.test(attribs.style ?? ""),
       isInDataCell: isCell ? holdsOneLine(element) : outer.isInDataCell && name !== "table",
     };
@@ -74,6 +86,17 @@ export function render(html: string): Rendering {
     if (name === "br") page.write("\n", context.isQuoted || isPastHistoryStart);
     if (isBlock) page.endLine();
     if (isCell) page.startCell();
+    const contentId = name === "img" ? /^\s*cid:(.+)/i.exec(attribs.src ?? "")?.[1] : undefined;
+    if (contentId !== undefined) {
+      const size = (side: string): number | undefined =>
+        Number(attribs[side]?.replace("px", "")) || undefined;
+      const place = {
+        line: page.position(),
+        isQuoted: context.isQuoted || isPastHistoryStart,
+        isSignature: context.isSignature,
+      };
+      images.push({ contentId, width: size("width"), height: size("height"), ...place });
+    }
     const address = name === "a" ? addressIn(MAILTO.exec(attribs.href ?? "")?.[1] ?? "") : undefined;
     if (address !== undefined) page.startLabel();
     for (const child of children) visit(child, context);
@@ -83,9 +106,15 @@ export function render(html: string): Rendering {
     if (isBlock) page.endLine();
   }
 
-  const top = { appearance: PAGE, isQuoted: false, keepsSpacing: false, isInDataCell: false };
+  const top = {
+    appearance: PAGE,
+    isQuoted: false,
+    isSignature: false,
+    keepsSpacing: false,
+    isInDataCell: false,
+  };
   for (const node of nodes) visit(node, top);
-  return { lines: page.finish(), hadHiddenText };
+  return { lines: page.finish(), images, hadHiddenText };
 }
 
 function holdsHistory({ name, attribs, children }: Element): boolean {

@@ -16,6 +16,8 @@ export interface LineWriter {
   readonly startLabel: () => void;
   /** What was written since `startLabel`. */
   readonly endLabel: () => string;
+  /** The index of the line that is being written. */
+  readonly position: () => number;
   readonly finish: () => Line[];
 }
 
@@ -72,6 +74,7 @@ export function lineWriter(): LineWriter {
       label = undefined;
       return written;
     },
+    position: () => lines.length,
     finish() {
       endLine();
       return lines;

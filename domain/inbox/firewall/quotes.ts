@@ -30,7 +30,7 @@ const WROTE_IN_PROSE = /\b(?:wrote|writes) (?!on\b)\p{L}/iu;
 const OPENS_WITH_DATE = /^(?:on|am|le|el|il|em|op|den|dne|w dniu) /i;
 
 /** Parts what is new from what is history. Every line goes to one half or the other. */
-export function splitHistory(lines: readonly Line[]): Halves {
+export function splitHistory(lines: readonly Line[]): Halves & { readonly quoted: readonly boolean[] } {
   const quoted = lines.map((line, at) => line.isQuoted || hasQuoteMark(lines, at));
   const filled = lines.map(({ text }, at) => ({ at, text: text.trim() })).filter(({ text }) => text !== "");
   const textAt = (index: number): string => filled[index]?.text ?? "";
@@ -52,7 +52,7 @@ export function splitHistory(lines: readonly Line[]): Halves {
       break;
     }
   }
-  return { text: halfOf(lines, quoted, false), history: halfOf(lines, quoted, true) };
+  return { text: halfOf(lines, quoted, false), history: halfOf(lines, quoted, true), quoted };
 }
 
 /** A comparison is quoted only when it stands next to a quoted line. */

@@ -2,6 +2,7 @@ import { authenticate } from "../../../domain/inbox/authentication.ts";
 import { barringReason, type OpenCase, withPersonalData } from "../../../domain/inbox/case.ts";
 import { oneLine } from "../../../domain/inbox/firewall/characters.ts";
 import { LIMITS } from "../../../domain/inbox/firewall/limits.ts";
+import { originOf } from "../../../domain/inbox/firewall/origin.ts";
 import { NeedsPerson, refusedAt } from "../../../domain/inbox/gates.ts";
 import type { Message } from "../../../domain/inbox/message.ts";
 import type { Evidence } from "../../../domain/inbox/participants.ts";
@@ -25,8 +26,6 @@ export interface Request extends Opened {
   /** The requester's message that we asked about, if this one is the answer. */
   readonly earlier: (EarlierCase & { readonly message: Message; readonly evidence: Evidence }) | undefined;
 }
-
-const ANSWER_OR_FORWARD = /^(?:\[[^\]]{0,30}\] ?)?(?:re|fwd?|aw|wg|tr|sv|vs|rv|antw)(?:\[\d+\])? ?:/i;
 
 export async function openCase(messageId: string, ports: InboxPorts): Promise<Opened> {
   const message = await reachableMessage(messageId, ports);
@@ -96,15 +95,11 @@ export function allEvidence({ evidence, earlier }: Request): Evidence[] {
   return earlier ? [evidence, earlier.evidence] : [evidence];
 }
 
-async function evidenceIn(
-  { body, from, to, cc, subject, headers }: Message,
-  ports: InboxPorts,
-): Promise<Evidence> {
-  const { text, isReadable } = await ports.screen(body);
+async function evidenceIn(message: Message, ports: InboxPorts): Promise<Evidence> {
+  const { from, to, cc } = message;
+  const { text, isReadable } = await ports.screen(message);
   if (!isReadable || text.length > LIMITS.evidenceCharacters)
     throw new NeedsPerson("content_firewall", "unreadable");
-  const line = oneLine(subject, 255);
-  const isOwnSubject =
-    !headers.has("in-reply-to") && !headers.has("references") && !ANSWER_OR_FORWARD.test(line);
-  return { from, text, subject: isOwnSubject ? line : "", recipients: [...to, ...cc] };
+  const subject = originOf(message) === "fresh" ? oneLine(message.subject, 255) : "";
+  return { from, text, subject, recipients: [...to, ...cc] };
 }

@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import pLimit from "p-limit";
-import type { Screened } from "../../../domain/inbox/firewall/screen.ts";
-import type { Body } from "../../../domain/inbox/message.ts";
+import type { Screenable, Screened } from "../../../domain/inbox/firewall/screen.ts";
 import { waiting } from "../../../domain/tool-error.ts";
 
 /** A longer body would keep every other caller waiting for more than a tenth of a second or so. */
@@ -14,20 +13,25 @@ const inTurn = pLimit(1);
 let firewall: Promise<typeof import("../../../domain/inbox/firewall/screen.ts")> | undefined;
 
 /** Passes a body through the content firewall. Its libraries load with the first mail, and not with the server. */
-export async function screen(body: Body, signal: AbortSignal): Promise<Screened> {
-  if (body.content.length <= LONGEST_IN_PLACE) {
+export async function screen(mail: Screenable, signal: AbortSignal): Promise<Screened> {
+  if (mail.body.content.length <= LONGEST_IN_PLACE) {
     firewall ??= import("../../../domain/inbox/firewall/screen.ts");
-    return (await firewall).screen(body);
+    return (await firewall).screen(mail);
   }
   if (inTurn.pendingCount >= MOST_WAITING) {
     throw waiting("busy", "Several very large mails are being read. Repeat this call shortly.");
   }
-  return inTurn(() => inThread(body, signal));
+  return inTurn(() => inThread(mail, signal));
 }
 
-async function inThread(body: Body, signal: AbortSignal): Promise<Screened> {
+async function inThread(
+  { body, from, subject, headers }: Screenable,
+  signal: AbortSignal,
+): Promise<Screened> {
   signal.throwIfAborted();
-  const thread = new Worker(new URL("./screener.js", import.meta.url), { workerData: body });
+  const thread = new Worker(new URL("./screener.js", import.meta.url), {
+    workerData: { body, from, subject, headers },
+  });
   try {
     const [screened] = await once(thread, "message", { signal });
     return screened;

@@ -46,7 +46,7 @@ export function inboxPorts(runtime: Runtime, config: InboxConfig): (session: Ses
       workspace: workspacePorts(runtime, session, config),
       now: () => new Date().toISOString(),
       hold: session.hold,
-      screen: (body) => screen(body, session.signal),
+      screen: (mail) => screen(mail, session.signal),
       sha256: (bytes) => createHash("sha256").update(bytes).digest("hex"),
     };
   };

@@ -1,0 +1,25 @@
+import type { Person } from "../message.ts";
+import type { Line } from "./lines.ts";
+
+const LONGEST_SIGN_OFF = 60;
+const SIGN_OFF =
+  /^(?:--|(?:\p{L}+ ){0,3}(?:regards|wishes|thanks|sincerely|faithfully|gr[üu](?:ß|ss)en?|groet(?:en)?|cordialement|salutations|saludos?|saluti|cumprimentos|hälsningar|hilsen|terveisin|pozdravem|уважением)|best|cheers|thank you|atentamente|atenciosamente|pozdrawiam|mfg|mvh)[,.!]?$/iu;
+
+/** The index of the line where the sender signs off, among the lines of their new text. Infinite if they do not. */
+export function signatureStart(lines: readonly Line[], isNew: (at: number) => boolean, from: Person): number {
+  const names = from.name.toLowerCase().split(/[\s,]+/);
+  const isName = (text: string): boolean => text.split(/[\s,]+/).every((word) => names.includes(word));
+  const signsOff = ({ text }: Line, at: number): boolean => {
+    const line = text.length > LONGEST_SIGN_OFF ? "" : text.trim().toLowerCase();
+    return line !== "" && isNew(at) && (SIGN_OFF.test(line) || isName(line));
+  };
+  // The last sign-off counts, since a mail may also open with thanks.
+  let start = lines.findLastIndex(signsOff);
+  if (start < 0) return Number.POSITIVE_INFINITY;
+  // "Regards", a first name and a full name may follow each other, with a logo between them.
+  for (let at = start - 1, line = lines[at]; line; line = lines[--at]) {
+    if (signsOff(line, at)) start = at;
+    else if (line.text !== "") break;
+  }
+  return start;
+}
