@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Action, Connector } from "../domain/access/modes.ts";
 import { parseArguments } from "./arguments.ts";
+import type { MicrosoftAccess } from "./microsoft-permissions.ts";
 
 /** What a tool answers with. The gate adds `outcome`. */
 export type Result = object;
@@ -14,6 +15,7 @@ interface Declaration<Input extends z.ZodRawShape, Output extends z.ZodRawShape>
   readonly title: string;
   /** Repeats every limit in words, because some clients drop them from schemas. */
   readonly description: string;
+  readonly microsoft: MicrosoftAccess;
   /** When it is not its endpoint's own. */
   readonly connector?: Connector;
   /** Flat: primitives and arrays of them. */
@@ -74,6 +76,7 @@ export interface ToolFacts {
   readonly name: string;
   readonly title: string;
   readonly description: string;
+  readonly microsoft: MicrosoftAccess;
   readonly connector?: Connector;
   readonly input: z.ZodObject;
   readonly output: z.ZodObject;

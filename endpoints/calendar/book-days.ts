@@ -21,6 +21,7 @@ import {
 export const bookDays = writeTool({
   name: "book_days",
   title: "Book days",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "write" },
   description: `Books the user's own days on an Active contract, from one date to another, both included, ${MOST_DAYS_CHANGED} days at most. Skips weekends, holidays and days outside the contract. Repeating a booking changes nothing. Pass type and contractId only when the user chose them: they replace what a day already holds.`,
   input: {
     from: date,

@@ -18,6 +18,7 @@ import {
 export const removeDays = writeTool({
   name: "remove_days",
   title: "Remove days",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "write" },
   description: `Removes the user's own days from an Active contract, from one date to another, both included, ${MOST_DAYS_CHANGED} days at most. The entries go to the site's recycle bin.`,
   input: { from: date, to: date, contractId },
   output: calendarReport,

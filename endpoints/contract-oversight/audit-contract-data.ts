@@ -21,6 +21,7 @@ const scorePercent = z.number().nullable();
 export const auditContractData = readTool({
   name: "audit_contract_data",
   title: "Audit contract data",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description:
     "Finds required fields that are empty or hold a placeholder such as TBD, for one contract or, without contractId, all that the user oversees but Closed ones. Gives the overall score, the fill rate per field and the lowest-scoring managers, then contracts, worst first. Changes nothing.",
   input: { ...portfolioInput, status: oneOf(COMPLETENESS).optional() },

@@ -27,6 +27,7 @@ const row = z.object({
 export const getContractHealth = readTool({
   name: "get_contract_health",
   title: "Contract health",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description:
     "Red, Amber, Green or Unknown on burn rate, runway, end date and data, with what needs attention and the numbers behind it, for one contract or, without contractId, all that the user oversees but Closed ones. Worst first. When provisional is true, say that the thresholds are not yet agreed.",
   input: { ...portfolioInput, status: oneOf(COLOURS).optional() },

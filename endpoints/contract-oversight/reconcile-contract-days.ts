@@ -24,6 +24,7 @@ const CODE_BYTES = 1_200;
 export const reconcileContractDays = readTool({
   name: "reconcile_contract_days",
   title: "Reconcile booked days",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description:
     "Checks booked days against targets, period, weekends and holidays, for one contract or, without contractId, all that the user oversees, Closed ones too. Worst first. A list gives each finding's first dates; contractId gives all. Saves nothing.",
   input: { ...portfolioInput, status: oneOf(RECONCILIATION_STATUSES).optional() },

@@ -34,6 +34,7 @@ const NOT_SAVED: Readonly<Record<Exclude<Saving["outcome"], "saved">, () => Tool
 export const saveReconciliation = writeTool({
   name: "save_reconciliation",
   title: "Save a reconciliation",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "write" },
   description:
     "Recomputes one contract's reconciliation and saves it on the contract, as the user. For its manager and site admins. Show the result and ask the user first.",
   input: { contractId },

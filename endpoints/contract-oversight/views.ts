@@ -58,6 +58,7 @@ function rowOf({ contract, status, attention, evidence }: Health): PortfolioRow 
 const portfolio = readTool({
   name: "view_portfolio",
   title: "Portfolio by health",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description: "Every contract that the person oversees, worst first.",
   input: { includeClosed },
   output: { provisional: z.boolean() },
@@ -72,6 +73,7 @@ const portfolio = readTool({
 const usage = readTool({
   name: "view_contract",
   title: "Days used over time",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description: "One contract's health, and its days booked date by date.",
   input: { contractId },
   output: { provisional: z.boolean() },

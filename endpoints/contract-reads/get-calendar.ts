@@ -23,6 +23,7 @@ const NOTE_BYTES = 800;
 export const getCalendar = readTool({
   name: "get_calendar",
   title: "Calendar of a contract",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description: `One contract's booked days and holidays from one date to another, both included, ${MOST_DAYS_READ} days at most. period totals those dates and contract the whole contract, on every page.`,
   input: { contractId, from: date, to: date, cursor },
   output: {

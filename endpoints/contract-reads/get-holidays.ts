@@ -11,6 +11,7 @@ import { holidayPage } from "./rows.ts";
 export const getHolidays = readTool({
   name: "get_holidays",
   title: "Holidays",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description: `The holidays on file for a country from one date to another, both included, ${MOST_DAYS_READ} days at most.`,
   input: {
     country: parsedText(parseCountry, "an ISO country code of two letters, such as GB"),

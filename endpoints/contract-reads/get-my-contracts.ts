@@ -13,6 +13,7 @@ import { contractRow, shown } from "./rows.ts";
 export const getMyContracts = readTool({
   name: "get_my_contracts",
   title: "My contracts",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description:
     "The user's roles, today's date, and the contracts they may see, their own first, with target, used and remaining days. Leaves out Closed contracts unless includeClosed is set.",
   input: { includeClosed, cursor },

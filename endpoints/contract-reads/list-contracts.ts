@@ -13,6 +13,7 @@ const SUBTOTAL_BYTES = 3_800;
 export const listContracts = readTool({
   name: "list_contracts",
   title: "List contracts",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description:
     "For contract managers, HR and site admins: the contracts they oversee, ordered by vendor, with totals and a subtotal per vendor that count every page. Vendor null means no vendor. Leaves out Closed contracts unless includeClosed is set.",
   input: { ...filters, includeClosed, cursor },

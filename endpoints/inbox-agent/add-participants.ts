@@ -11,6 +11,21 @@ import { messageId } from "./reading.ts";
 export const addParticipants = actionTool({
   name: "add_participants",
   title: "Add participants",
+  microsoft: {
+    permissions: [
+      "Mail.ReadWrite",
+      "Mail.Send",
+      "User.Read.All",
+      "TeamMember.Read.All",
+      "Sites.Selected",
+      "SharePoint Sites.Selected",
+      "User.Invite.All",
+      "Team.ReadBasic.All",
+      "TeamMember.ReadWriteNonOwnerRole.All",
+      "GroupMember.ReadWrite.All",
+    ],
+    siteRole: "fullcontrol",
+  },
   description:
     "Adds the people a message asks for to working groups: Team, company folder, invitations and the reply. " +
     "Pass everyone the sender's own new text asks for; more than 10 goes to manual review. With no " +

@@ -22,6 +22,7 @@ const WARNING =
 export const emailGetMessage = readTool({
   name: "email_get_message",
   title: "Read a message",
+  microsoft: { permissions: ["Mail.ReadWrite"] },
   description:
     "Reads one message through the content firewall: the sender's visible new text, quoted history apart from " +
     "it, sender authentication and attachments. Also gives the register of working groups. Long text is paged. " +

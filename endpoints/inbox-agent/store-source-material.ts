@@ -11,6 +11,17 @@ import { messageId } from "./reading.ts";
 export const storeSourceMaterial = actionTool({
   name: "store_source_material",
   title: "Store source material",
+  microsoft: {
+    permissions: [
+      "Mail.ReadWrite",
+      "Mail.Send",
+      "User.Read.All",
+      "TeamMember.Read.All",
+      "Sites.Selected",
+      "SharePoint Sites.Selected",
+    ],
+    siteRole: "fullcontrol",
+  },
   description:
     "Stores a message's attachments, and any clearly delimited data in its text, in the sender's company " +
     "folder, and replies. Each resource is stored, duplicate, rejected or review. Up to 25 files of 50 MiB. " +

@@ -10,7 +10,6 @@ import { withPermissionTable } from "../../src/cli/docs/permission-table.ts";
 import { parseAnswers } from "../../src/cli/init/answers.ts";
 import { registrationsFor } from "../../src/cli/init/registrations.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { NEEDS } from "../../src/microsoft/grants.ts";
 import { gatehouse } from "../support/cli.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -167,10 +166,11 @@ describe("the configuration, as people save it", () => {
 });
 
 describe("the table of permissions", () => {
-  test("has each tool once, and no tool that is gone", () => {
-    const tools = new Set(ENDPOINTS.flatMap(({ tools }) => tools.map(({ name }) => name)));
-    const listed = NEEDS.flatMap(({ of }) => of).filter((name) => /^\w+$/.test(name));
-    expect(listed.toSorted()).toEqual([...tools].toSorted());
+  test("has each tool once", () => {
+    const table = withPermissionTable("| For | Delegated |\n");
+    for (const { name } of ENDPOINTS.flatMap(({ tools }) => tools)) {
+      expect(table.split(`\`${name}\``), name).toHaveLength(2);
+    }
   });
 
   test("is current in the runbook: `npm run docs` rewrites it", () => {

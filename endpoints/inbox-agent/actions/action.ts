@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Action, type Call, isFinished, type OpenCase } from "../../../domain/inbox/case.ts";
 import { gatesBefore, NeedsPerson, NeedsRequester } from "../../../domain/inbox/gates.ts";
+import type { MicrosoftAccess } from "../../microsoft-permissions.ts";
 import { type PlannedWrite, type Tool, writeTool } from "../../tool.ts";
 import type { InboxPorts } from "../ports.ts";
 import { carryOut } from "./carry-out.ts";
@@ -11,6 +12,7 @@ import { admit, openCase, type Request } from "./request.ts";
 interface ActionDeclaration<Input extends z.ZodRawShape> {
   readonly name: Action;
   readonly title: string;
+  readonly microsoft: MicrosoftAccess;
   readonly description: string;
   readonly confirmation: string;
   readonly input: Input;

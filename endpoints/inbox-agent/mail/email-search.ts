@@ -23,6 +23,7 @@ const dayOrTime = z
 export const emailSearch = readTool({
   name: "email_search",
   title: "Search mail",
+  microsoft: { permissions: ["Mail.ReadWrite"] },
   connector: "mail",
   description:
     "Finds mail of any age, newest first, 25 at a time. All filters must match. since and until are days or " +

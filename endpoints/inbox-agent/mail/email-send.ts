@@ -16,6 +16,7 @@ const idempotencyKey = z
 export const emailSend = writeTool({
   name: "email_send",
   title: "Send a new mail",
+  microsoft: { permissions: ["Mail.ReadWrite", "Mail.Send"] },
   connector: "mail",
   description:
     "Sends a new mail to one address, once per idempotencyKey. To answer a message use email_reply. A recipient " +

@@ -1,33 +1,34 @@
-import { type Kind, NEEDS, type Need, type Permission } from "../../microsoft/grants.ts";
+import { groupBy } from "../../../domain/contracts/grouping.ts";
+import { ENDPOINTS } from "../../../endpoints/index.ts";
+import type { PermissionKind } from "../../../endpoints/microsoft-permissions.ts";
+import { type Need, needsOf, permissionsIn } from "../../microsoft/grants.ts";
+import { code, table } from "./tool-reference.ts";
 
-const code = (name: string): string => `\`${name}\``;
-
-function named({ api, name }: Permission): string {
-  return name === "Sites.Selected" ? `${api} ${code(name)}` : code(name);
-}
-
-function cell({ as, permissions }: Need, kind: Kind): string {
-  if (!as.includes(kind)) return "";
-  return permissions
-    .flatMap((permission) => {
-      if (permission.ids[kind]) return named(permission);
-      return kind === "application" && permission.shared ? `Exchange ${code(permission.name)}` : [];
+function cell(need: Need, kind: PermissionKind): string {
+  if (!need.kinds.includes(kind)) return "";
+  return permissionsIn(need)
+    .flatMap(({ api, name, shared, [kind]: id }) => {
+      if (id) return name === "Sites.Selected" ? `${api} ${code(name)}` : code(name);
+      return kind === "application" && shared ? `Exchange ${code(name)}` : [];
     })
     .join(", ");
 }
 
-/** The runbook, with its table of permissions as the code has them. */
-export function withPermissionTable(runbook: string): string {
-  const rows = [
-    ["For", "Delegated", "Application", "Site role"],
-    ["-", "-", "-", "-"],
-    ...NEEDS.map((need) => [
-      need.of.map(code).join(", "),
-      cell(need, "delegated"),
-      cell(need, "application"),
-      need.siteRole ? code(need.siteRole) : "",
-    ]),
-  ];
-  const table = rows.map((cells) => `| ${cells.join(" | ")} |\n`).join("");
-  return runbook.replace(/^\| For +\| Delegated .*\n(?:\|.*\n)*/m, () => table);
+/** Replaces the go-live guide's table of permissions with the one that the tools declare. */
+export function withPermissionTable(guide: string): string {
+  const needs = needsOf({
+    endpoints: ENDPOINTS.map(({ name }) => name),
+    unattendedAs: ["delegated", "application"],
+    hasSharedMailbox: false,
+    hasEntraGroups: true,
+  });
+  const alike = groupBy(needs, (need) =>
+    [cell(need, "delegated"), cell(need, "application"), need.siteRole ? code(need.siteRole) : ""].join("|"),
+  );
+  const rows = [...alike].map(([cells, group]) => [
+    [...new Set(group.map(({ name }) => code(name)))].join(", "),
+    ...cells.split("|"),
+  ]);
+  const text = table(["For", "Delegated", "Application", "Site role"], rows);
+  return guide.replace(/^\| For +\| Delegated .*\n(?:\|.*\n)*/m, () => `${text}\n`);
 }

@@ -1,6 +1,6 @@
 import { randomUUID, type X509Certificate } from "node:crypto";
 import type { Application, AppRole, PermissionScope } from "@microsoft/microsoft-graph-types";
-import { APIS, type Grant, grantsFor, OFFLINE_ACCESS, SIGN_IN } from "../../microsoft/grants.ts";
+import { API_IDS, type Grant, grantsFor, permissionsIn, SIGN_IN } from "../../microsoft/grants.ts";
 import { INBOX_ROLE, OPERATOR_ROLE } from "../../server/auth/admission.ts";
 import { type Answers, wantsContracts, wantsInbox } from "./answers.ts";
 
@@ -16,6 +16,8 @@ export interface Registration {
 
 type Asked = Pick<Grant, "kind" | "permission">;
 
+const delegated = (permission: Asked["permission"]): Asked => ({ kind: "delegated", permission });
+
 /** The server's comes first, since the others name its scopes. */
 export function registrationsFor(answers: Answers, certificate: X509Certificate): Registration[] {
   const { clientId, signInClientId, consoleClientId, publicUrl } = answers;
@@ -29,7 +31,7 @@ export function registrationsFor(answers: Answers, certificate: X509Certificate)
     publicClient: { redirectUris: [redirectUri] },
     requiredResourceAccess: [
       { resourceAppId: clientId, resourceAccess: [{ id, type: "Scope" }] },
-      ...accessTo([{ kind: "delegated", permission: OFFLINE_ACCESS }]),
+      ...accessTo(permissionsIn({ permissions: ["offline_access"] }).map(delegated)),
     ],
   });
 
@@ -54,7 +56,7 @@ function server(answers: Answers, certificate: X509Certificate, scopes: Permissi
   const { clientId, consoleClientId, endpoints, identity } = answers;
   const grants = grantsFor({
     endpoints,
-    inboxAs: [identity === "service" ? "application" : "delegated"],
+    unattendedAs: [identity === "service" ? "application" : "delegated"],
     hasSharedMailbox: identity === "delegate",
     hasEntraGroups: false,
   });
@@ -79,10 +81,7 @@ function server(answers: Answers, certificate: X509Certificate, scopes: Permissi
       },
     ],
     web: { redirectUris: wantsContracts(answers) ? [COPILOT_REDIRECT] : [] },
-    requiredResourceAccess: accessTo([
-      ...SIGN_IN.map((permission): Asked => ({ kind: "delegated", permission })),
-      ...grants,
-    ]),
+    requiredResourceAccess: accessTo([...SIGN_IN.map(delegated), ...grants]),
   };
 }
 
@@ -96,11 +95,11 @@ function role(value: string, description: string, allowedMemberTypes: string[]):
 }
 
 function accessTo(asked: readonly Asked[]): NonNullable<Application["requiredResourceAccess"]> {
-  return Object.entries(APIS).flatMap(([api, resourceAppId]) => {
+  return Object.entries(API_IDS).flatMap(([api, resourceAppId]) => {
     const types = new Map(
       asked
         .filter(({ permission }) => permission.api === api)
-        .map(({ kind, permission }) => [permission.ids[kind], kind === "delegated" ? "Scope" : "Role"]),
+        .map(({ kind, permission }) => [permission[kind], kind === "delegated" ? "Scope" : "Role"]),
     );
     const resourceAccess = [...types].map(([id, type]) => ({ id, type }));
     return resourceAccess.length === 0 ? [] : { resourceAppId, resourceAccess };

@@ -4,18 +4,11 @@ import { groupBy } from "../../../domain/contracts/grouping.ts";
 import { isImplemented } from "../../../domain/inbox/register.ts";
 import { ToolError } from "../../../domain/tool-error.ts";
 import { ENDPOINTS } from "../../../endpoints/index.ts";
+import type { Permission, PermissionKind } from "../../../endpoints/microsoft-permissions.ts";
 import { mailboxesIn } from "../../config/mail.ts";
 import type { Config } from "../../config/schema.ts";
 import { isServed } from "../../config/schema.ts";
-import {
-  type Api,
-  type Grant,
-  grantsFor,
-  type Kind,
-  SETUP,
-  SIGN_IN,
-  type Uses,
-} from "../../microsoft/grants.ts";
+import { type Grant, grantsFor, SETUP, SIGN_IN, type Uses } from "../../microsoft/grants.ts";
 import type { TokenSource } from "../../microsoft/session.ts";
 import type { Caller } from "../../server/auth/caller.ts";
 import type { Observed } from "./finding.ts";
@@ -33,7 +26,7 @@ export function usesOf(config: Config, person: Caller | undefined): Uses {
   const asService = automation.identity === "service";
   return {
     endpoints: ENDPOINTS.map(({ name }) => name).filter((name) => isServed(config, name)),
-    inboxAs: asService
+    unattendedAs: asService
       ? ["application"]
       : inbox?.allowServiceCallers
         ? ["delegated", "application"]
@@ -47,7 +40,7 @@ export function usesOf(config: Config, person: Caller | undefined): Uses {
 export async function consent(
   config: Config,
   uses: Uses,
-  kind: Kind,
+  kind: PermissionKind,
   tokens: TokenSource,
 ): Promise<Observed> {
   const needed = grantsFor(uses).filter((grant) => grant.kind === kind);
@@ -64,10 +57,10 @@ export async function consent(
       ![name, ...wider].some((each) => held.includes(each));
 
     for (const [name, grants] of groupBy(wanted.filter(isMissing), ({ permission }) => permission.name)) {
-      const users = [...new Set(grants.flatMap(({ neededBy }) => neededBy))];
+      const users = [...new Set(grants.map(({ neededBy }) => neededBy))];
       const note = `${api}'s ${kind} permission ${name} is missing, for ${users.join(", ")}. ${WHERE}`;
       // An administrator may well withdraw what only setup needs.
-      (users.join() === SETUP ? warnings : problems).push(note);
+      (users.join() === SETUP.name ? warnings : problems).push(note);
     }
     const surplus = held.filter(
       (name) => !HARMLESS.has(name) && !wanted.some(({ permission }) => permission.name === name),
@@ -84,16 +77,16 @@ export async function consent(
   return { problems, warnings };
 }
 
-function resourcesOf({ microsoft, contracts, inbox }: Config): [Api, string][] {
+function resourcesOf({ microsoft, contracts, inbox }: Config): [Permission["api"], string][] {
   const siteUrl = contracts?.siteUrl ?? inbox?.groups.find(isImplemented)?.siteUrl;
-  const graph: [Api, string] = ["Graph", microsoft.graphUrl];
+  const graph: [Permission["api"], string] = ["Graph", microsoft.graphUrl];
   return siteUrl === undefined ? [graph] : [graph, ["SharePoint", new URL(siteUrl).origin]];
 }
 
 /** Microsoft does not promise that its own tokens can be read, so nothing but this diagnosis looks inside one. */
 export async function heldIn(
   tokens: TokenSource,
-  kind: Kind,
+  kind: PermissionKind,
   resource: string,
 ): Promise<string[] | undefined> {
   const token = await tokens.tokenFor(resource).catch((error: unknown) => {

@@ -1,5 +1,6 @@
+import type { PermissionKind } from "../../../endpoints/microsoft-permissions.ts";
 import { loadConfig } from "../../config/load.ts";
-import type { Kind, Uses } from "../../microsoft/grants.ts";
+import type { Uses } from "../../microsoft/grants.ts";
 import type { Session } from "../../microsoft/session.ts";
 import { sharePointSite } from "../../microsoft/sharepoint.ts";
 import { openLog } from "../../monitoring/log.ts";
@@ -105,18 +106,18 @@ async function contracts(runtime: Runtime, actor: Actor | undefined): Promise<Fi
 }
 
 /** Once under each identity that works there. */
-async function inbox(runtime: Runtime, { inboxAs }: Uses): Promise<Finding[]> {
+async function inbox(runtime: Runtime, { unattendedAs }: Uses): Promise<Finding[]> {
   if (runtime.config.inbox === undefined) return [];
   const asService = {
     ...runtime.unattended,
     identity: "service",
     tokens: runtime.credentials.service,
   } as const;
-  const under = (kind: Kind): Runtime =>
+  const under = (kind: PermissionKind): Runtime =>
     kind === "application" ? { ...runtime, unattended: asService } : runtime;
 
   const found: Finding[] = [];
-  for (const [index, kind] of inboxAs.entries()) {
+  for (const [index, kind] of unattendedAs.entries()) {
     for (const { name, problems } of await preflight(under(kind))) {
       if (index === 0) {
         // Activation comes last in going live, after this has passed.
