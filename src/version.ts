@@ -1,5 +1,8 @@
 import { createRequire } from "node:module";
+import { dirname } from "node:path";
 
-const manifest: { version: string } = createRequire(import.meta.url)("m365-gatehouse/package.json");
+const require = createRequire(import.meta.url);
 
-export const version: string = manifest.version;
+export const PACKAGE_FOLDER = dirname(require.resolve("m365-gatehouse/package.json"));
+
+export const version: string = require("m365-gatehouse/package.json").version;

@@ -1,4 +1,5 @@
-# What a run of the inbox agent is held to. "gatehouse inbox preflight" fails if any of it is changed here alone.
+# The model that runs the inbox agent, and what "gatehouse inbox preflight" checks.
+# To use another model, write a manifest of your own and name it in automation.harness.
 model: gpt-5.6-sol
 reasoning: high
 roles: [triager, resolver, executor, responder, auditor]

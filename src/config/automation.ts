@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { HARNESS } from "../../domain/inbox/harness.ts";
 import { INBOX_AGENT } from "../../domain/runs/run.ts";
-import { nextRunAfter } from "../../domain/runs/schedule.ts";
 import { messageOf } from "../problem.ts";
+import { cronSchedule, readHarness } from "./harness.ts";
 import { contentOf, path, type Surroundings } from "./sources.ts";
 import { address, text } from "./values.ts";
 
@@ -31,24 +30,10 @@ const workflows = z.strictObject({
   concurrency: z.int().min(1).max(64).default(8),
 });
 
-const times = z
-  .strictObject({
-    cron: text.default(HARNESS.schedule.cron),
-    timeZone: text.default(HARNESS.schedule.timeZone),
-  })
-  .superRefine((schedule, context) => {
-    try {
-      if (nextRunAfter(schedule, new Date()) === undefined)
-        context.addIssue("names no time that is still to come");
-    } catch (error) {
-      context.addIssue(`must be a cron pattern and an IANA time zone (${messageOf(error)})`);
-    }
-  });
-
-/** `true` takes the harness's own times. */
+/** `true` takes the harness manifest's times. */
 const schedule = z.preprocess(
   (value) => (value === true ? {} : value === false ? undefined : value),
-  times.optional(),
+  z.strictObject({ cron: text, timeZone: text }).partial().optional(),
 );
 
 // oxlint-disable-next-line typescript/explicit-function-return-type -- the schema is the source of the type
@@ -77,15 +62,35 @@ export function automationSection(surroundings: Surroundings) {
     concurrency: z.int().min(1).max(64).default(8),
   });
 
-  return z.strictObject({
+  const harness = path(surroundings)
+    .optional()
+    .transform((file, context) => {
+      try {
+        return readHarness(file);
+      } catch (error) {
+        context.addIssue(messageOf(error));
+        return z.NEVER;
+      }
+    });
+
+  const section = z.strictObject({
     /** Whom Microsoft sees when nobody is present: whoever ran `gatehouse login`, or the server's certificate. */
     identity: z.enum(["sign_in", "service"]).default("sign_in"),
     agents: agents.default({}).transform((named) => new Map(Object.entries(named))),
+    harness: harness,
     schedule: schedule.optional(),
     runner: runner.prefault({}),
     workflows: workflows.prefault({}),
     /** How long the encrypted part of an ended run, approval or workflow execution is kept. */
     keepDays: z.number().positive().max(3_650).default(30),
+  });
+
+  return section.transform((automation, context) => {
+    const times = automation.schedule && { ...automation.harness.schedule, ...automation.schedule };
+    for (const { message } of cronSchedule.optional().safeParse(times).error?.issues ?? []) {
+      context.addIssue({ code: "custom", path: ["schedule"], message });
+    }
+    return { ...automation, schedule: times };
   });
 }
 

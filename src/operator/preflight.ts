@@ -1,9 +1,8 @@
 import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
-import { parse } from "yaml";
-import { harnessProblems } from "../../domain/inbox/harness.ts";
+import { join } from "node:path";
+import { GATES } from "../../domain/inbox/gates.ts";
 import { isImplemented } from "../../domain/inbox/register.ts";
+import { type Harness, SKILL_FOLDER } from "../config/harness.ts";
 import { mailboxesIn } from "../config/mail.ts";
 import { exchangeFor } from "../microsoft/mail/exchange.ts";
 import { ifFound } from "../microsoft/requests.ts";
@@ -24,10 +23,6 @@ export interface Check {
   readonly problems: readonly string[];
 }
 
-const PACKAGE_FOLDER = dirname(createRequire(import.meta.url).resolve("m365-gatehouse/package.json"));
-
-export const SKILL_FOLDER = join(PACKAGE_FOLDER, "skills", "working-group-inbox");
-
 /** Checks what a run depends on, and writes nothing. One check that cannot be made does not hide the others. */
 export function preflight(runtime: Runtime): Promise<Check[]> {
   const config = inboxConfig(runtime);
@@ -40,7 +35,12 @@ export function preflight(runtime: Runtime): Promise<Check[]> {
       const { ledger } = inboxPorts(runtime, config)(session);
       const connection = connect(runtime, session, config.workspace);
       return Promise.all([
-        check("harness", harness),
+        check("harness", async () =>
+          harnessProblems(
+            runtime.config.automation.harness,
+            await readFile(join(SKILL_FOLDER, "SKILL.md"), "utf8"),
+          ),
+        ),
         check("activation", async () =>
           (await ledger.activatedAt()) ? [] : ['Run "gatehouse inbox activate".'],
         ),
@@ -85,9 +85,17 @@ async function mailboxProblems(
   }
 }
 
-async function harness(): Promise<string[]> {
-  const read = (name: string): Promise<string> => readFile(join(SKILL_FOLDER, name), "utf8");
-  return harnessProblems(parse(await read("harness.yaml")), await read("SKILL.md"));
+/** Where the manifest disagrees with the gates that the server applies, or with the skill's sections. */
+export function harnessProblems({ gates, roles }: Harness, skill: string): string[] {
+  const headings = skill.toLowerCase().match(/^## .*/gm) ?? [];
+  return [
+    ...(gates.join() === GATES.join()
+      ? []
+      : [`The server always applies these gates, so the manifest must list them: ${GATES.join(", ")}.`]),
+    ...roles
+      .filter((role) => !headings.some((heading) => heading.includes(role)))
+      .map((role) => `The skill has no section for the ${role}. Correct the manifest's roles.`),
+  ];
 }
 
 export async function check(name: string, problemsOf: () => Promise<string[]>): Promise<Check> {

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { harnessProblems } from "../../domain/inbox/harness.ts";
 import {
   endRun,
   escalate,
@@ -177,15 +176,6 @@ describe("activation and preflight", () => {
       ok,
       checks.filter(({ problems }: any) => problems.length > 0).map(({ name }: any) => name),
     ]).toEqual([false, ["workspace technology"]]);
-  });
-
-  test("a changed manifest or a missing role fails the harness check", () => {
-    expect(harnessProblems({ model: "another" }, "## 1. Triager")).toEqual(
-      expect.arrayContaining([
-        `The manifest's model must be "gpt-5.6-sol".`,
-        "The skill has no section for the auditor.",
-      ]),
-    );
   });
 
   test("without activation nothing runs, and the checkpoint is set once", async () => {

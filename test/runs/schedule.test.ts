@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { HARNESS } from "../../domain/inbox/harness.ts";
 import type { Schedule } from "../../domain/runs/schedule.ts";
+import { readHarness } from "../../src/config/harness.ts";
 import { scheduleJob } from "../../src/jobs/inbox/schedule.ts";
 import { startJobs } from "../../src/jobs/jobs.ts";
 import { scratchStore } from "../support/scratch.ts";
@@ -11,7 +11,7 @@ beforeEach(() => void vi.useFakeTimers({ toFake: ["Date"] }));
 afterEach(() => void vi.useRealTimers());
 
 /** Two replicas on one store, and a clock that the test moves. */
-async function replicas(schedule: Schedule = HARNESS.schedule, work = async () => {}) {
+async function replicas(schedule: Schedule = readHarness(undefined).schedule, work = async () => {}) {
   const first = await scratchStore();
   const fired: string[] = [];
   const jobs = [first, await scratchStore(first.file)].map((store) =>
@@ -66,7 +66,7 @@ test("a new schedule has missed nothing, and a week's missed runs are made up on
 test("a time that passes during a run starts nothing until that run has ended", async () => {
   let finish = () => {};
   const long = new Promise<void>((resolve) => (finish = resolve));
-  const { fired, at } = await replicas(HARNESS.schedule, () => long);
+  const { fired, at } = await replicas(readHarness(undefined).schedule, () => long);
   await at("2027-01-04T09:00Z");
   const underWay = at("2027-01-04T16:59:59Z");
   while (fired.length === 0) await new Promise(setImmediate);
@@ -81,7 +81,7 @@ test("a time that passes during a run starts nothing until that run has ended", 
 
 test("a run that could not read the mailbox stays owed", async () => {
   const work = vi.fn<() => Promise<void>>().mockRejectedValue(new Error("outage"));
-  const { at } = await replicas(HARNESS.schedule, work);
+  const { at } = await replicas(readHarness(undefined).schedule, work);
   await at("2027-01-04T09:00Z");
   await expect(at("2027-01-04T10:00Z")).rejects.toThrow("outage");
   work.mockReset().mockResolvedValue();

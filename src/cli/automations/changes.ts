@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Workflow } from "../../../domain/workflows/definition.ts";
-import { parseYaml } from "../../config/load.ts";
+import { parseYaml } from "../../config/yaml.ts";
 import { workflowDocument } from "../../jobs/workflows/document.ts";
 import { applyWorkflow, cancelExecution, deleteWorkflow, setEnabled } from "../../operator/automations.ts";
 import { messageOf, Problem } from "../../problem.ts";

@@ -31,13 +31,19 @@ export async function activateInbox(options: ReportOptions & { readonly since?: 
 }
 
 export async function checkInbox(options: ReportOptions): Promise<void> {
-  const checks = await withRuntime(options, preflight);
+  const { checks, model, reasoning } = await withRuntime(options, async (runtime) => ({
+    ...runtime.config.automation.harness,
+    checks: await preflight(runtime),
+  }));
   const ok = checks.every(({ problems }) => problems.length === 0);
   const lines = checks.flatMap(({ name, problems }) => [
     `${problems.length === 0 ? "ok  " : "FAIL"}  ${name}`,
     ...problems.map((problem) => `      ${problem}`),
   ]);
-  await report(options, { ok, checks }, lines);
+  await report(options, { ok, model, reasoning, checks }, [
+    ...lines,
+    `The model is ${model}, with ${reasoning} reasoning.`,
+  ]);
   if (!ok) process.exitCode = 1;
 }
 

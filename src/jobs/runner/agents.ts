@@ -1,4 +1,3 @@
-import { HARNESS } from "../../../domain/inbox/harness.ts";
 import { INBOX_AGENT } from "../../../domain/runs/run.ts";
 import type { Config } from "../../config/schema.ts";
 
@@ -10,7 +9,7 @@ export interface Agent {
 
 /** `undefined` for one that has been disabled or removed. */
 export function agentNamed({ automation }: Config, name: string): Agent | undefined {
-  if (name === INBOX_AGENT) return HARNESS;
+  if (name === INBOX_AGENT) return automation.harness;
   const agent = automation.agents.get(name);
   return agent?.enabled ? agent : undefined;
 }
