@@ -91,7 +91,7 @@ export function render(html: string): Rendering {
       const size = (side: string): number | undefined =>
         Number(attribs[side]?.replace("px", "")) || undefined;
       const place = {
-        line: page.position(),
+        line: page.placeImage(),
         isQuoted: context.isQuoted || isPastHistoryStart,
         isSignature: context.isSignature,
       };

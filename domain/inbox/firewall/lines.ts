@@ -16,8 +16,8 @@ export interface LineWriter {
   readonly startLabel: () => void;
   /** What was written since `startLabel`. */
   readonly endLabel: () => string;
-  /** The index of the line that is being written. */
-  readonly position: () => number;
+  /** Keeps the current line, even with no text on it, and gives its index. */
+  readonly placeImage: () => number;
   readonly finish: () => Line[];
 }
 
@@ -74,7 +74,10 @@ export function lineWriter(): LineWriter {
       label = undefined;
       return written;
     },
-    position: () => lines.length,
+    placeImage() {
+      isBlank = false;
+      return lines.length;
+    },
     finish() {
       endLine();
       return lines;

@@ -29,7 +29,7 @@ export function screen({ body, from }: Screenable): Screened {
     const { quoted, ...halves } = splitHistory(lines);
     const signedAt = images.length > 0 ? signatureStart(lines, (at) => !quoted[at], from) : 0;
     const pictures = images.map(({ line, isQuoted, isSignature, ...image }): Picture => {
-      if (isQuoted || (quoted[line - 1] && quoted[line] !== false)) return { ...image, place: "history" };
+      if (isQuoted || quoted[line]) return { ...image, place: "history" };
       return { ...image, place: isSignature || line >= signedAt ? "signature" : "new" };
     });
     return { ...halves, pictures, hadHiddenText, isReadable: true };
