@@ -2,6 +2,7 @@ import { createHash, randomBytes, X509Certificate } from "node:crypto";
 import {
   type CryptoKey,
   exportJWK,
+  type GenerateKeyPairResult,
   generateKeyPair,
   type JWK,
   type JWTPayload,
@@ -42,8 +43,12 @@ const APP_ROLES: Record<string, string[]> = {
   [`operator@${DOMAIN}`]: ["Gatehouse.Operator"],
 };
 
+/** Making RSA keys is most of the cost of starting a tenant, so the tenants of one process share theirs. */
+let rsaKeys: Promise<[GenerateKeyPairResult, KeyAndCertificate]> | undefined;
+
 export async function createAuthority(origin: string): Promise<Authority> {
-  const [keys, certificate] = await Promise.all([generateKeyPair("RS256"), appCertificate()]);
+  rsaKeys ??= Promise.all([generateKeyPair("RS256"), appCertificate()]);
+  const [keys, certificate] = await rsaKeys;
   return {
     origin,
     v2Issuer: `${origin}/${TENANT_ID}/v2.0`,

@@ -1,31 +1,23 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { connectMcp, type McpClient } from "../../src/server/mcp.ts";
-import { gatehouse, MAIN } from "./cli.ts";
+import { gatehouse } from "./cli.ts";
 import { createDatabase, dropDatabase, POSTGRES, storeFileIn, urlFor } from "./database.ts";
+import { close, launch } from "./warm/sandboxes.ts";
 
 export const PATHS = { calendar: "/mcp", oversight: "/mcp/oversight", inbox: "/mcp/inbox" };
 
 export type Sandbox = Awaited<ReturnType<typeof startSandbox>>;
 export type Agent = Awaited<ReturnType<Sandbox["connect"]>>;
 
-/** Runs `gatehouse sandbox` as a user would. `tenant` is the content of its tenant file. */
+/** A new tenant, store and server, as `gatehouse sandbox` makes them. `tenant` is the content of its tenant file. */
 export async function startSandbox(tenant: object = {}) {
   const data = await mkdtemp(join(tmpdir(), "gatehouse-test-"));
   const tenantFile = join(data, "tenant.json");
   await writeFile(tenantFile, JSON.stringify(POSTGRES ? await withDatabase(tenant, data) : tenant));
-  const args = [MAIN, "sandbox", "--port", "0", "--data", data, "--tenant", tenantFile, "--json"];
-  // With a channel, the sandbox stops by itself if the tests are killed.
-  const child = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "inherit", "ipc"] });
-  const exited = once(child, "exit");
-  const [line] = await Promise.race([once(createInterface(child.stdout!), "line"), exited]);
-  if (typeof line !== "string") throw new Error("The sandbox did not start");
-  const ready: { url: string; control: string; config: string; serverPid: number } = JSON.parse(line);
+  const ready = await launch(data, tenantFile);
   const clients: McpClient[] = [];
 
   /** One request to the control API. Text and bytes go as they are, anything else as JSON. */
@@ -91,8 +83,7 @@ export async function startSandbox(tenant: object = {}) {
 
     async stop() {
       await Promise.all(clients.map((client) => client.close()));
-      child.kill("SIGTERM");
-      await exited;
+      await close(data);
       if (POSTGRES) await dropDatabase(storeFileIn(data));
       await rm(data, { recursive: true, force: true });
     },

@@ -23,7 +23,7 @@ export interface Sandbox {
 }
 
 /** Starts a simulated tenant in this process, and the real server as a child. */
-export async function launchSandbox(options: LaunchOptions): Promise<Sandbox> {
+export async function launchSandbox(options: LaunchOptions, serve = startServer): Promise<Sandbox> {
   const file = options.tenant === undefined ? undefined : await readTenantFile(options.tenant);
   const directory = resolve(options.data ?? (await mkdtemp(join(tmpdir(), "gatehouse-"))));
   await mkdir(directory, { recursive: true });
@@ -34,7 +34,7 @@ export async function launchSandbox(options: LaunchOptions): Promise<Sandbox> {
     file,
     async restartServer() {
       await server?.stop("SIGKILL");
-      server = await startServer(config, log);
+      server = await serve(config, log);
     },
   });
   const configure = (port: number): string =>
@@ -49,7 +49,7 @@ export async function launchSandbox(options: LaunchOptions): Promise<Sandbox> {
 
   try {
     await prepareInbox(config, tenant);
-    server = await startServer(config, log);
+    server = await serve(config, log);
     // A restart must come back on the port that was picked.
     if (options.port === 0) configure(Number(new URL(server.url).port));
     return { tenant, url: server.url, config, log, serverPid: server.pid, close };
