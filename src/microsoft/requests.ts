@@ -92,7 +92,7 @@ async function persist(
       hasFreshToken = true;
     }
     const waitMs = attempt.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (count - 1) * (0.5 + Math.random());
-    if (Date.now() + waitMs >= session.deadline) return attempt;
+    if (performance.now() + waitMs >= session.deadline) return attempt;
     await pause(session, waitMs);
   }
 }

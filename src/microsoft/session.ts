@@ -11,7 +11,7 @@ export interface Session {
   readonly scope?: MailScope | undefined;
   /** Aborts, with a `ToolError` as its reason, when the call's time is up or its lease is lost. */
   readonly signal: AbortSignal;
-  /** When the call's time is up, in epoch milliseconds. */
+  /** When the call's time is up, by `performance.now()`, which a change of the wall clock does not move. */
   readonly deadline: number;
   readonly tokens: TokenSource;
   /** Present when metrics or traces are on. */

@@ -1,15 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { type RawBuilder, sql } from "kysely";
 import type { Store } from "./store.ts";
 
 /** How long a crashed holder keeps others waiting. */
-const LIFE_MS = 12_000;
+const TERM_MS = 12_000;
 const RENEW_MS = 3_000;
 /** A holder that could not renew stops this long before anyone else may start. */
 const MARGIN_MS = 2_000;
 const POLL_MS = 30;
 
-const expiryFrom = (time: number): string => new Date(time + LIFE_MS).toISOString();
+/** A time on the store's clock, which every process shares. No process's own wall clock affects a lease. */
+const storeTimeIn = (ms: number): RawBuilder<number> =>
+  sql`date_part('epoch', clock_timestamp()) + ${sql.lit(ms / 1000)}`;
 
 export interface Lease {
   readonly release: () => Promise<void>;
@@ -17,69 +20,70 @@ export interface Lease {
 
 export interface LeaseRequest {
   readonly name: string;
-  /** When to stop waiting for another holder, in epoch milliseconds. */
-  readonly waitUntil: number;
+  /** How long to wait for another holder. Without it, the lease is tried once. */
+  readonly waitMs?: number;
   /** Called when the lease can no longer be relied on. The holder must stop. */
   readonly onLost: () => void;
 }
 
-/** Takes a lease and keeps it renewed, across every process on the store. `undefined` if it stayed taken. */
+/** Takes a lease and keeps it renewed, across every process on the store. `undefined` if another holder kept it. */
 export async function takeLease({ db, keys }: Store, request: LeaseRequest): Promise<Lease | undefined> {
   const name = keys.digest("lease", request.name);
   const holder = randomUUID();
-  /** Gives the time from which the lease runs. That is when it was asked for, however late the answer. */
-  async function claim(): Promise<number | undefined> {
-    const askedAt = Date.now();
-    const term = { holder, expires_at: expiryFrom(askedAt) };
-    const won = await db
-      .insertInto("leases")
-      .values({ name, ...term })
-      .onConflict((conflict) =>
-        conflict
-          .column("name")
-          .doUpdateSet(term)
-          .where("leases.expires_at", "<", new Date(askedAt).toISOString()),
-      )
-      .returning("holder")
-      .executeTakeFirst();
-    return won && askedAt;
-  }
+  const term = { holder, expires: storeTimeIn(TERM_MS) };
+  const claim = db
+    .insertInto("leases")
+    .values({ name, ...term })
+    .onConflict((conflict) =>
+      conflict
+        .column("name")
+        .doUpdateSet(term)
+        .where((row) =>
+          row.or([
+            row("leases.expires", "<", storeTimeIn(0)),
+            // No lease runs this long, so this one dates from before a reboot, or from another host's backup.
+            row("leases.expires", ">", storeTimeIn(TERM_MS + MARGIN_MS)),
+          ]),
+        ),
+    )
+    .returning("holder");
 
-  let since = await claim();
-  while (since === undefined) {
-    if (Date.now() >= request.waitUntil) return undefined;
+  let claimedAt = performance.now();
+  const giveUpAt = claimedAt + (request.waitMs ?? 0);
+  while ((await claim.executeTakeFirst()) === undefined) {
+    if (performance.now() >= giveUpAt) return undefined;
     await sleep(POLL_MS * (0.5 + Math.random()));
-    since = await claim();
+    claimedAt = performance.now();
   }
 
-  let held = true;
-  const lapseFrom = (time: number): NodeJS.Timeout =>
-    setTimeout(request.onLost, Math.max(time + LIFE_MS - MARGIN_MS - Date.now(), 0));
-  let lapse = lapseFrom(since);
+  let isHeld = true;
+  /** A term is counted from when it was asked for, however late the store answered. */
+  const timeTerm = (askedAt: number): NodeJS.Timeout =>
+    setTimeout(request.onLost, Math.max(askedAt + TERM_MS - MARGIN_MS - performance.now(), 0));
+  let expiry = timeTerm(claimedAt);
   async function renew(): Promise<void> {
-    const askedAt = Date.now();
+    const askedAt = performance.now();
     const { numUpdatedRows } = await db
       .updateTable("leases")
-      .set({ expires_at: expiryFrom(askedAt) })
+      .set(term)
       .where((row) => row.and({ name, holder }))
       .executeTakeFirstOrThrow();
-    if (!held) return;
+    if (!isHeld) return;
     if (numUpdatedRows === 0n) return request.onLost();
-    clearTimeout(lapse);
-    lapse = lapseFrom(askedAt);
+    clearTimeout(expiry);
+    expiry = timeTerm(askedAt);
   }
-  // A renewal or release that fails needs no handling: the lease then lapses by itself.
+  // A renewal or release that fails needs no handling: the lease then expires by itself.
   let renewing: Promise<unknown> | undefined;
   const renewal = setInterval(() => {
-    // One at a time, or a slow one could put an earlier expiry back.
     renewing ??= Promise.allSettled([renew()]).then(() => (renewing = undefined));
   }, RENEW_MS);
 
   return {
     async release() {
-      held = false;
+      isHeld = false;
       clearInterval(renewal);
-      clearTimeout(lapse);
+      clearTimeout(expiry);
       await db
         .deleteFrom("leases")
         .where((row) => row.and({ name, holder }))

@@ -31,6 +31,10 @@ export function sqliteDialect(file: string): Dialect {
   // In WAL mode anything less can lose a committed audit record in a power cut.
   database.pragma("synchronous = FULL");
   database.pragma("secure_delete = FAST");
+  // Leases read the store's clock through these two functions of PostgreSQL's. Every process on a SQLite file is on
+  // one host, so here it is that host's monotonic clock, which setting the time does not move.
+  database.function("clock_timestamp", () => Number(process.hrtime.bigint()) / 1e9);
+  database.function("date_part", (_epoch: unknown, seconds: unknown) => seconds);
   // Kysely prepares a statement anew for each query, which takes longer than running most of them.
   const statements = new LRUCache<string, Database.Statement>({
     max: 200,

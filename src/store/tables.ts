@@ -8,7 +8,10 @@ import type { WorkflowTables } from "./workflows/tables.ts";
 export interface Tables extends InboxTables, AccessTables, RunTables, WorkflowTables, ConsoleTables {
   migrations: { name: string };
   settings: { name: string; value: string };
-  leases: { name: string; holder: string; expires_at: string };
+  /** `expires` is in seconds, on the store's own clock. */
+  leases: { name: string; holder: string; expires: number };
+  /** `writes` is a JSON array. */
+  unconfirmed_writes: { caller_id: string; writes: string };
   audit: AuditRow;
   audit_head: { id: number; seq: number; link: string };
 }

@@ -133,7 +133,6 @@ test("a run that is cancelled while its call is being planned writes nothing", a
   const start = await nextStart();
   const turn = await takeLease(store, {
     name: "inbox sender member@fabrikam.example",
-    waitUntil: 0,
     onLost: () => {},
   });
   await sandbox.control("DELETE", "/requests");

@@ -6,7 +6,6 @@ import { readSignIn } from "../../src/store/console/sign-ins.ts";
 import { inboxLedger } from "../../src/store/inbox/ledger.ts";
 import { inboxNotes } from "../../src/store/inbox/notes.ts";
 import { sendLog } from "../../src/store/inbox/send-log.ts";
-import { takeLease } from "../../src/store/leases.ts";
 import { listRuns, readRun } from "../../src/store/runs/runs.ts";
 import { readSetting } from "../../src/store/settings.ts";
 import type { Store } from "../../src/store/store.ts";
@@ -34,6 +33,8 @@ export async function contentsOf(store: Store, { received, sent }: MailIds) {
   const audit: AuditRecord[] = [];
   for await (const records of auditRecords(store, {})) audit.push(...records);
   const signIn = await store.keys.unseal<object>((await readSetting(store, "sign_in"))!);
+  // Whether a lease has expired depends on the store's clock, which a test cannot set.
+  const leases = await store.db.selectFrom("leases").select("name").execute();
   const fresh = await unseen(
     store,
     MAILBOX,
@@ -43,7 +44,7 @@ export async function contentsOf(store: Store, { received, sent }: MailIds) {
   return {
     audit,
     verdict: await verifyAudit(store),
-    isLeased: (await takeLease(store, { name: LEASE, waitUntil: 0, onLost: () => {} })) === undefined,
+    isLeased: leases.some(({ name }) => name === store.keys.digest("lease", LEASE)),
     signIn: Object.keys(signIn),
     grants: await storedGrants(store, "analyst"),
     approvals: await listApprovals(store, {}),

@@ -3,10 +3,10 @@ import { takeLease } from "../../src/store/leases.ts";
 import { proveWritable, type Store } from "../../src/store/store.ts";
 import { scratchStore } from "../support/scratch.ts";
 
-const now = (name: string, onLost = () => {}) => ({ name, waitUntil: 0, onLost });
+const now = (name: string, onLost = () => {}) => ({ name, onLost });
 
 const expiries = async ({ db }: Store) =>
-  JSON.stringify(await db.selectFrom("leases").select("expires_at").execute());
+  JSON.stringify(await db.selectFrom("leases").select("expires").execute());
 
 /** The clock is the test's, but a database answers in its own time. */
 async function nextRenewal(store: Store) {
@@ -15,6 +15,13 @@ async function nextRenewal(store: Store) {
   while ((await expiries(store)) === before);
   await proveWritable(store);
 }
+
+/** As if this much time had passed on the store's clock with no renewal. */
+const age = ({ db }: Store, seconds: number) =>
+  db
+    .updateTable("leases")
+    .set((row) => ({ expires: row("expires", "-", seconds) }))
+    .execute();
 
 afterEach(() => void vi.useRealTimers());
 
@@ -25,7 +32,7 @@ test("one holder at a time, across processes", async () => {
   expect(await takeLease(second, now("contract 1"))).toBeUndefined();
 
   const other = await takeLease(second, now("contract 2"));
-  const queued = takeLease(second, { ...now("contract 1"), waitUntil: Date.now() + 10_000 });
+  const queued = takeLease(second, { ...now("contract 1"), waitMs: 10_000 });
   await held!.release();
   for (const lease of [other, await queued]) await expect(lease?.release()).resolves.toBeUndefined();
 });
@@ -40,12 +47,33 @@ test("a live holder keeps its lease", async () => {
   expect(onLost).not.toHaveBeenCalled();
 });
 
+test.each([15_000, -15_000, 3_600_000, -3_600_000])(
+  "a clock step of %i ms neither hands over a live lease nor keeps a crashed holder's",
+  async (step) => {
+    const store = await scratchStore();
+    vi.useFakeTimers();
+    await takeLease(store, now("a"));
+    vi.setSystemTime(Date.now() + step);
+    expect(await takeLease(store, now("a"))).toBeUndefined();
+    await age(store, 12.5);
+    expect(await takeLease(store, now("a"))).toBeDefined();
+  },
+);
+
+test("a lease from before a reboot is free at the first try", async () => {
+  const store = await scratchStore();
+  vi.useFakeTimers();
+  await takeLease(store, now("a"));
+  await age(store, -86_400);
+  expect(await takeLease(store, now("a"))).toBeDefined();
+});
+
 test("a holder that stops renewing is replaced within 15 seconds, and is told", async () => {
   const store = await scratchStore();
   const onLost = vi.fn<() => void>();
   vi.useFakeTimers();
   const stalled = await takeLease(store, now("a", onLost));
-  vi.setSystemTime(Date.now() + 15_000);
+  await age(store, 15);
   expect(await takeLease(store, now("a"))).toBeDefined();
 
   await vi.advanceTimersByTimeAsync(3_000);
@@ -69,7 +97,7 @@ test("a lease runs from when it was asked for, however long the store took to an
   const onLost = vi.fn<() => void>();
   vi.useFakeTimers();
   const taking = takeLease(store, now("a", onLost));
-  vi.setSystemTime(Date.now() + 9_000);
+  vi.advanceTimersByTime(9_000);
   await taking;
   await vi.advanceTimersByTimeAsync(1_000);
   expect(onLost).toHaveBeenCalled();

@@ -36,7 +36,7 @@ export async function makeApprovedCalls(
     if (stopping.aborted) return;
     if (plan === null || tried?.has(id)) continue;
     // A second replica making the same call would find the approval spent, and ask for another.
-    const lease = await takeLease(store, { name: `approved ${id}`, waitUntil: 0, onLost: () => {} });
+    const lease = await takeLease(store, { name: `approved ${id}`, onLost: () => {} });
     if (lease === undefined) continue;
     tried?.set(id, true);
     await makeCall(host, id).finally(lease.release);

@@ -37,7 +37,7 @@ export async function whileInboxIsFree<T>(
   work: (stopping: AbortSignal) => Promise<T>,
 ): Promise<T | undefined> {
   const lost = new AbortController();
-  const lease = await takeLease(store, { name: "inbox run", waitUntil: 0, onLost: () => lost.abort() });
+  const lease = await takeLease(store, { name: "inbox run", onLost: () => lost.abort() });
   return lease && work(AbortSignal.any([stopping, lost.signal])).finally(lease.release);
 }
 

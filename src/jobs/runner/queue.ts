@@ -18,7 +18,7 @@ export function runQueue(host: Host): Job {
   async function begin(id: string, agent: string, stopping: AbortSignal): Promise<void> {
     const stop = new AbortController();
     const abort = (): void => stop.abort();
-    const lease = await takeLease(store, { name: `run ${id}`, waitUntil: 0, onLost: abort });
+    const lease = await takeLease(store, { name: `run ${id}`, onLost: abort });
     if (lease === undefined) return;
     if (stopping.aborted) return lease.release();
     stopping.addEventListener("abort", abort);

@@ -40,7 +40,7 @@ export async function pollIfDue(
 
   const turn = new AbortController();
   const stop = (): void => turn.abort();
-  const lease = await takeLease(store, { name: `feed ${mailbox.address}`, waitUntil: 0, onLost: stop });
+  const lease = await takeLease(store, { name: `feed ${mailbox.address}`, onLost: stop });
   if (lease === undefined) return;
   stopping.addEventListener("abort", stop);
   try {

@@ -12,7 +12,7 @@ const RESERVE_MS = 5000;
 export async function* brieflyPolling(session: Session): AsyncGenerator<void> {
   yield;
   for (const ms of PAUSES_MS) {
-    if (Date.now() + ms + RESERVE_MS > session.deadline) return;
+    if (performance.now() + ms + RESERVE_MS > session.deadline) return;
     await pause(session, ms);
     yield;
   }

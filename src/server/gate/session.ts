@@ -7,7 +7,7 @@ import type { Runtime } from "../runtime.ts";
 /** Of a call's time, the share it may spend queueing for a lease. The rest is for the work. */
 const QUEUEING_SHARE = 0.5;
 
-export interface SessionTerms
+export interface SessionOptions
   extends Pick<Session, "callerId" | "identity" | "correlationId" | "scope" | "tokens" | "watch"> {
   readonly seconds: number;
 }
@@ -19,7 +19,10 @@ export interface OpenSession extends Session {
 
 const ENDED = failed("interrupted", "The call has ended.");
 
-export function openSession({ store, monitor }: Runtime, { seconds, ...terms }: SessionTerms): OpenSession {
+export function openSession(
+  { store, monitor }: Runtime,
+  { seconds, ...options }: SessionOptions,
+): OpenSession {
   const controller = new AbortController();
   // Every request of the call listens, and Node takes more than ten listeners for a leak.
   setMaxListeners(0, controller.signal);
@@ -32,9 +35,9 @@ export function openSession({ store, monitor }: Runtime, { seconds, ...terms }: 
 
   return {
     signal: controller.signal,
-    ...terms,
-    watch: terms.watch ?? monitor?.watchServer(terms.correlationId),
-    deadline: Date.now() + seconds * 1000,
+    ...options,
+    watch: options.watch ?? monitor?.watchServer(options.correlationId),
+    deadline: performance.now() + seconds * 1000,
     written: [],
     hasSentWrite: false,
 
@@ -44,8 +47,11 @@ export function openSession({ store, monitor }: Runtime, { seconds, ...terms }: 
         leases.get(name) ??
         takeLease(store, {
           name,
-          waitUntil: Date.now() + seconds * 1000 * QUEUEING_SHARE,
-          onLost: stop("lease_lost", "This call lost its turn, and nothing was changed. Call again."),
+          waitMs: seconds * 1000 * QUEUEING_SHARE,
+          onLost: stop(
+            "lease_lost",
+            "This call could not renew its lease in the store, and nothing was changed. Call again.",
+          ),
         });
       leases.set(name, lease);
       if ((await lease) === undefined) {

@@ -6,6 +6,7 @@ import { accessTables } from "./003-access.ts";
 import { runTables } from "./004-runs.ts";
 import { workflowTables } from "./005-workflows.ts";
 import { consoleTables } from "./007-console.ts";
+import { leaseClock } from "./008-leases.ts";
 
 /** Run in name order, once each. They use only what SQLite and PostgreSQL have in common. */
 export function migrations(keys: Keys): Record<string, Migration> {
@@ -16,5 +17,6 @@ export function migrations(keys: Keys): Record<string, Migration> {
     "004-runs": runTables,
     "005-workflows": workflowTables,
     "007-console": consoleTables,
+    "008-leases": leaseClock,
   };
 }
