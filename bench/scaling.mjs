@@ -70,7 +70,7 @@ const WORK = {
     1e6,
     (size) => {
       const headers = new Map([["authentication-results", [filled('spf=pass (a "b") x="y"; ', size)]]]);
-      return () => authenticate({ from, headers }, []);
+      return () => authenticate({ from, headers }, { ownDomains: [], trustedSealers: [] });
     },
   ],
   "Parts of a package": [

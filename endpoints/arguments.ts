@@ -31,9 +31,12 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, args:
   if (typeof given !== "object" || Array.isArray(given)) {
     throw refused("invalid_input", "The arguments must be an object of named values.");
   }
-  const present = Object.entries(given).filter(
-    ([key, value]) => value !== null || !Object.hasOwn(schema.shape, key),
-  );
+  const present = Object.entries(given)
+    .filter(([key, value]) => value !== null || !Object.hasOwn(schema.shape, key))
+    .map(([key, value]) => [
+      key,
+      Object.hasOwn(schema.shape, key) ? decoded(value, schema.shape[key]) : value,
+    ]);
   const parsed = schema.safeParse(Object.fromEntries(present), {
     error: (issue) => (issue.input === undefined ? "is required" : undefined),
   });
@@ -43,6 +46,18 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, args:
     .slice(0, MOST_PROBLEMS_NAMED)
     .map((issue) => describe(issue, Object.keys(schema.shape)));
   throw refused("invalid_input", `${problems.join("; ")}. Correct the arguments and call again.`);
+}
+
+/** Some clients send every value as a JSON string. One is decoded only where the tool does not take text. */
+function decoded(value: unknown, field: z.ZodType): unknown {
+  if (typeof value !== "string") return value;
+  const [issue] = field.safeParse(value).error?.issues ?? [];
+  if (issue?.code !== "invalid_type") return value;
+  try {
+    return JSON.parse(issue.expected === "boolean" ? value.toLowerCase() : value) ?? value;
+  } catch {
+    return value;
+  }
 }
 
 function describe(issue: z.core.$ZodIssue, known: readonly string[]): string {

@@ -1,11 +1,18 @@
 import { type Envelope, type Headers, headerValue } from "./message.ts";
 
 /**
- * Tells mail that a program sent from mail that a person wrote. A miss costs one look by the agent, while a
- * wrong hit drops someone's request. So a signal that people's mail also carries never decides alone.
+ * Tells mail that a program sent from mail that a person wrote. Missing a program costs one look by the agent, while
+ * mistaking a person drops their request. So signals are of two strengths: a strong one decides alone, and a weak
+ * one, which people's mail can also carry, counts only against a sender who has no account in the tenant.
  */
 
 export type Automation = "own" | "report" | "bounce" | "auto_reply" | "bulk" | "notification";
+
+export interface WeakSignal {
+  readonly kind: Automation;
+  /** Auto-responders give this signal too, so replying to it could start a loop. */
+  readonly mayBeAutoReply: boolean;
+}
 
 type Mail = Pick<Envelope, "from" | "subject" | "headers" | "preview">;
 
@@ -48,23 +55,55 @@ const TICKET_SYSTEM =
   /zendesk|freshdesk|freshservice|service-?now|help-?scout|helpdesk|servicedesk|zammad|otrs|znuny|kayako|freescout|topdesk|intercom|zoho ?desk|osticket|x-sfdc|ticket/;
 const MAIL_PROGRAM = /outlook|thunderbird|apple mail|iphone|ipad|evolution|roundcube|mutt|k-9/;
 
-/** Why a message gets no reply, or `undefined` if a person may have written it. */
+/** What a message is, where a strong signal shows that no person wrote it. */
 export function automationOf(mail: Mail, ownAddresses: readonly string[]): Automation | undefined {
   const { headers } = mail;
-  const sender = mail.from.address.split("@", 1)[0] ?? "";
-  const subject = mail.subject.slice(0, LONGEST_SUBJECT).trim().toLowerCase();
-
+  const subject = subjectOf(mail);
   if (ownAddresses.includes(mail.from.address)) return "own";
   if (REPORT_TYPE.test(headerValue(headers, "content-type") ?? "")) return "report";
   if (isAutoReply(headers, subject)) return "auto_reply";
-  if (isBounce(headers, sender)) return "bounce";
+  if (isBounce(mail)) return "bounce";
   // Ticket systems mark what their people write just as they mark their own notices.
+  if (isFromTicketSystem(headers) || !isDeclaredAutomatic(headers, subject)) return undefined;
+  return bulkSignalOf(headers)?.kind ?? "notification";
+}
+
+export function weakSignalOf(mail: Mail): WeakSignal | undefined {
+  const kind = possibleResponseOf(mail);
+  if (kind) return { kind, mayBeAutoReply: true };
+  return isFromTicketSystem(mail.headers) ? undefined : bulkSignalOf(mail.headers);
+}
+
+/** A list that takes posts passes on what people write, and a shared address is often such a list. */
+function isListPost(headers: Headers): boolean {
+  return headerValue(headers, "list-post")?.includes("mailto:") === true;
+}
+
+function possibleResponseOf(mail: Mail): Automation | undefined {
+  const { headers } = mail;
+  const sender = localPartOf(mail);
+  const subject = subjectOf(mail);
+  if (AUTOMATIC_ANSWER.test(subject)) return "auto_reply";
+  if (POSTMASTER.test(sender) && !isFromMailProgram(headers)) return "bounce";
   if (isFromTicketSystem(headers)) return undefined;
-  if (isBulk(headers)) return "bulk";
-  if (isDeclaredAutomatic(headers, subject) || NO_REPLY.test(sender)) return "notification";
-  if (ROBOT.test(sender) && !isFromMailProgram(headers)) return "notification";
+  if (NO_REPLY.test(sender) || (ROBOT.test(sender) && !isFromMailProgram(headers))) return "notification";
+  // Outlook's receipts have this type, and so does some ordinary mail inside Exchange.
+  const mayBeReceipt = headerValue(headers, "content-type")?.startsWith("application/ms-tnef") === true;
   const readsLikeNotice = NOTICE_SUBJECT.test(subject) || NOTICE_TEXT.test(mail.preview);
-  return readsLikeNotice && travelledLikeNotice(headers) ? "notification" : undefined;
+  return readsLikeNotice && (mayBeReceipt || isFromSendingService(headers)) ? "notification" : undefined;
+}
+
+function bulkSignalOf(headers: Headers): WeakSignal | undefined {
+  if (isListPost(headers) && isFromMailProgram(headers)) return undefined;
+  const precedence = headerValue(headers, "precedence");
+  if (precedence === "bulk" || precedence === "junk") {
+    // Lists set this, and so do older auto-responders.
+    return { kind: "bulk", mayBeAutoReply: !headers.has("list-id") && !isListPost(headers) };
+  }
+  // Some companies put a way to unsubscribe on all that their people send.
+  if (isListPost(headers) || (isFromMailProgram(headers) && !headers.has("list-id"))) return undefined;
+  const isBulk = precedence === "list" || BULK_HEADERS.some((name) => headers.has(name));
+  return isBulk ? { kind: "bulk", mayBeAutoReply: false } : undefined;
 }
 
 function isAutoReply(headers: Headers, subject: string): boolean {
@@ -72,31 +111,23 @@ function isAutoReply(headers: Headers, subject: string): boolean {
     headerValue(headers, "auto-submitted")?.startsWith("auto-replied") ||
     (headerValue(headers, "precedence") ?? headerValue(headers, "x-precedence")) === "auto_reply" ||
     AUTO_REPLY_HEADERS.some((name) => isSet(headers, name)) ||
-    AUTOMATIC_ANSWER.test(subject)
+    (AUTOMATIC_ANSWER.test(subject) &&
+      (isDeclaredAutomatic(headers, subject) ||
+        (headerValue(headers, "x-auto-response-suppress") === "all" && !isFromMailProgram(headers))))
   );
 }
 
-function isBounce(headers: Headers, sender: string): boolean {
+function isBounce(mail: Mail): boolean {
+  const { headers } = mail;
   const returnPath = headerValue(headers, "return-path")?.replace(/[<>\s]/g, "");
   return (
     returnPath === "" ||
     MAIL_SYSTEM.test(returnPath ?? "") ||
-    MAIL_SYSTEM.test(sender) ||
+    MAIL_SYSTEM.test(localPartOf(mail)) ||
     MAIL_SYSTEM.test(headerValue(headers, "from")?.replace(/^["<]/, "") ?? "") ||
     headers.has("x-failed-recipients") ||
-    headers.has("x-ms-exchange-message-is-ndr") ||
-    (POSTMASTER.test(sender) && !isFromMailProgram(headers))
+    headers.has("x-ms-exchange-message-is-ndr")
   );
-}
-
-function isBulk(headers: Headers): boolean {
-  const precedence = headerValue(headers, "precedence");
-  if (precedence === "bulk" || precedence === "junk") return true;
-  // A list that takes posts passes on what people write, and a shared address is often such a list.
-  if (headerValue(headers, "list-post")?.includes("mailto:")) return false;
-  // Some companies put a way to unsubscribe on all that their people send.
-  if (isFromMailProgram(headers) && !headers.has("list-id")) return false;
-  return precedence === "list" || BULK_HEADERS.some((name) => headers.has(name));
 }
 
 /** A mailbox rule that passes on someone's mail declares it automatic too. */
@@ -108,15 +139,13 @@ function isDeclaredAutomatic(headers: Headers, subject: string): boolean {
   return !isPassedOn && (isSet(headers, "auto-submitted") || isSet(headers, "x-autogenerated"));
 }
 
-function travelledLikeNotice(headers: Headers): boolean {
+function isFromSendingService(headers: Headers): boolean {
   const isServiceMail =
     SENDING_SERVICE_HEADERS.some((name) => headers.has(name)) ||
     // Fastmail gives every person's mail a feedback id.
     headerValue(headers, "feedback-id")?.endsWith(":fastmail") === false ||
     /bounce/.test(headerValue(headers, "return-path") ?? "");
-  // Outlook's receipts have no body but its own binary part.
-  const isOutlookReport = headerValue(headers, "content-type")?.startsWith("application/ms-tnef") === true;
-  return isOutlookReport || (isServiceMail && !isFromMailProgram(headers));
+  return isServiceMail && !isFromMailProgram(headers);
 }
 
 function isFromTicketSystem(headers: Headers): boolean {
@@ -129,6 +158,14 @@ function isFromMailProgram(headers: Headers): boolean {
     MAIL_PROGRAM.test(headerValue(headers, "user-agent") ?? headerValue(headers, "x-mailer") ?? "") ||
     (headers.has("thread-index") && headers.has("accept-language"))
   );
+}
+
+function localPartOf({ from }: Mail): string {
+  return from.address.split("@", 1)[0] ?? "";
+}
+
+function subjectOf({ subject }: Mail): string {
+  return subject.slice(0, LONGEST_SUBJECT).trim().toLowerCase();
 }
 
 function isSet(headers: Headers, name: string): boolean {

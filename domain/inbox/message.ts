@@ -4,9 +4,15 @@ export interface Person {
   readonly name: string;
 }
 
-export interface OwnNames {
-  readonly ownAddresses: readonly string[];
+/** What the configuration says about who can be believed. */
+export interface SenderTrust {
   readonly ownDomains: readonly string[];
+  /** The domains of the mail gateways whose ARC seal is believed. */
+  readonly trustedSealers: readonly string[];
+}
+
+export interface OwnNames extends SenderTrust {
+  readonly ownAddresses: readonly string[];
 }
 
 /** Every value of each header, by its name in lower case. */

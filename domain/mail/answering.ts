@@ -1,5 +1,5 @@
 import { authenticate } from "../inbox/authentication.ts";
-import { automationOf } from "../inbox/automated.ts";
+import { automationOf, weakSignalOf } from "../inbox/automated.ts";
 import type { Case } from "../inbox/case.ts";
 import { oneLine } from "../inbox/firewall/characters.ts";
 import type { Envelope, OwnNames } from "../inbox/message.ts";
@@ -18,11 +18,15 @@ export function replySubject(subject: string): string {
 }
 
 /** Only a person gets an answer, and only one whose address is known to be theirs. */
-export function requirePersonBehind(message: Envelope, { progress }: Case, own: OwnNames): void {
-  if (automationOf(message, own.ownAddresses) !== undefined) {
-    throw refused("automated_mail", "Automated mail and our own get no reply. Leave it.");
+export function requirePersonBehind(message: Envelope, { state, progress }: Case, own: OwnNames): void {
+  if (
+    state === "automated" ||
+    automationOf(message, own.ownAddresses) ||
+    weakSignalOf(message)?.mayBeAutoReply
+  ) {
+    throw refused("automated_mail", "Mail that may be automated, and our own, gets no reply. Leave it.");
   }
-  const authentication = authenticate(message, own.ownDomains);
+  const authentication = authenticate(message, own);
   if (authentication === "fail" || (authentication === "none" && !progress.isVouchedFor)) {
     throw refused(
       "sender_not_authenticated",

@@ -1,5 +1,5 @@
 import { type Authentication, authenticate } from "../inbox/authentication.ts";
-import { automationOf } from "../inbox/automated.ts";
+import { automationOf, weakSignalOf } from "../inbox/automated.ts";
 import { oneLine } from "../inbox/firewall/characters.ts";
 import { domainOf, type Envelope, LONGEST_ADDRESS, type OwnNames, type Person } from "../inbox/message.ts";
 import type { Filters, Workflow } from "./definition.ts";
@@ -32,10 +32,13 @@ export interface Trigger {
 export function workflowsStartedBy(
   arrival: Arrival,
   workflows: readonly Workflow[],
-  { ownAddresses, ownDomains }: OwnNames,
+  own: OwnNames,
+  knownSenders: ReadonlySet<string>,
 ): Workflow[] {
-  if (automationOf(arrival, ownAddresses) !== undefined) return [];
-  const sender = authenticate(arrival, ownDomains) === "pass" ? arrival.from.address : undefined;
+  const signal = weakSignalOf(arrival);
+  const mayBeProgram = signal && (signal.mayBeAutoReply || !knownSenders.has(arrival.from.address));
+  if (mayBeProgram || automationOf(arrival, own.ownAddresses)) return [];
+  const sender = authenticate(arrival, own) === "pass" ? arrival.from.address : undefined;
   return workflows.filter(
     ({ listeningSince, filters }) =>
       arrival.receivedAt >= listeningSince && matches(filters, arrival, sender),
@@ -57,14 +60,14 @@ function folded(text: string): string {
   return oneLine(text, Number.POSITIVE_INFINITY).replace(/[‘’]/g, "'").toUpperCase();
 }
 
-export function triggerOf(arrival: Arrival, account: string, { ownDomains }: OwnNames): Trigger {
+export function triggerOf(arrival: Arrival, account: string, own: OwnNames): Trigger {
   const { from, recipients } = arrival;
   return {
     account,
     messageId: bounded(arrival.id, LONGEST_ID),
     conversationId: bounded(arrival.conversationId, LONGEST_ID),
     receivedAt: arrival.receivedAt,
-    authentication: authenticate(arrival, ownDomains),
+    authentication: authenticate(arrival, own),
     from: { address: bounded(from.address, LONGEST_ADDRESS), name: bounded(from.name, LONGEST_NAME) },
     recipients: recipients.slice(0, MOST_RECIPIENTS).map((address) => bounded(address, LONGEST_ADDRESS)),
     omittedRecipientCount: Math.max(recipients.length - MOST_RECIPIENTS, 0),

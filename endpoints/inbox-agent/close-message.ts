@@ -14,7 +14,7 @@ const reason = z.enum(["unrelated", "automated", "manual_review"]);
 export const closeMessage = actionTool({
   name: "close_message",
   title: "Close a message",
-  microsoft: { permissions: ["Mail.ReadWrite", "Mail.Send"] },
+  microsoft: { permissions: ["Mail.ReadWrite", "Mail.Send", "User.Read.All"] },
   description:
     "Settles a message with no reply. Use manual_review for anything a person should see, and when in doubt. " +
     "An operator can reopen it.",

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isPassedOver, MOST_FILES, verdictUnopened } from "../../domain/inbox/attachments/verdict.ts";
 import { authenticate } from "../../domain/inbox/authentication.ts";
-import { automationOf } from "../../domain/inbox/automated.ts";
+import { automationOf, weakSignalOf } from "../../domain/inbox/automated.ts";
 import { oneLine } from "../../domain/inbox/firewall/characters.ts";
 import type { Halves } from "../../domain/inbox/firewall/quotes.ts";
 import type { Message, Person } from "../../domain/inbox/message.ts";
@@ -36,17 +36,19 @@ export const emailGetMessage = readTool({
   },
   audited: [],
   async run(input, ports: AgentPorts) {
-    const { ownDomains, ownAddresses, groups } = ports.settings;
+    const { ownAddresses, groups } = ports.settings;
     const message = await readableMessage(input.messageId, ports.mail.account(input.account), ports);
     const body = await ports.screen(message);
     const { text, history, nextCursor } = pageOfText(body, input.cursor);
+    const automated = automationOf(message, ownAddresses);
     const isFirstPage = !input.cursor;
     return {
       id: message.id,
       conversationId: message.conversationId,
       receivedAt: message.receivedAt,
-      authentication: authenticate(message, ownDomains),
-      automated: automationOf(message, ownAddresses),
+      authentication: authenticate(message, ports.settings),
+      automated,
+      possiblyAutomated: automated ? undefined : weakSignalOf(message)?.kind,
       hiddenTextRemoved: body.hadHiddenText || undefined,
       unreadable: body.isReadable
         ? undefined

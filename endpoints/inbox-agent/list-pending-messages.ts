@@ -15,7 +15,7 @@ const ROW_BYTES = 8_000;
 export const listPendingMessages = readTool({
   name: "list_pending_messages",
   title: "List pending messages",
-  microsoft: { permissions: ["Mail.ReadWrite"] },
+  microsoft: { permissions: ["Mail.ReadWrite", "User.Read.All"] },
   description:
     "Lists inbox mail that still needs handling, oldest first, 25 at a time. Automated mail is only counted. " +
     "A row with repeat is unfinished: make that call. A row with answers replies to our question about that " +

@@ -2,7 +2,7 @@ import { type Case, isUnsettled, resumablePlans } from "../../domain/inbox/case.
 import type { Summary } from "../../domain/inbox/message.ts";
 import { isAnsweredByPerson, type ThreadMail } from "../../domain/inbox/thread.ts";
 import type { InboxPorts, ScanMark } from "./ports.ts";
-import { activation, triage, withOrigins } from "./reading.ts";
+import { activation, knownSenders, triage, withOrigins } from "./reading.ts";
 
 export interface Unsettled {
   readonly message: Summary;
@@ -82,7 +82,10 @@ async function triaged(
   // Each page is entered as it comes, so a backlog too long for one call shrinks with every call.
   for (const { first, last } of stretches) {
     for await (const envelopes of mailbox.envelopesBetween(first, last)) {
-      await ledger.enter(envelopes.map((message) => ({ message, caseRecord: triage(message, ports) })));
+      const known = await knownSenders(envelopes, ports);
+      await ledger.enter(
+        envelopes.map((message) => ({ message, caseRecord: triage(message, ports, known) })),
+      );
     }
   }
   return stretches.length === 0 ? caseOf : ledger.casesSince(from);

@@ -1,7 +1,7 @@
 import type { Case, Category, State } from "../../domain/inbox/case.ts";
 import type { Screenable, Screened } from "../../domain/inbox/firewall/screen.ts";
 import type { Question } from "../../domain/inbox/gates.ts";
-import type { Envelope, Message, SentMail, Summary } from "../../domain/inbox/message.ts";
+import type { Envelope, Message, SenderTrust, SentMail, Summary } from "../../domain/inbox/message.ts";
 import type { WorkspaceSettings } from "../../domain/inbox/register.ts";
 import type { Origin } from "../../domain/inbox/thread.ts";
 import type { Found, Search } from "../../domain/mail/search.ts";
@@ -24,10 +24,9 @@ export interface InboxPorts extends CallPorts {
   readonly sha256: (bytes: Uint8Array) => string;
 }
 
-export interface InboxSettings extends WorkspaceSettings {
+export interface InboxSettings extends WorkspaceSettings, SenderTrust {
   /** The mailbox's address and its aliases. */
   readonly ownAddresses: readonly string[];
-  readonly ownDomains: readonly string[];
   readonly repliesPerDay: number;
   readonly acknowledge: boolean;
 }

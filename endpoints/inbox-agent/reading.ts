@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { authenticate } from "../../domain/inbox/authentication.ts";
-import { automationOf } from "../../domain/inbox/automated.ts";
+import { automationOf, weakSignalOf } from "../../domain/inbox/automated.ts";
 import { type Case, newCase } from "../../domain/inbox/case.ts";
-import type { Envelope, Message, SentMail } from "../../domain/inbox/message.ts";
+import { type Envelope, LONGEST_ADDRESS, type Message, type SentMail } from "../../domain/inbox/message.ts";
+import { isImplemented } from "../../domain/inbox/register.ts";
 import type { ThreadMail } from "../../domain/inbox/thread.ts";
 import { refused } from "../../domain/tool-error.ts";
 import type { InboxPorts } from "./ports.ts";
@@ -18,7 +19,7 @@ export async function activation({ ledger }: InboxPorts): Promise<string> {
   );
 }
 
-/** Mail from before activation, or in another folder, is as good as absent. */
+/** Mail from before activation, or in another folder, is reported as not found. */
 export async function reachableMessage(
   id: string,
   ports: InboxPorts,
@@ -33,20 +34,58 @@ export async function reachableMessage(
   );
 }
 
-/** The case that a message opens, if the ledger does not have it yet. Automated mail is settled here and now. */
-export function triage(envelope: Envelope, { settings, ledger }: InboxPorts): Case {
-  const { id, from, internetMessageId, subject, preview, receivedAt } = envelope;
-  const automation = automationOf(envelope, settings.ownAddresses);
-  // An id can change on a move. A Message-ID does not, but only its authenticated sender may lay claim to one.
-  // Some programs reuse theirs, so a different subject or opening makes a different mail.
+/** The senders whose mail is kept in spite of a weak signal. Mail that has none costs no request. */
+export async function knownSenders(
+  envelopes: readonly Envelope[],
+  { settings, workspace }: InboxPorts,
+): Promise<ReadonlySet<string>> {
+  // Without a working group there are no members, and the app may lack the permission to look anyone up.
+  if (!settings.groups.some(isImplemented)) return new Set();
+  const doubted = envelopes.filter(
+    (mail) => weakSignalOf(mail) && !automationOf(mail, settings.ownAddresses),
+  );
+  const addresses = [...new Set(doubted.map(({ from }) => from.address))].filter(
+    (address) => address.includes("@") && address.length <= LONGEST_ADDRESS,
+  );
+  const accounts = await Promise.all(addresses.map((address) => workspace.guests.find(address)));
+  return new Set(addresses.filter((_address, at) => accounts[at]?.length));
+}
+
+/** The case that a message opens, if the ledger does not have it yet. Automated mail is settled at once. */
+export function triage(envelope: Envelope, ports: InboxPorts, known: ReadonlySet<string>): Case {
+  const automation =
+    automationOf(envelope, ports.settings.ownAddresses) ??
+    (known.has(envelope.from.address) ? undefined : weakSignalOf(envelope)?.kind);
+  return newCase(
+    caseKey(envelope, ports),
+    envelope.receivedAt,
+    automation ? "automated" : "pending",
+    automation,
+  );
+}
+
+/** The message's case in the ledger, or else a new one. */
+export async function currentCase(envelope: Envelope, ports: InboxPorts): Promise<Case> {
+  const { ledger } = ports;
+  // It may have been entered by its id, before a change to the configuration authenticated its sender.
+  const keys = new Set([caseKey(envelope, ports), ledger.digest("case", envelope.id)]);
+  const entered = await Promise.all([...keys].map((key) => ledger.caseOf(key)));
+  return entered.findLast(Boolean) ?? triage(envelope, ports, await knownSenders([envelope], ports));
+}
+
+/**
+ * An id can change on a move. A Message-ID does not, but it is used only when its sender is authenticated. Some
+ * programs reuse theirs, so a different subject or opening makes a different mail.
+ */
+function caseKey(envelope: Envelope, { settings, ledger }: InboxPorts): string {
+  const { id, from, internetMessageId, subject, preview } = envelope;
   const isTraceable =
-    automation === undefined &&
+    automationOf(envelope, settings.ownAddresses) === undefined &&
     internetMessageId !== "" &&
-    authenticate(envelope, settings.ownDomains) === "pass";
-  const key = isTraceable
+    authenticate(envelope, settings) === "pass";
+  return isTraceable
     ? ledger.digest("sent", from.address, internetMessageId, subject, preview)
     : ledger.digest("case", id);
-  return newCase(key, receivedAt, automation ? "automated" : "pending", automation);
 }
 
 export async function withOrigins(

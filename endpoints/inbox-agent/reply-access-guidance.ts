@@ -8,7 +8,7 @@ const REPORT = { reply: "access_guidance" };
 export const replyAccessGuidance = actionTool({
   name: "reply_access_guidance",
   title: "Reply with access guidance",
-  microsoft: { permissions: ["Mail.ReadWrite", "Mail.Send"] },
+  microsoft: { permissions: ["Mail.ReadWrite", "Mail.Send", "User.Read.All"] },
   description: "Sends the standard reply to someone whose organisation blocks Teams or SharePoint.",
   confirmation: "Send the sender the standard access guidance?",
   input: { messageId },

@@ -4,7 +4,7 @@ import { refuse } from "../http/call.ts";
 import { stamp } from "../time.ts";
 import { type Attachment, blankContent, type Content, exchangeId, type Person } from "./mailbox.ts";
 
-export const AUTH_OUTCOMES = ["pass", "fail", "none", "bestguesspass", "unstamped"] as const;
+export const AUTH_OUTCOMES = ["pass", "fail", "none", "bestguesspass", "gateway", "unstamped"] as const;
 type AuthOutcome = (typeof AUTH_OUTCOMES)[number];
 
 const RESULTS = {
@@ -13,7 +13,22 @@ const RESULTS = {
   // SPF can pass for the forger's own envelope domain.
   fail: { spf: "pass", dkim: "none (message not signed)", compauth: "fail reason=000" },
   none: { spf: "none", dkim: "none (message not signed)", compauth: "fail reason=001" },
+  gateway: { spf: "fail", dkim: "fail (body hash did not verify)", compauth: "pass reason=130" },
 };
+
+/** A gateway's ARC set, which records a pass, under the one that Exchange adds after it. */
+function arcHeaders(domain: string): Content["headers"] {
+  return [
+    { at: 2, sealer: "microsoft.com", chain: "pass", dmarc: "fail" },
+    { at: 1, sealer: "gateway.example", chain: "none", dmarc: "pass" },
+  ].flatMap(({ at, sealer, chain, dmarc }) => [
+    { name: "ARC-Seal", value: `i=${at}; a=rsa-sha256; s=arc; d=${sealer}; cv=${chain}; b=c2VhbA==` },
+    {
+      name: "ARC-Authentication-Results",
+      value: `i=${at}; mx.${sealer}; dmarc=${dmarc} header.from=${domain}`,
+    },
+  ]);
+}
 
 /** The headers that Exchange Online adds at the tenant's edge. */
 export function edgeHeaders(from: Person | undefined, auth: AuthOutcome): Content["headers"] {
@@ -24,8 +39,9 @@ export function edgeHeaders(from: Person | undefined, auth: AuthOutcome): Conten
   const envelope = auth === "fail" ? "elsewhere.example" : domain;
   const value = isInternal
     ? `dkim=none (message not signed) header.d=none;dmarc=none action=none header.from=${domain};`
-    : `spf=${spf} (sender IP is 192.0.2.1) smtp.mailfrom=${envelope}; dkim=${dkim} header.d=${auth === "pass" ? domain : "none"};dmarc=${auth} action=none header.from=${domain};compauth=${compauth}`;
+    : `spf=${spf} (sender IP is 192.0.2.1) smtp.mailfrom=${envelope}; dkim=${dkim} header.d=${auth === "pass" ? domain : "none"};dmarc=${auth === "gateway" ? "fail" : auth} action=none header.from=${domain};compauth=${compauth}`;
   return [
+    ...(auth === "gateway" ? arcHeaders(domain) : []),
     { name: "Authentication-Results", value },
     { name: "X-MS-Exchange-Organization-AuthAs", value: isInternal ? "Internal" : "Anonymous" },
   ];

@@ -2,12 +2,16 @@ import { z } from "zod";
 import { address, text } from "./values.ts";
 import { workspaceKeys } from "./workspace.ts";
 
+const domains = z.array(text.toLowerCase().pipe(z.hostname("must be a domain"))).default([]);
+
 export const inboxSection = z.strictObject({
   mailbox: address,
   /** Other addresses of the same mailbox. Mail from them is its own, and none can be a participant. */
   aliases: z.array(address).default([]),
   /** The tenant's domains besides the mailbox's. Mail from inside the tenant has no DMARC result to show. */
-  ownDomains: z.array(text.toLowerCase().pipe(z.hostname("must be a domain"))).default([]),
+  ownDomains: domains,
+  /** The `d=` domains of the ARC seals that the tenant's mail gateways add. Their DMARC result is believed. */
+  trustedSealers: domains,
   /** Lets an app token call the inbox endpoint, and reach Microsoft under the server's certificate. */
   allowServiceCallers: z.boolean().default(false),
   categoryPrefix: text

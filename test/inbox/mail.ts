@@ -15,7 +15,7 @@ export interface Mail {
   html?: string;
   headers?: Record<string, string>;
   files?: Record<string, string | Buffer>;
-  auth?: "pass" | "fail" | "none";
+  auth?: "pass" | "fail" | "none" | "gateway";
 }
 
 export function rawMail({

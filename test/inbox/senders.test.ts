@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { authenticate } from "../../domain/inbox/authentication.ts";
-import { automationOf } from "../../domain/inbox/automated.ts";
+import { automationOf, weakSignalOf } from "../../domain/inbox/automated.ts";
 import { headersOf } from "../../domain/inbox/message.ts";
 
 function envelope(lines: string[]) {
@@ -15,6 +15,7 @@ function envelope(lines: string[]) {
 }
 
 describe("authentication", () => {
+  const TRUST = { ownDomains: ["own.example"], trustedSealers: ["gateway.example"] };
   const results = (value: string) => `Authentication-Results: ${value}`;
   const PASS =
     "spf=pass (sender IP is 192.0.2.1) smtp.mailfrom=a.example;dmarc=pass action=none header.from=a.example;compauth=pass reason=100";
@@ -42,7 +43,58 @@ describe("authentication", () => {
     ["none", [results("spf=none smtp.helo=x;dmarc=pass header.from=a.example ;dmarc=none")]],
     ["none", ["From: eve@evil.example, ann@a.example", results(PASS)]],
     ["none", ["From: ann@a.example", "From: eve@evil.example", results(PASS)]],
-  ])("%s: %j", (expected, lines) => expect(authenticate(envelope(lines), ["own.example"])).toBe(expected));
+  ])("%s: %j", (expected, lines) => expect(authenticate(envelope(lines), TRUST)).toBe(expected));
+
+  const OVERRIDDEN = results(
+    "spf=fail; dkim=fail; dmarc=fail header.from=a.example; compauth=pass reason=130",
+  );
+  const seal = (at: number, sealer: string, dmarc = "dmarc=pass (policy=reject) header.from=a.example") => [
+    `ARC-Seal: i=${at}; a=rsa-sha256; s=one;\r\n d=${sealer}; cv=none; b=d2VsbA==`,
+    `ARC-Authentication-Results: i=${at}; relay.${sealer}; spf=pass; ${dmarc}`,
+  ];
+  const GATEWAY = seal(1, "gateway.example");
+
+  test.each([
+    ["pass", "a trusted gateway saw a pass", [OVERRIDDEN, ...GATEWAY]],
+    ["pass", "Exchange sealed it again", [OVERRIDDEN, ...seal(2, "microsoft.com", "dmarc=fail"), ...GATEWAY]],
+    [
+      "pass",
+      "the sender sealed it first",
+      [OVERRIDDEN, ...seal(2, "gateway.example"), ...seal(1, "a.example")],
+    ],
+    ["none", "there is no seal", [OVERRIDDEN]],
+    ["none", "the gateway is not configured", [OVERRIDDEN, ...seal(1, "other.example")]],
+    ["none", "the gateway saw no DMARC", [OVERRIDDEN, ...seal(1, "gateway.example", "dmarc=none")]],
+    ["none", "another server had it afterwards", [OVERRIDDEN, ...seal(2, "evil.example"), ...GATEWAY]],
+    [
+      "none",
+      "a seal is out of sequence",
+      [OVERRIDDEN, ...seal(1, "other.example"), ...seal(9, "gateway.example")],
+    ],
+    ["none", "a record is repeated", [OVERRIDDEN, GATEWAY[1]!, ...seal(1, "gateway.example", "dmarc=fail")]],
+    [
+      "fail",
+      "the gateway saw a failure",
+      [OVERRIDDEN, ...seal(2, "gateway.example", "dmarc=fail"), ...GATEWAY],
+    ],
+    [
+      "fail",
+      "it passed for another domain",
+      [OVERRIDDEN, ...seal(1, "gateway.example", "dmarc=pass header.from=b.example")],
+    ],
+    [
+      "fail",
+      "Exchange did not accept the seal",
+      [results("dmarc=fail; compauth=fail reason=000"), ...GATEWAY],
+    ],
+    [
+      "fail",
+      "the sender wrote the override",
+      [results("spf=none smtp.helo=x;compauth=pass reason=130 ;dmarc=fail;compauth=fail"), ...GATEWAY],
+    ],
+  ])("%s behind a gateway when %s", (expected, _when, lines) => {
+    expect(authenticate(envelope(lines), TRUST)).toBe(expected);
+  });
 });
 
 describe("automated mail", () => {
@@ -50,20 +102,31 @@ describe("automated mail", () => {
     ["own", ["From: inbox@own.example"]],
     ["report", ["Content-Type: multipart/report; report-type=delivery-status"]],
     ["bounce", ["From: mailer-daemon@a.example"]],
-    ["bounce", ["From: postmaster@a.example"]],
     ["bounce", ["Return-Path: <>"]],
     ["auto_reply", ["Auto-Submitted: auto-replied", "X-Zendesk-From-Account-Id: 1"]],
-    ["auto_reply", ["Subject: Automatic reply: Hello"]],
-    ["auto_reply", ["Subject: Réponse automatique : Bonjour"]],
-    ["auto_reply", ["Subject: Automatische Antwort: Hallo"]],
-    ["auto_reply", ["Subject: Auto-Reply: Hello"]],
-    ["bulk", ["Precedence: bulk"]],
-    ["bulk", ["List-Unsubscribe: <https://a.example/u>"]],
+    ["auto_reply", ["Subject: Automatic reply: Hello", "Auto-Submitted: auto-generated"]],
+    ["auto_reply", ["Subject: Automatic reply: Hello", "X-Auto-Response-Suppress: All"]],
+    ["bulk", ["Precedence: bulk", "Auto-Submitted: auto-generated"]],
     ["notification", ["Auto-Submitted: auto-generated"]],
-    ["notification", ["From: do-not-reply@a.example"]],
-    ["notification", ["From: notifications@a.example"]],
-    ["notification", ["Subject: Out of Office: Hello", "X-Auto-Response-Suppress: All"]],
   ])("%s: %j", (kind, lines) => expect(automationOf(envelope(lines), ["inbox@own.example"])).toBe(kind));
+
+  test.each([
+    ["bounce", true, ["From: postmaster@a.example"]],
+    ["auto_reply", true, ["Subject: Automatic reply: Hello"]],
+    ["auto_reply", true, ["Subject: Réponse automatique : Bonjour"]],
+    ["auto_reply", true, ["Subject: Automatische Antwort: Hallo"]],
+    ["auto_reply", true, ["Subject: Auto-Reply: Hello", "List-Id: <team.a.example>"]],
+    ["bulk", true, ["Precedence: bulk"]],
+    ["bulk", false, ["Precedence: bulk", "List-Id: <team.a.example>"]],
+    ["bulk", false, ["List-Unsubscribe: <https://a.example/u>"]],
+    ["notification", true, ["From: do-not-reply@a.example"]],
+    ["notification", true, ["From: notifications@a.example"]],
+    ["notification", true, ["Subject: Out of Office: Hello", "X-Auto-Response-Suppress: All"]],
+    ["notification", true, ["Subject: Read: our response", "Content-Type: application/ms-tnef"]],
+  ])("a weak signal of %s (may be an automatic reply: %s): %j", (kind, mayBeAutoReply, lines) => {
+    expect(automationOf(envelope(lines), [])).toBeUndefined();
+    expect(weakSignalOf(envelope(lines))).toEqual({ kind, mayBeAutoReply });
+  });
 
   test.each([
     [["From: info@a.example"]],
@@ -98,5 +161,7 @@ describe("automated mail", () => {
     [["Subject: FW: Undeliverable: Invitation"]],
     [["Subject: Read: our response to the draft"]],
     [["Subject: Automated valuation models: response to the draft"]],
-  ])("a person may have written %j", (lines) => expect(automationOf(envelope(lines), [])).toBeUndefined());
+  ])("a person may have written %j", (lines) =>
+    expect(automationOf(envelope(lines), []) ?? weakSignalOf(envelope(lines))).toBeUndefined(),
+  );
 });

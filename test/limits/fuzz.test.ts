@@ -34,7 +34,7 @@ describe("authentication headers", () => {
         from: { address: "ann@a.example", name: "" },
         headers: new Map([["authentication-results", [header]]]),
       },
-      [],
+      { ownDomains: [], trustedSealers: [] },
     );
 
   test("what a sender chose, once quoted or made a comment, never changes the verdict", () => {

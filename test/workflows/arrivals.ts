@@ -3,7 +3,7 @@ import type { StepAction, Workflow } from "../../domain/workflows/definition.ts"
 import type { Arrival } from "../../domain/workflows/trigger.ts";
 
 export const MAILBOX = "inbox@contoso.example";
-export const IDENTITY = { ownAddresses: [MAILBOX], ownDomains: ["contoso.example"] };
+export const IDENTITY = { ownAddresses: [MAILBOX], ownDomains: ["contoso.example"], trustedSealers: [] };
 
 export function arrival(change: Partial<Arrival> = {}, headers: Record<string, string> = {}): Arrival {
   const all = { "Authentication-Results": "dmarc=pass header.from=fabrikam.example", ...headers };

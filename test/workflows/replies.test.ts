@@ -163,8 +163,8 @@ test("a claim on internal mail from another mailbox's domain is filed where the 
     headers: new Map([["x-ms-exchange-organization-authas", ["Internal"]]]),
   });
   await asMailboxOperator(runtime, new AbortController().signal, async (session) => {
-    const byFeed = triage(mail, watchedMailboxes(runtime)[0]!.portsOf(session));
-    expect(triage(mail, inboxPorts(runtime, runtime.config.inbox!)(session)).key).toBe(byFeed.key);
+    const byFeed = triage(mail, watchedMailboxes(runtime)[0]!.portsOf(session), new Set());
+    expect(triage(mail, inboxPorts(runtime, runtime.config.inbox!)(session), new Set()).key).toBe(byFeed.key);
   });
 });
 

@@ -54,10 +54,20 @@ describe("which mail starts a workflow", () => {
     ],
     ["one filter of two", { senderDomain: "fabrikam.example", subjectIncludes: "refund" }, arrival(), false],
     ["mail from before", {}, arrival({ receivedAt: "2027-01-05T09:59:59.000Z" }), false],
+    ["a member's mail with a way to unsubscribe", {}, arrival({}, { "List-Unsubscribe": "<x>" }), true],
+    [
+      "a stranger's",
+      {},
+      arrival({ from: { address: "a@b.example", name: "" } }, { "List-Id": "<x>" }),
+      false,
+    ],
+    ["a member's possible auto-reply", {}, arrival({}, { Precedence: "bulk" }), false],
     ["an auto-reply", {}, arrival({}, { "Auto-Submitted": "auto-replied" }), false],
     ["our own mail", {}, arrival({ from: { address: MAILBOX, name: "" } }), false],
   ])("%s", (_name, filters, mail, starts) => {
-    expect(workflowsStartedBy(mail, [workflow({ filters })], IDENTITY)).toHaveLength(starts ? 1 : 0);
+    expect(
+      workflowsStartedBy(mail, [workflow({ filters })], IDENTITY, new Set([arrival().from.address])),
+    ).toHaveLength(starts ? 1 : 0);
   });
 
   test.each([

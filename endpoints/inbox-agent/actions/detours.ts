@@ -1,4 +1,5 @@
 import { authenticate } from "../../../domain/inbox/authentication.ts";
+import { weakSignalOf } from "../../../domain/inbox/automated.ts";
 import { type Action, inState, withProgress, withReview } from "../../../domain/inbox/case.ts";
 import {
   NeedsPerson,
@@ -61,11 +62,9 @@ export async function leaveForPerson(
   }
 }
 
-export function isAcknowledged(
-  { caseRecord, message }: Opened,
-  { acknowledge, ownDomains }: InboxSettings,
-): boolean {
-  return acknowledge && caseRecord.state !== "automated" && authenticate(message, ownDomains) === "pass";
+export function isAcknowledged({ caseRecord, message }: Opened, settings: InboxSettings): boolean {
+  const mayBeProgram = caseRecord.state === "automated" || weakSignalOf(message)?.mayBeAutoReply;
+  return settings.acknowledge && !mayBeProgram && authenticate(message, settings) === "pass";
 }
 
 /** A requester is asked once in a thread. If that does not settle it, a person takes over. */

@@ -8,8 +8,9 @@ import type { Message } from "../../../domain/inbox/message.ts";
 import type { Evidence } from "../../../domain/inbox/participants.ts";
 import { isAnsweredByPerson, type ThreadMail } from "../../../domain/inbox/thread.ts";
 import { answerKey } from "../../../domain/mail/answering.ts";
+import { risksLoop } from "../loops.ts";
 import type { InboxPorts } from "../ports.ts";
-import { holdSender, reachableMessage, triage, withOrigins } from "../reading.ts";
+import { currentCase, holdSender, reachableMessage, withOrigins } from "../reading.ts";
 import { type EarlierCase, earlierCase } from "./earlier.ts";
 
 /** A message with its case, under its sender's lease. */
@@ -30,8 +31,7 @@ export interface Request extends Opened {
 export async function openCase(messageId: string, ports: InboxPorts): Promise<Opened> {
   const message = await reachableMessage(messageId, ports);
   await holdSender(message.from.address, ports);
-  const fresh = triage(message, ports);
-  const caseRecord = (await ports.ledger.caseOf(fresh.key)) ?? fresh;
+  const caseRecord = await currentCase(message, ports);
   const personalData = {
     plans: [],
     ...caseRecord.personalData,
@@ -71,9 +71,11 @@ export async function admit({ message, caseRecord }: Opened, ports: InboxPorts):
       "Someone else has answered this message. Leave it.",
     );
   }
+  if (await risksLoop(message, caseRecord, thread, ports))
+    throw new NeedsPerson("content_firewall", "possible_auto_reply");
   const evidence = await evidenceIn(message, ports);
 
-  const authentication = authenticate(message, ports.settings.ownDomains);
+  const authentication = authenticate(message, ports.settings);
   if (authentication === "fail") throw new NeedsPerson("requester_authority", "sender_failed_authentication");
   if (authentication === "none" && !caseRecord.progress.isVouchedFor) {
     throw new NeedsPerson("requester_authority", "sender_not_authenticated");

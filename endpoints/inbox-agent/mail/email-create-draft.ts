@@ -12,7 +12,7 @@ type Heading = Pick<Composition, "to" | "subject" | "inReplyTo">;
 export const emailCreateDraft = writeTool({
   name: "email_create_draft",
   title: "Draft a mail",
-  microsoft: { permissions: ["Mail.ReadWrite"] },
+  microsoft: { permissions: ["Mail.ReadWrite", "User.Read.All"] },
   connector: "mail",
   description:
     "Leaves a mail in Drafts for a person to send. Give messageId for a reply to its authenticated sender, or to " +

@@ -18,7 +18,7 @@ import { compose, headOf, holdSending, requireAllowance } from "./sending.ts";
 export const emailReply = writeTool({
   name: "email_reply",
   title: "Reply to a message",
-  microsoft: { permissions: ["Mail.ReadWrite", "Mail.Send"] },
+  microsoft: { permissions: ["Mail.ReadWrite", "Mail.Send", "User.Read.All"] },
   connector: "mail",
   description:
     "Replies in the thread, to the authenticated sender alone, once per message. Automated mail, and mail that " +

@@ -1,6 +1,6 @@
 import type { Case } from "../../../domain/inbox/case.ts";
 import type { Message } from "../../../domain/inbox/message.ts";
-import { messageId, triage } from "../reading.ts";
+import { currentCase, knownSenders, messageId, triage } from "../reading.ts";
 import type { Account, AgentPorts } from "./ports.ts";
 import { messageToAnswer } from "./reach.ts";
 
@@ -14,9 +14,11 @@ export interface OpenMessage {
 
 export async function openMessage(id: string, account: Account, ports: AgentPorts): Promise<OpenMessage> {
   const message = await messageToAnswer(id, account, ports);
-  const fresh = triage(message, ports);
   return {
     message,
-    caseNow: async () => (account.hasInboxAgent ? await ports.ledger.caseOf(fresh.key) : undefined) ?? fresh,
+    caseNow: async () =>
+      account.hasInboxAgent
+        ? currentCase(message, ports)
+        : triage(message, ports, await knownSenders([message], ports)),
   };
 }

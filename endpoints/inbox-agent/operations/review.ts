@@ -111,7 +111,7 @@ export async function vouch(id: string, ports: InboxPorts): Promise<void> {
   const caseRecord = await held(id, ["review"], ports);
   const message = await ports.mailbox.message(caseRecord.personalData.messageId);
   const isUnconfirmed =
-    message?.from.address.includes("@") && authenticate(message, ports.settings.ownDomains) === "none";
+    message?.from.address.includes("@") && authenticate(message, ports.settings) === "none";
   if (!isUnconfirmed) {
     throw refused(
       "cannot_vouch",

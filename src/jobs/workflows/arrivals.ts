@@ -8,7 +8,7 @@ import {
   triggerOf,
   workflowsStartedBy,
 } from "../../../domain/workflows/trigger.ts";
-import { holdSender, triage } from "../../../endpoints/inbox-agent/reading.ts";
+import { holdSender, knownSenders, triage } from "../../../endpoints/inbox-agent/reading.ts";
 import type { Session } from "../../microsoft/session.ts";
 import type { Runtime } from "../../server/runtime.ts";
 import { inboxLedger } from "../../store/inbox/ledger.ts";
@@ -32,9 +32,10 @@ export async function recordArrivals(
   const ports = mailbox.portsOf(session);
   // Read after the messages were, so a workflow that was enabled before one of them came is among these.
   const workflows = await listWorkflows(store, { listeningTo: mailbox.address });
+  const known = await knownSenders(arrivals, ports);
   const judged = arrivals.map((arrival) => ({
     arrival,
-    matching: workflowsStartedBy(arrival, workflows, ports.settings),
+    matching: workflowsStartedBy(arrival, workflows, ports.settings, known),
   }));
   const inbox = mailbox.hasInboxAgent ? config.inbox : undefined;
   const contested = inbox ? judged.filter(({ matching }) => matching.some(replies)) : [];
@@ -48,7 +49,7 @@ export async function recordArrivals(
     const transaction = { ...store, db };
     const ledger = inbox && inboxLedger(transaction, inbox);
     for (const [index, { arrival, matching }] of judged.entries()) {
-      const opened = triage(arrival, ports);
+      const opened = triage(arrival, ports, known);
       const isNew = await markSeen(transaction, mailbox.address, [arrival.id, opened.key]);
       if (!isNew || matching.length === 0) continue;
 

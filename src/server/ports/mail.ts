@@ -21,7 +21,12 @@ export function agentPorts(
   const { config } = runtime;
   const addresses = mailboxesIn(config);
   const ownAddresses = [...addresses, ...inbox.aliases];
-  const settings = { ...config.mail, ownAddresses, ownDomains: ownDomainsIn(config) };
+  const settings = {
+    ...config.mail,
+    ownAddresses,
+    ownDomains: ownDomainsIn(config),
+    trustedSealers: inbox.trustedSealers,
+  };
   const portsOf = new Map(addresses.map((mailbox) => [mailbox, inboxPorts(runtime, { ...inbox, mailbox })]));
   const portsOfInbox = inboxPorts(runtime, inbox);
 

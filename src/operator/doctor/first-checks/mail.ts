@@ -36,12 +36,15 @@ export async function mailChecks(
   ];
 }
 
-function headers(messages: readonly Message[], { mailbox: own, aliases, ownDomains }: InboxConfig): Observed {
-  const domains = [...[own, ...aliases].map(domainOf), ...ownDomains];
+function headers(
+  messages: readonly Message[],
+  { mailbox: own, aliases, ownDomains, trustedSealers }: InboxConfig,
+): Observed {
+  const trust = { ownDomains: [...[own, ...aliases].map(domainOf), ...ownDomains], trustedSealers };
   return {
     seen: messages.map((message) => {
       const count = message.headers.get("authentication-results")?.length ?? 0;
-      return `${message.from.address}, "${message.subject}": ${authenticate(message, domains)} (${count} Authentication-Results)`;
+      return `${message.from.address}, "${message.subject}": ${authenticate(message, trust)} (${count} Authentication-Results)`;
     }),
     forPerson: [
       "Genuine mail from outside and inside must say pass, and mail with a false From must not. Then delete these mails.",
