@@ -82,10 +82,9 @@ async function triaged(
   // Each page is entered as it comes, so a backlog too long for one call shrinks with every call.
   for (const { first, last } of stretches) {
     for await (const envelopes of mailbox.envelopesBetween(first, last)) {
-      const known = await knownSenders(envelopes, ports);
-      await ledger.enter(
-        envelopes.map((message) => ({ message, caseRecord: triage(message, ports, known) })),
-      );
+      const unseen = envelopes.filter(({ id }) => caseOf(id) === undefined);
+      const known = await knownSenders(unseen, ports);
+      await ledger.enter(unseen.map((message) => ({ message, caseRecord: triage(message, ports, known) })));
     }
   }
   return stretches.length === 0 ? caseOf : ledger.casesSince(from);
