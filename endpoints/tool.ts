@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Action, Connector } from "../domain/access/modes.ts";
 import { parseArguments } from "./arguments.ts";
 import type { MicrosoftAccess } from "./microsoft-permissions.ts";
 
@@ -16,8 +15,8 @@ interface Declaration<Input extends z.ZodRawShape, Output extends z.ZodRawShape>
   /** Repeats every limit in words, because some clients drop them from schemas. */
   readonly description: string;
   readonly microsoft: MicrosoftAccess;
-  /** When it is not its endpoint's own. */
-  readonly connector?: Connector;
+  /** The name of its connector, if that is not the first that its endpoint declares. */
+  readonly connector?: string;
   /** Flat: primitives and arrays of them. */
   readonly input: Input;
   /** The fields an agent can rely on. A result may hold more. */
@@ -77,7 +76,7 @@ export interface ToolFacts {
   readonly title: string;
   readonly description: string;
   readonly microsoft: MicrosoftAccess;
-  readonly connector?: Connector;
+  readonly connector?: string;
   readonly input: z.ZodObject;
   readonly output: z.ZodObject;
   readonly audited: readonly string[];
@@ -88,30 +87,6 @@ export interface ToolFacts {
 export interface Tool<Ports> extends ToolFacts {
   /** Checks the arguments and binds them to the tool, or refuses with `invalid_input`. */
   readonly accept: (args: unknown) => ReadCall<Ports> | WriteCall<Ports>;
-}
-
-export type EndpointName = "calendar" | "contract-oversight" | "inbox-agent";
-
-export interface EndpointFacts {
-  readonly name: EndpointName;
-  readonly path: string;
-  /** Some clients show a model nothing else until it asks for a tool. */
-  readonly instructions: string;
-  readonly tools: readonly ToolFacts[];
-}
-
-export interface Endpoint<Ports> extends EndpointFacts {
-  readonly tools: readonly Tool<Ports>[];
-}
-
-const OWN_CONNECTOR: Readonly<Record<EndpointName, Connector>> = {
-  calendar: "calendar",
-  "contract-oversight": "contracts",
-  "inbox-agent": "workspace",
-};
-
-export function actionOf(endpoint: EndpointFacts, { name, connector, write }: ToolFacts): Action {
-  return { name, connector: connector ?? OWN_CONNECTOR[endpoint.name], writes: write !== undefined };
 }
 
 export function readTool<Ports, Input extends z.ZodRawShape, Output extends z.ZodRawShape>({

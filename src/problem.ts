@@ -6,3 +6,8 @@ export class Problem extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The flag behind a parsed option: `--client-id` for `clientId`. */
+export function flagFor(key: PropertyKey | undefined): string {
+  return `--${String(key).replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+}

@@ -20,3 +20,4 @@ skills:
   - contract-health-check
   - contract-days-reconciliation
   - contract-data-audit
+searchesDocuments: true

@@ -5,26 +5,33 @@ export type Mode = (typeof MODES)[number];
 export const POLICIES = ["disabled", "approval_required", "autonomous"] as const;
 export type Policy = (typeof POLICIES)[number];
 
-export const CONNECTORS = ["calendar", "contracts", "workspace", "mail"] as const;
-export type Connector = (typeof CONNECTORS)[number];
+/** A group of tools that share one policy. */
+export interface Connector {
+  readonly name: string;
+  readonly description: string;
+  /** Its policy until an operator sets one. Without it, writes need approval. */
+  readonly defaultPolicy?: Exclude<Policy, "disabled">;
+  /** Each agent's mode for its tools until an operator sets one. Without it, `allow`. */
+  readonly defaultMode?: Mode;
+}
 
-/** A tool, as far as permissions are concerned. */
+/** What the permission rules need to know of a tool. */
 export interface Action {
   readonly name: string;
   readonly connector: Connector;
   readonly writes: boolean;
 }
 
-/** What operators have decided for one agent. What they have not decided keeps its default. */
+/** What operators have set for one agent. Anything not set keeps its default. */
 export interface Grants {
-  readonly connectors: Readonly<Partial<Record<Connector, Policy>>>;
+  readonly connectors: Readonly<Partial<Record<string, Policy>>>;
   readonly tools: Readonly<Partial<Record<string, Mode>>>;
 }
 
 export interface RunTerms {
-  /** The grants as they stood when the run started. */
+  /** The grants at the start of the run. */
   readonly snapshot: Grants;
-  /** The most the run's job calls for. A tool left out is out of reach. */
+  /** The most that the run's job needs. The run cannot use a tool that is not listed. */
   readonly limits: Readonly<Partial<Record<string, Mode>>>;
 }
 
@@ -33,13 +40,12 @@ export interface Ruling {
   readonly decidedBy: "agent" | "connector" | "run";
 }
 
-/** Free-text mail lets a model choose its own words and recipients, so it alone starts closed. */
 export function policyOf(connector: Connector, grants: Grants): Policy {
-  return grants.connectors[connector] ?? (connector === "mail" ? "approval_required" : "autonomous");
+  return grants.connectors[connector.name] ?? connector.defaultPolicy ?? "approval_required";
 }
 
 export function agentModeOf(action: Action, grants: Grants): Mode {
-  return grants.tools[action.name] ?? (action.connector === "mail" ? "no_access" : "allow");
+  return grants.tools[action.name] ?? action.connector.defaultMode ?? "allow";
 }
 
 function modeUnder(policy: Policy, action: Action): Mode {
@@ -49,7 +55,7 @@ function modeUnder(policy: Policy, action: Action): Mode {
 
 /** The strictest of what the agent, the connector and the run allow. */
 export function effectiveMode(action: Action, live: Grants, run?: RunTerms): Ruling {
-  // Disabling a connector is the emergency stop, so no snapshot outlasts it.
+  // Disabling a connector is the emergency stop, so it overrides a run's snapshot.
   if (policyOf(action.connector, live) === "disabled") return { mode: "no_access", decidedBy: "connector" };
 
   const grants = run?.snapshot ?? live;

@@ -8,7 +8,8 @@ import { noSuchContract } from "../../domain/contracts/visibility.ts";
 import { contractId, includeClosed } from "../contract-reads/fields.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { type ContractName, contractName, nameOf, shown } from "../contract-reads/rows.ts";
-import { type Endpoint, readTool } from "../tool.ts";
+import { defineEndpoint } from "../endpoint.ts";
+import { readTool } from "../tool.ts";
 import { assess, severityOf } from "./get-contract-health.ts";
 import { contractOversight } from "./index.ts";
 import { ranked } from "./portfolio.ts";
@@ -96,4 +97,8 @@ const usage = readTool({
 });
 
 /** Served to the console alone, under the oversight endpoint's name, rules and connector. */
-export const contractViews: Endpoint<ContractPorts> = { ...contractOversight, tools: [portfolio, usage] };
+export const contractViews = defineEndpoint({
+  ...contractOversight,
+  ports: "contracts",
+  tools: [portfolio, usage],
+});

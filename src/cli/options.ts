@@ -26,11 +26,6 @@ export function under(parent: Command, name: string, description: string, isDefa
     .addOption(jsonOption());
 }
 
-/** The flag behind a parsed option: `--client-id` for `clientId`. */
-export function flagFor(key: PropertyKey | undefined): string {
-  return `--${String(key).replace(/[A-Z]/g, "-$&").toLowerCase()}`;
-}
-
 export function count(text: string): number {
   if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError("Use a number from 1 to 99999.");
   return Number(text);

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { INBOX_AGENT } from "../../domain/runs/run.ts";
+import { address, text } from "../../endpoints/settings.ts";
 import { messageOf } from "../problem.ts";
 import { cronSchedule, readHarness } from "./harness.ts";
 import { contentOf, path, type Surroundings } from "./sources.ts";
-import { address, text } from "./values.ts";
 
 const LONGEST_INSTRUCTIONS = 20_000;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { baseUrl, guid, LOOPBACK_NAMES, scopeName } from "./values.ts";
+import { baseUrl, guid, LOOPBACK_NAMES, scopeName } from "../../endpoints/settings.ts";
 
 /** Whether a cookie or a sign-in sent to this address is hidden from the network. */
 export function isPrivate(url: string): boolean {

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { nextRunAfter } from "../../domain/runs/schedule.ts";
+import { text } from "../../endpoints/settings.ts";
 import { messageOf } from "../problem.ts";
 import { PACKAGE_FOLDER } from "../version.ts";
-import { text } from "./values.ts";
 import { parseYaml } from "./yaml.ts";
 
 export const SKILL_FOLDER = join(PACKAGE_FOLDER, "skills", "working-group-inbox");

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { domainOf } from "../../domain/inbox/message.ts";
 import { INBOX_AGENT } from "../../domain/runs/run.ts";
+import { address, guid, text, timeZone } from "../../endpoints/settings.ts";
 import type { Config } from "./schema.ts";
-import { address, guid, text, timeZone } from "./values.ts";
 
 const DOMAIN = /^(?:[a-z\d-]+\.)+[a-z\d-]+$/;
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { port, text, webUrl } from "../../endpoints/settings.ts";
 import { contentOf, type Surroundings } from "./sources.ts";
-import { port, text, webUrl } from "./values.ts";
 
 const headerName = text.regex(/^[\w-]+$/, "must be the name of an HTTP header");
 

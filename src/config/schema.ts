@@ -1,17 +1,16 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { z } from "zod";
 import { INBOX_AGENT } from "../../domain/runs/run.ts";
-import type { EndpointName } from "../../endpoints/tool.ts";
+import type { Endpoint } from "../../endpoints/endpoint.ts";
+import { ENDPOINTS, SECTIONS } from "../../endpoints/index.ts";
+import { guid, httpsUrl, port, scopeName, text, webUrl } from "../../endpoints/settings.ts";
 import { automationSection } from "./automation.ts";
 import { consoleSection, isPrivate } from "./console.ts";
-import { contractsSection } from "./contracts.ts";
-import { inboxSection } from "./inbox.ts";
 import { mailSection } from "./mail.ts";
 import { monitoringSection } from "./monitoring.ts";
 import { permissionsSection } from "./permissions.ts";
 import { contentOf, pemFile, type Surroundings } from "./sources.ts";
 import { storeSection } from "./store.ts";
-import { guid, httpsUrl, port, scopeName, text, webUrl } from "./values.ts";
 
 const NEEDS_CERTIFICATE =
   "needs entra.certificateFile, because SharePoint refuses an app that signs in with a secret";
@@ -82,16 +81,25 @@ export function configSchema(surroundings: Surroundings) {
       limits: limits.prefault({}),
       monitoring: monitoringSection(surroundings).prefault({}),
       permissions: permissionsSection.prefault({}),
-      contracts: contractsSection.optional(),
-      inbox: inboxSection.optional(),
+      ...SECTIONS,
       mail: mailSection.prefault({}),
       automation: automationSection(surroundings).prefault({}),
       console: consoleSection.optional(),
     })
-    .refine((config) => config.contracts ?? config.inbox, 'has no endpoint: add "contracts", "inbox" or both')
-    .refine((config) => !config.inbox?.allowServiceCallers || config.entra.certificateFile, {
-      path: ["inbox", "allowServiceCallers"],
-      error: NEEDS_CERTIFICATE,
+    .superRefine((config, context) => {
+      const fault = (path: string[], message: string): void =>
+        context.addIssue({ code: "custom", path, message });
+      const configured = ENDPOINTS.filter((endpoint) => settingsOf(config, endpoint));
+      if (configured.length === 0) {
+        fault([], `has no endpoint: add a section for one of "${Object.keys(SECTIONS).join('", "')}"`);
+      }
+      for (const endpoint of configured) {
+        const { settings, ports, admits } = endpoint;
+        if (config[ports] === undefined) fault([settings.key], `needs the "${ports}" section`);
+        if (admitsApps(config, endpoint) && !config.entra.certificateFile) {
+          fault([settings.key, admits?.appsIf ?? ""], NEEDS_CERTIFICATE);
+        }
+      }
     })
     .refine((config) => config.automation.identity !== "service" || config.entra.certificateFile, {
       path: ["automation", "identity"],
@@ -148,6 +156,22 @@ export function agentsIn({ entra, inbox, automation }: AgentSources): string[] {
 
 export type Config = z.output<ReturnType<typeof configSchema>>;
 
-export function isServed({ contracts, inbox }: Config, endpoint: EndpointName): boolean {
-  return endpoint === "inbox-agent" ? inbox !== undefined : contracts?.endpoints.includes(endpoint) === true;
+type Section = Readonly<Record<string, unknown>>;
+
+export function settingsOf(config: Section, { settings }: Endpoint): Section | undefined {
+  return config[settings.key] as Section | undefined;
+}
+
+export function admitsApps(config: Section, endpoint: Endpoint): boolean {
+  const setting = endpoint.admits?.appsIf;
+  return setting !== undefined && settingsOf(config, endpoint)?.[setting] === true;
+}
+
+export function isServed(config: Config, endpoint: Endpoint): boolean {
+  const settings = settingsOf(config, endpoint);
+  return settings !== undefined && (endpoint.isEnabled?.(settings) ?? true);
+}
+
+export function servedEndpoints(config: Config): Endpoint[] {
+  return ENDPOINTS.filter((endpoint) => isServed(config, endpoint));
 }

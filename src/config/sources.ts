@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
+import { text } from "../../endpoints/settings.ts";
 import { messageOf } from "../problem.ts";
-import { text } from "./values.ts";
 
 /** Where relative paths and environment variables in a configuration are looked up. */
 export interface Surroundings {

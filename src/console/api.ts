@@ -1,6 +1,8 @@
 import { timingSafeEqual } from "node:crypto";
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, Router } from "express";
 import { failed, refused, type ToolError } from "../../domain/tool-error.ts";
+import { contractViews } from "../../endpoints/contract-oversight/views.ts";
+import { ENDPOINTS } from "../../endpoints/index.ts";
 import { isServed } from "../config/schema.ts";
 import { loggable } from "../monitoring/log.ts";
 import { Problem } from "../problem.ts";
@@ -48,6 +50,7 @@ export interface SessionView extends Omit<Person, "caller"> {
   readonly csrfToken: string;
   readonly hasInbox: boolean;
   readonly hasContracts: boolean;
+  readonly endpoints: readonly string[];
   readonly version: string;
 }
 
@@ -128,10 +131,15 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
   router.use(authenticate, (request, response, next) =>
     parseBody(request, response, (error) => next(error && bodyFault(error, BODY_KILOBYTES))),
   );
-  const hasContracts = isServed(config, "contract-oversight");
+  const hasContracts = isServed(config, contractViews);
   router.get("/session", (request, response) => {
     const { caller, ...person } = personOf(request);
-    const served = { hasInbox: isServed(config, "inbox-agent"), hasContracts, version };
+    const served = {
+      hasInbox: config.inbox !== undefined,
+      hasContracts,
+      endpoints: ENDPOINTS.map(({ name }) => name),
+      version,
+    };
     response.json({
       ...person,
       ...served,
@@ -144,7 +152,7 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
     signInCookie.clear(response);
     response.json({});
   });
-  if (config.contracts && hasContracts) serve("anyone", contractRoutes(runtime, config.contracts));
+  if (hasContracts) serve("anyone", contractRoutes(runtime));
   serve("operators", OPERATOR_ROUTES);
   return router
     .use((_request, _response, next) => next(refused("not_found", "The console has no such route.")))

@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import type { Gate } from "../server/gate/gate.ts";
+import type { Gate } from "../server/gate/dispatcher.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { eraseEndedApprovals } from "../store/access/approvals.ts";
 import { trimAudit } from "../store/audit-retention.ts";
@@ -28,7 +28,7 @@ export async function startBackground(
   gates: readonly Gate[],
   localUrl: string,
 ): Promise<Jobs> {
-  const gate = gates.find(({ endpoint }) => endpoint.name === "inbox-agent");
+  const gate = gates.find(({ endpoint }) => endpoint.admits?.runs);
   const automation = gate ? await inboxJobs({ runtime, gate, url: localUrl + gate.endpoint.path }) : [];
   const { inbox, mail } = runtime.config;
   const notifications =

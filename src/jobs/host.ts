@@ -1,4 +1,4 @@
-import type { Gate } from "../server/gate/gate.ts";
+import type { Gate } from "../server/gate/dispatcher.ts";
 import type { Runtime } from "../server/runtime.ts";
 
 /** The process that runs are started from, and that their calls come back to. */

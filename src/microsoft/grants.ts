@@ -1,11 +1,10 @@
-import { ENDPOINTS } from "../../endpoints/index.ts";
+import type { Endpoint } from "../../endpoints/endpoint.ts";
 import {
   type MicrosoftAccess,
   PERMISSIONS,
   type Permission,
   type PermissionKind,
 } from "../../endpoints/microsoft-permissions.ts";
-import type { EndpointName } from "../../endpoints/tool.ts";
 
 export const API_IDS = {
   Graph: "00000003-0000-0000-c000-000000000000",
@@ -28,8 +27,10 @@ export const SIGN_IN = permissionsIn({ permissions: ["openid", "profile", "offli
 
 /** The choices that decide which permissions a deployment needs. */
 export interface Uses {
-  readonly endpoints: readonly EndpointName[];
-  /** The identity that Microsoft sees on an endpoint that both users and apps can use. */
+  readonly endpoints: readonly Endpoint[];
+  /** Whether the endpoint is set to admit app tokens. */
+  readonly takesApps: (endpoint: Endpoint) => boolean;
+  /** The identities that Microsoft sees on an endpoint that admits runs. */
   readonly unattendedAs: readonly PermissionKind[];
   readonly hasSharedMailbox: boolean;
   /** Whether `contracts.groups` gives an Entra group's id. */
@@ -61,14 +62,16 @@ const PREFLIGHT: Omit<Need, "kinds"> = {
   siteRole: "fullcontrol",
 };
 
-export function needsOf({ endpoints, unattendedAs, hasEntraGroups }: Uses): Need[] {
+export function needsOf({ endpoints, unattendedAs, takesApps, hasEntraGroups }: Uses): Need[] {
   return [
-    ...ENDPOINTS.filter(({ name }) => endpoints.includes(name)).flatMap(({ name, tools }) => {
-      const kinds = name === "inbox-agent" ? unattendedAs : (["delegated"] as const);
-      return tools.map(({ name, microsoft }) => ({ name, kinds, ...microsoft }));
+    ...endpoints.flatMap((endpoint) => {
+      const { admits, tools } = endpoint;
+      const kinds = new Set<PermissionKind>(admits?.runs ? unattendedAs : ["delegated"]);
+      if (takesApps(endpoint)) kinds.add("application");
+      return tools.map(({ name, microsoft }) => ({ name, kinds: [...kinds], ...microsoft }));
     }),
     ...(hasEntraGroups ? [ENTRA_GROUPS] : []),
-    ...(endpoints.includes("inbox-agent") ? [{ ...PREFLIGHT, kinds: unattendedAs }] : []),
+    ...(endpoints.some(({ ports }) => ports === "inbox") ? [{ ...PREFLIGHT, kinds: unattendedAs }] : []),
     SETUP,
   ];
 }

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LimitFunction } from "p-limit";
 import { z } from "zod";
-import type { WatchedRequest } from "../monitoring/monitor.ts";
 import { isTooLarge, type Received } from "./network.ts";
-import type { Session } from "./session.ts";
+import type { Session, WatchedRequest } from "./session.ts";
 import { TOO_LARGE, type UpstreamCause, UpstreamFailure } from "./upstream-failure.ts";
 
 const MOST_ATTEMPTS = 5;

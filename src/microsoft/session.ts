@@ -1,5 +1,4 @@
 import type { MailScope } from "../../domain/runs/run.ts";
-import type { Watch } from "../monitoring/monitor.ts";
 
 /** One call's dealings with Microsoft. Nothing read through it outlives it. */
 export interface Session {
@@ -22,6 +21,16 @@ export interface Session {
   readonly written: string[];
   /** Whether any write has left for Microsoft, whatever came of it. */
   hasSentWrite: boolean;
+}
+
+export interface WatchedRequest {
+  readonly service: "exchange" | "graph" | "sharepoint";
+  readonly method: string;
+}
+
+export interface Watch {
+  /** Call this as a request leaves, and what it returns with the HTTP status, or 0 if none came. */
+  readonly request: (request: WatchedRequest) => (status: number) => void;
 }
 
 export interface TokenSource {

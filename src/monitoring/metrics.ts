@@ -1,9 +1,10 @@
 import { createServer } from "node:http";
 import express from "express";
 import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
-import { type Address, bind, urlAt } from "../server/http/bind.ts";
+import { type Address, bind, urlAt } from "../bind.ts";
+import type { Watch } from "../microsoft/session.ts";
 import type { Log } from "./log.ts";
-import { type Monitor, requestOutcome, type Watch } from "./monitor.ts";
+import { type Monitor, requestOutcome } from "./monitor.ts";
 
 /** In seconds. A call's default deadline is 40. */
 const BUCKETS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 45];

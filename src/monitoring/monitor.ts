@@ -1,3 +1,5 @@
+import type { Watch } from "../microsoft/session.ts";
+
 /**
  * All that metrics and traces are told. Every name here is one of a few that the code itself holds, and there is no
  * place for a URL, an argument or a caller, so neither can leak one or grow without bound.
@@ -13,16 +15,6 @@ export interface WatchedCall {
   readonly endpoint: string;
   readonly tool: string;
   readonly correlationId: string;
-}
-
-export interface WatchedRequest {
-  readonly service: "exchange" | "graph" | "sharepoint";
-  readonly method: string;
-}
-
-export interface Watch {
-  /** Call this as a request leaves, and what it returns with the HTTP status, or 0 if none came. */
-  readonly request: (request: WatchedRequest) => (status: number) => void;
 }
 
 export interface CallWatch extends Watch {

@@ -1,6 +1,7 @@
 import type { MonitoringConfig } from "../config/monitoring.ts";
+import type { Watch } from "../microsoft/session.ts";
 import type { Log } from "./log.ts";
-import type { Monitor, Watch } from "./monitor.ts";
+import type { Monitor } from "./monitor.ts";
 
 /** Loads only the libraries that the configuration asks for. With none, there is no monitor to call. */
 export async function openMonitor(

@@ -8,9 +8,10 @@ import {
   TracerProvider,
 } from "@opentelemetry/sdk-trace";
 import type { MonitoringConfig } from "../config/monitoring.ts";
+import type { Watch } from "../microsoft/session.ts";
 import { version } from "../version.ts";
 import { type Log, loggable } from "./log.ts";
-import { type Monitor, requestOutcome, type Watch } from "./monitor.ts";
+import { type Monitor, requestOutcome } from "./monitor.ts";
 
 type Settings = NonNullable<MonitoringConfig["traces"]>;
 

@@ -1,4 +1,4 @@
-import type { Connector, Mode, Policy } from "../../domain/access/modes.ts";
+import type { Mode, Policy } from "../../domain/access/modes.ts";
 import { refused } from "../../domain/tool-error.ts";
 import { agentsIn } from "../config/schema.ts";
 import { runCommand } from "../server/gate/command.ts";
@@ -54,7 +54,7 @@ export async function setMode(
 }
 
 /** `undefined` hands the decision back to the configuration. */
-export function setPolicy(runtime: Runtime, connector: Connector, policy: Policy | undefined): Promise<void> {
+export function setPolicy(runtime: Runtime, connector: string, policy: Policy | undefined): Promise<void> {
   const command = {
     name: "permissions connector",
     writes: true,

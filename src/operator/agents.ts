@@ -1,5 +1,5 @@
 import { INBOX_AGENT } from "../../domain/runs/run.ts";
-import { ENDPOINTS } from "../../endpoints/index.ts";
+import { CONNECTORS, ENDPOINTS } from "../../endpoints/index.ts";
 import { agentsIn, type Config } from "../config/schema.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { storedGrants } from "../store/access/permissions.ts";
@@ -22,7 +22,8 @@ export interface AgentTable {
 }
 
 export interface AgentTables {
-  readonly connectors: readonly (PermissionTable["connectors"][number] & Overridable)[];
+  readonly connectors: readonly (PermissionTable["connectors"][number] &
+    Overridable & { readonly description?: string })[];
   readonly agents: readonly AgentTable[];
 }
 
@@ -51,7 +52,11 @@ export async function agentTables(runtime: Runtime): Promise<AgentTables> {
     return { name, kind: kindOf(name, config), isEnabled: enabled, mailboxes, tools: rows };
   };
   return {
-    connectors: connectors.map((row) => ({ ...row, isOverridden: row.connector in common.connectors })),
+    connectors: connectors.map((row) => ({
+      ...row,
+      description: CONNECTORS.find(({ name }) => name === row.connector)?.description,
+      isOverridden: row.connector in common.connectors,
+    })),
     agents: await Promise.all(agentsIn(config).map(tableOf)),
   };
 }

@@ -10,7 +10,7 @@ import {
   vouch,
 } from "../../endpoints/inbox-agent/operations/review.ts";
 import type { InboxPorts } from "../../endpoints/inbox-agent/ports.ts";
-import type { InboxConfig } from "../config/inbox.ts";
+import type { InboxConfig } from "../../endpoints/inbox-agent/settings.ts";
 import { Problem } from "../problem.ts";
 import { type OperatorCommand, runCommand } from "../server/gate/command.ts";
 import { inboxPorts } from "../server/ports/inbox.ts";

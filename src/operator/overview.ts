@@ -1,9 +1,9 @@
-import { CONNECTORS, type Connector, policyOf } from "../../domain/access/modes.ts";
+import { policyOf } from "../../domain/access/modes.ts";
 import { DAY_MS } from "../../domain/contracts/day.ts";
 import { nextRunAfter, type Schedule } from "../../domain/runs/schedule.ts";
 import { casesForReview } from "../../endpoints/inbox-agent/operations/review.ts";
-import { ENDPOINTS } from "../../endpoints/index.ts";
-import { isServed } from "../config/schema.ts";
+import { CONNECTORS } from "../../endpoints/index.ts";
+import { servedEndpoints } from "../config/schema.ts";
 import { asMailboxOperator } from "../jobs/session.ts";
 import type { Caller } from "../server/auth/caller.ts";
 import { needsLogin } from "../server/auth/sign-in.ts";
@@ -26,7 +26,7 @@ export interface Attention {
   readonly failedRuns: number;
   /** Workflows that would skip mail, feeds that fail, and mail that waits for a retry. */
   readonly automationFaults: number;
-  readonly pausedConnectors: readonly Connector[];
+  readonly pausedConnectors: readonly string[];
 }
 
 /** What needs a person. It reads only the store, and so can be asked every few seconds. */
@@ -48,7 +48,9 @@ export async function attention(runtime: Runtime): Promise<Attention> {
       workflows.filter(({ fault }) => fault).length +
       feeds.filter(({ error }) => error).length +
       retries.length,
-    pausedConnectors: CONNECTORS.filter((connector) => policyOf(connector, grants) === "disabled"),
+    pausedConnectors: CONNECTORS.filter((connector) => policyOf(connector, grants) === "disabled").map(
+      ({ name }) => name,
+    ),
   };
 }
 
@@ -61,7 +63,7 @@ export interface EndpointTraffic {
 
 export async function endpointTraffic({ config, store }: Runtime): Promise<EndpointTraffic[]> {
   const contacts = await listContacts(store);
-  return ENDPOINTS.filter(({ name }) => isServed(config, name)).map(({ name, path }) => {
+  return servedEndpoints(config).map(({ name, path }) => {
     const last = (wanted: Contact["kind"]): Contact | undefined =>
       contacts.find(({ endpoint, kind }) => endpoint === name && kind === wanted);
     return { name, path, calledAt: last("called")?.time, refusal: last("refused") };

@@ -1,4 +1,4 @@
-import { admit } from "../server/auth/admission.ts";
+import { admitStoredSignIn } from "../server/auth/admission.ts";
 import type { Caller } from "../server/auth/caller.ts";
 import { type SignIn, saveSignIn, storedSignIn } from "../server/auth/sign-in.ts";
 import { tokenVerifier } from "../server/auth/verify.ts";
@@ -24,6 +24,6 @@ export function agentToken(runtime: Runtime): Promise<Caller> {
 /** Passes only what an MCP endpoint would let in, and an operator's token is not that. */
 export async function agentBehind({ config, network }: Runtime, token: string): Promise<Caller> {
   const caller = await tokenVerifier(config.entra, network)(token);
-  admit(caller, config.inbox ? "inbox-agent" : "calendar", config);
+  admitStoredSignIn(caller, config);
   return caller;
 }

@@ -1,29 +1,42 @@
-import { calendar } from "../../endpoints/calendar/index.ts";
-import { contractOversight } from "../../endpoints/contract-oversight/index.ts";
-import { inboxAgent } from "../../endpoints/inbox-agent/index.ts";
-import type { Endpoint } from "../../endpoints/tool.ts";
-import { isServed } from "../config/schema.ts";
-import { type Gate, type GateParts, openGate } from "./gate/gate.ts";
+import type { Endpoint, PortSets } from "../../endpoints/endpoint.ts";
+import { servedEndpoints, settingsOf } from "../config/schema.ts";
+import { graph } from "../microsoft/graph.ts";
+import { sharePointSite } from "../microsoft/sharepoint.ts";
+import { Problem } from "../problem.ts";
+import { type Gate, openGate, type PortsFor } from "./gate/dispatcher.ts";
 import { rateLimit } from "./gate/rate-limit.ts";
 import { contractPorts } from "./ports/contracts.ts";
 import { agentPorts } from "./ports/mail.ts";
 import type { Runtime } from "./runtime.ts";
 
-/** One gate for each endpoint that the configuration turns on. A caller's rate limit spans them all. */
+/** One gate for each endpoint that is switched on. A caller's rate limit covers them all together. */
 export function openGates(runtime: Runtime): Gate[] {
-  const { contracts, inbox, limits } = runtime.config;
-  const gates: Gate[] = [];
-  const limit = rateLimit(limits.callsPerMinute);
-  const open = <Ports>(endpoint: Endpoint<Ports>, portsFor: GateParts<Ports>["portsFor"]): void => {
-    gates.push(openGate(runtime, { endpoint, portsFor, rateLimit: limit }));
-  };
-
-  if (contracts) {
-    for (const endpoint of [calendar, contractOversight]) {
-      if (isServed(runtime.config, endpoint.name)) open(endpoint, contractPorts(runtime, contracts));
-    }
-  }
-
-  if (inbox) open(inboxAgent, agentPorts(runtime, inbox));
-  return gates;
+  const limit = rateLimit(runtime.config.limits.callsPerMinute);
+  return servedEndpoints(runtime.config).map((endpoint) => gateOf(runtime, endpoint, limit));
 }
+
+export function gateOf(
+  runtime: Runtime,
+  endpoint: Endpoint,
+  limit = rateLimit(runtime.config.limits.callsPerMinute),
+): Gate {
+  const portsFor = PORT_SETS[endpoint.ports](runtime, endpoint);
+  if (!portsFor) throw new Problem(`The configuration has no "${endpoint.ports}" section.`);
+  return openGate(runtime, { endpoint, portsFor, rateLimit: limit });
+}
+
+const PORT_SETS: {
+  [Name in keyof PortSets]: (runtime: Runtime, endpoint: Endpoint) => PortsFor<PortSets[Name]> | undefined;
+} = {
+  contracts: (runtime) => runtime.config.contracts && contractPorts(runtime, runtime.config.contracts),
+  inbox: (runtime) => runtime.config.inbox && agentPorts(runtime, runtime.config.inbox),
+  microsoft:
+    ({ config, network }, endpoint) =>
+    (session) => ({
+      callerId: session.callerId,
+      settings: settingsOf(config, endpoint),
+      graph: graph(network, session, config.microsoft.graphUrl),
+      site: (siteUrl) => sharePointSite(network, session, siteUrl),
+      recordWrite: (itemId) => void session.written.push(itemId),
+    }),
+};

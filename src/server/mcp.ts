@@ -15,7 +15,7 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv
 import type { CatalogueEntry } from "../../endpoints/catalogue.ts";
 import { version } from "../version.ts";
 import type { Answer } from "./gate/answer.ts";
-import type { ToolCall } from "./gate/gate.ts";
+import type { ToolCall } from "./gate/dispatcher.ts";
 
 export interface McpHandlers {
   readonly name: string;

@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CONNECTORS, effectiveMode, MODES, POLICIES } from "../../domain/access/modes.ts";
+import { effectiveMode, MODES, POLICIES } from "../../domain/access/modes.ts";
+import { CONNECTORS } from "../../endpoints/index.ts";
 
 const NOTHING_SET = { connectors: {}, tools: {} };
+const named = (name: string) => CONNECTORS.find((connector) => connector.name === name)!;
 const looseness = { no_access: 0, ask: 1, allow: 2 };
 
 test.each([
@@ -12,16 +14,16 @@ test.each([
   ["mail", true, "no_access"],
   ["mail", false, "no_access"],
 ] as const)("by default, %s (writes: %s) is %s", (connector, writes, mode) => {
-  expect(effectiveMode({ name: "tool", connector, writes }, NOTHING_SET).mode).toBe(mode);
+  expect(effectiveMode({ name: "tool", connector: named(connector), writes }, NOTHING_SET).mode).toBe(mode);
 });
 
 test("granting a mail tool still leaves its sends to an operator", () => {
   const grants = { connectors: {}, tools: { tool: "allow" } } as const;
-  expect(effectiveMode({ name: "tool", connector: "mail", writes: true }, grants)).toEqual({
+  expect(effectiveMode({ name: "tool", connector: named("mail"), writes: true }, grants)).toEqual({
     mode: "ask",
     decidedBy: "connector",
   });
-  expect(effectiveMode({ name: "tool", connector: "mail", writes: false }, grants).mode).toBe("allow");
+  expect(effectiveMode({ name: "tool", connector: named("mail"), writes: false }, grants).mode).toBe("allow");
 });
 
 const mode = fc.constantFrom(...MODES);
@@ -40,7 +42,7 @@ const settings = fc.record({ mode, policy });
 test("the effective mode is the strictest of the agent's, the connector's and the run's", () => {
   fc.assert(
     fc.property(action, settings, fc.option(mode, { nil: undefined }), (tool, set, limit) => {
-      const live = grants(tool.connector, set);
+      const live = grants(tool.connector.name, set);
       const ceiling = { disabled: 0, approval_required: tool.writes ? 1 : 2, autonomous: 2 }[set.policy];
       const run = limit && { snapshot: live, limits: { tool: limit } };
       expect(looseness[effectiveMode(tool, live, run).mode]).toBe(
@@ -54,8 +56,8 @@ test("the effective mode is the strictest of the agent's, the connector's and th
 test("a run keeps its snapshot through every later edit but the disabling of a connector", () => {
   fc.assert(
     fc.property(action, settings, settings, (tool, atStart, later) => {
-      const snapshot = grants(tool.connector, atStart);
-      const during = effectiveMode(tool, grants(tool.connector, later), {
+      const snapshot = grants(tool.connector.name, atStart);
+      const during = effectiveMode(tool, grants(tool.connector.name, later), {
         snapshot,
         limits: { tool: "allow" },
       });
@@ -69,7 +71,9 @@ test("a run keeps its snapshot through every later edit but the disabling of a c
 
 test("a tool that a run's limits leave out is out of reach", () => {
   const run = { snapshot: NOTHING_SET, limits: {} };
-  expect(effectiveMode({ name: "tool", connector: "workspace", writes: false }, NOTHING_SET, run)).toEqual({
+  expect(
+    effectiveMode({ name: "tool", connector: named("workspace"), writes: false }, NOTHING_SET, run),
+  ).toEqual({
     mode: "no_access",
     decidedBy: "run",
   });

@@ -3,7 +3,7 @@ import { parseDay } from "../../domain/contracts/day.ts";
 import { parseEntryType } from "../../domain/contracts/entries.ts";
 import { workCalendars } from "../../domain/contracts/holidays.ts";
 import { folded } from "../../domain/contracts/typed-text.ts";
-import { contractsSection } from "../../src/config/contracts.ts";
+import { contractsSection } from "../../endpoints/contract-reads/settings.ts";
 
 /** Inputs for the pure rules. */
 

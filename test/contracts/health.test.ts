@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { daysOf } from "../../domain/contracts/day.ts";
 import { healthOf } from "../../domain/contracts/health.ts";
-import { contractsSection, STARTING_THRESHOLDS } from "../../src/config/contracts.ts";
+import { contractsSection, STARTING_THRESHOLDS } from "../../endpoints/contract-reads/settings.ts";
 import { booked, calendarsWith, contractWith, day, defaults } from "./cases.ts";
 import { plusDays, weekdaysFrom } from "./rows.ts";
 

@@ -7,9 +7,9 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { ENDPOINTS } from "../../endpoints/index.ts";
 import { withPermissionTable } from "../../src/cli/docs/permission-table.ts";
-import { parseAnswers } from "../../src/cli/init/answers.ts";
-import { registrationsFor } from "../../src/cli/init/registrations.ts";
 import { loadConfig } from "../../src/config/load.ts";
+import { parseAnswers } from "../../src/operator/init/answers.ts";
+import { registrationsFor } from "../../src/operator/init/registrations.ts";
 import { gatehouse } from "../support/cli.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -76,7 +76,7 @@ describe("init", () => {
   });
 
   test.each([
-    [{ endpoints: ["calender"] }, "--endpoints must be calendar"],
+    [{ endpoints: ["calender"] }, "--endpoints must be one of calendar"],
     [{ publicUrl: "http://gatehouse.contoso.example" }, "--public-url must be an https"],
     [{ timeZone: "GMT Standard Time" }, "--time-zone must be an IANA"],
     [{ consoleClientId: id(3) }, "registration of their own"],

@@ -114,8 +114,8 @@ test("calls that arrive together share one exchange", async () => {
 test.each([
   ["an app that is not allowed", "contractor", { azp: OTHER }, PATHS.calendar, /allowedClients/],
   ["another scope", "contractor", { scp: "User.Read" }, PATHS.calendar, /scope access_as_user/],
-  ["an app token on the calendar", "service", {}, PATHS.calendar, /signed-in people/],
-  ["an app token on oversight", "service", {}, PATHS.oversight, /signed-in people/],
+  ["an app token on the calendar", "service", {}, PATHS.calendar, /does not accept app tokens/],
+  ["an app token on oversight", "service", {}, PATHS.oversight, /does not accept app tokens/],
   ["an app token where none is configured", "service", {}, PATHS.inbox, /allowServiceCallers/],
   ["a user without the inbox role", "admin", {}, PATHS.inbox, /Inbox\.Agent/],
 ])("%s gets 403", async (_name, user, claims, path, message) => {

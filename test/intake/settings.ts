@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isImplemented } from "../../domain/inbox/register.ts";
-import { workspaceKeys } from "../../src/config/workspace.ts";
+import { workspaceKeys } from "../../endpoints/inbox-agent/workspace-settings.ts";
 
 const schema = z.strictObject(workspaceKeys);
 

@@ -9,6 +9,7 @@ import { writeConfiguration } from "../../src/cli/sandbox/configuration.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { connect } from "../../src/microsoft/workspace/connection.ts";
 import { workspacePorts } from "../../src/microsoft/workspace/ports.ts";
+import { inspect } from "../../src/server/attachments/inspect.ts";
 import { openSession } from "../../src/server/gate/session.ts";
 import { openRuntime } from "../../src/server/runtime.ts";
 import { settingsWith, TECHNOLOGY } from "./settings.ts";
@@ -60,7 +61,7 @@ async function start(file: object) {
     });
     sessions.push(session);
     return {
-      ...workspacePorts(runtime, session, settings),
+      ...workspacePorts(runtime, session, settings, (bytes) => inspect(bytes, session.signal)),
       session,
       connection: connect(runtime, session, settings.workspace),
       requests: async (): Promise<any[]> =>

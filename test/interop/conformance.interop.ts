@@ -1,6 +1,6 @@
 import { createServer, request } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { bind } from "../../src/server/http/bind.ts";
+import { bind } from "../../src/bind.ts";
 import { PATHS, sharedSandbox } from "../support/sandbox.ts";
 import { CONFORMANCE } from "./programs.mjs";
 import { run, USERS } from "./run.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { formatDay } from "../../domain/contracts/day.ts";
-import { publicHolidays } from "../../src/cli/setup/public-holidays.ts";
+import { publicHolidays } from "../../src/operator/public-holidays.ts";
 import { gatehouse } from "../support/cli.ts";
 import { ownSandbox } from "../support/sandbox.ts";
 import { NO_LISTS, setup, sharePointWrites } from "./site.ts";

@@ -17,7 +17,8 @@ function cell(need: Need, kind: PermissionKind): string {
 /** Replaces the go-live guide's table of permissions with the one that the tools declare. */
 export function withPermissionTable(guide: string): string {
   const needs = needsOf({
-    endpoints: ENDPOINTS.map(({ name }) => name),
+    endpoints: ENDPOINTS,
+    takesApps: ({ admits }) => admits?.appsIf !== undefined,
     unattendedAs: ["delegated", "application"],
     hasSharedMailbox: false,
     hasEntraGroups: true,

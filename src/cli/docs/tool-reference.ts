@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { catalogueEntry } from "../../../endpoints/catalogue.ts";
-import type { EndpointFacts, ToolFacts } from "../../../endpoints/tool.ts";
+import type { Endpoint } from "../../../endpoints/endpoint.ts";
+import type { ToolFacts } from "../../../endpoints/tool.ts";
 
 const OUTCOMES = [
   ["`ok`", "Done and, for a write, read back"],
@@ -42,7 +43,7 @@ const schemaNode = z.object({
 
 type SchemaNode = z.output<typeof schemaNode>;
 
-export function toolReference(endpoints: readonly EndpointFacts[]): string {
+export function toolReference(endpoints: readonly Endpoint[]): string {
   // A tool that several endpoints share is described once.
   const tools = new Set(endpoints.flatMap((endpoint) => endpoint.tools));
   const sections = [
@@ -54,7 +55,7 @@ export function toolReference(endpoints: readonly EndpointFacts[]): string {
   return `${sections.join("\n\n")}\n`;
 }
 
-function endpointSection({ name, path, instructions, tools }: EndpointFacts): string {
+function endpointSection({ name, path, instructions, tools }: Endpoint): string {
   const rows = tools.map((tool) => [`[${code(tool.name)}](#${tool.name})`, tool.title, effectOf(tool)]);
   return [
     `## ${name}, at ${code(path)}`,

@@ -1,5 +1,5 @@
 import { countOf } from "../../../domain/contracts/grouping.ts";
-import { address } from "../../config/values.ts";
+import { address } from "../../../endpoints/settings.ts";
 import { diagnose } from "../../operator/doctor/diagnose.ts";
 import type { Finding, State } from "../../operator/doctor/finding.ts";
 import type { Scratch } from "../../operator/doctor/first-checks/trial.ts";

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { ENDPOINTS } from "../../../endpoints/index.ts";
 import { under } from "../options.ts";
 
 export function addInit(program: Command): void {
@@ -7,7 +8,7 @@ export function addInit(program: Command): void {
     "init",
     "write a configuration, a state key, a certificate and the app registrations to import",
   )
-    .option("--endpoints <names...>", "any of calendar, contract-oversight and inbox-agent")
+    .option("--endpoints <names...>", `any of ${ENDPOINTS.map(({ name }) => name).join(", ")}`)
     .option("--public-url <url>", "the https:// address that clients will use")
     .option("--tenant-id <id>", "the directory (tenant) id")
     .option("--client-id <id>", "the id of an empty app registration for the server")

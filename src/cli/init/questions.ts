@@ -1,6 +1,7 @@
 import { type CANCEL_SYMBOL, isCancel, multiselect, select, text } from "@clack/prompts";
+import { ENDPOINTS } from "../../../endpoints/index.ts";
+import { answers, type Given, requiredFor } from "../../operator/init/answers.ts";
 import { Problem } from "../../problem.ts";
-import { answers, type Given, requiredFor } from "./answers.ts";
 
 const QUESTIONS = [
   ["publicUrl", "Which https:// address will clients use?"],
@@ -38,11 +39,7 @@ export async function askForTheRest(flags: Given): Promise<Given> {
 }
 
 async function whichEndpoints(): Promise<string[]> {
-  const options = [
-    { value: "calendar", hint: "contractors book days" },
-    { value: "contract-oversight", hint: "managers and HR check contracts" },
-    { value: "inbox-agent", hint: "an agent works a mailbox" },
-  ];
+  const options = ENDPOINTS.map(({ name, purpose }) => ({ value: name, hint: purpose }));
   return answered(await multiselect({ message: "Which endpoints do you want?", options }));
 }
 

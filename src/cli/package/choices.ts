@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { guid, httpsUrl, text } from "../../config/values.ts";
+import { guid, httpsUrl, text } from "../../../endpoints/settings.ts";
 import type { Choices } from "../../operator/packages/deployment.ts";
-import { Problem } from "../../problem.ts";
-import { flagFor } from "../options.ts";
+import { flagFor, Problem } from "../../problem.ts";
 
 /** Unlike a base URL, a link keeps its query. */
 const link = text.pipe(z.url({ protocol: /^https$/, error: "must be an https:// URL" }));

@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { loadConfig } from "../../config/load.ts";
+import { servedEndpoints } from "../../config/schema.ts";
 import {
   type Choices,
   deploymentOf,
@@ -8,7 +9,7 @@ import {
   missingFrom,
   serverWarnings,
 } from "../../operator/packages/deployment.ts";
-import { buildPackage, PACKAGES } from "../../operator/packages/packages.ts";
+import { buildPackage, packagesOf } from "../../operator/packages/packages.ts";
 import { Problem } from "../../problem.ts";
 import type { ReportOptions } from "../options.ts";
 import { print, printJson } from "../output.ts";
@@ -34,15 +35,13 @@ export async function packageAgents(options: PackageOptions): Promise<void> {
   }
 
   await mkdir(options.out, { recursive: true });
-  const served = PACKAGES.filter(({ endpoint }) =>
-    contracts.endpoints.some((name) => name === endpoint.name),
-  );
+  const served = servedEndpoints(config).flatMap(packagesOf);
   const packages = await Promise.all(
     served.map(async (wanted) => {
       const { agent, flavour } = wanted;
       const file = resolve(options.out, wanted.file);
       await writeFile(file, buildPackage(wanted, deployment));
-      return { file, agent, flavour, appId: deployment.appIds[agent], version: deployment.appVersion };
+      return { file, agent, flavour, appId: deployment.appIdOf(agent), version: deployment.appVersion };
     }),
   );
 

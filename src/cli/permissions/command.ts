@@ -1,5 +1,6 @@
 import { Argument, type Command } from "commander";
-import { CONNECTORS, MODES, POLICIES } from "../../../domain/access/modes.ts";
+import { MODES, POLICIES } from "../../../domain/access/modes.ts";
+import { CONNECTORS } from "../../../endpoints/index.ts";
 import { configOption, under } from "../options.ts";
 
 const BACK = '"default" goes back to the configuration';
@@ -24,7 +25,7 @@ export function addPermissions(program: Command): void {
   permissions
     .command("connector")
     .description("set a connector's policy, for every agent")
-    .addArgument(new Argument("<connector>").choices(CONNECTORS))
+    .addArgument(new Argument("<connector>").choices(CONNECTORS.map(({ name }) => name)))
     .addArgument(new Argument("<policy>", BACK).choices([...POLICIES, "default"]))
     .addOption(configOption())
     .action(async (connector, policy, options) => (await work()).connector(connector, policy, options));

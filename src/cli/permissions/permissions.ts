@@ -1,4 +1,4 @@
-import type { Connector, Mode, Policy } from "../../../domain/access/modes.ts";
+import type { Mode, Policy } from "../../../domain/access/modes.ts";
 import { setMode, setPolicy } from "../../operator/access.ts";
 import { permissionTable } from "../../operator/permission-table.ts";
 import { type ConfigOptions, type ReportOptions, withRuntime } from "../options.ts";
@@ -30,7 +30,7 @@ export async function set(
 }
 
 export async function connector(
-  name: Connector,
+  name: string,
   policy: Policy | "default",
   options: ConfigOptions,
 ): Promise<void> {

@@ -1,9 +1,9 @@
+import { inboxAgent } from "../../../endpoints/inbox-agent/index.ts";
 import { makeApprovedCalls } from "../../jobs/inbox/approved-calls.ts";
 import { type Round, runInbox, whileInboxIsFree } from "../../jobs/inbox/round.ts";
-import { inboxConfig } from "../../operator/inbox.ts";
 import { summaryOf } from "../../operator/runs.ts";
 import { Problem } from "../../problem.ts";
-import { openGates } from "../../server/endpoints.ts";
+import { gateOf } from "../../server/endpoints.ts";
 import { listen } from "../../server/http/server.ts";
 import type { Runtime } from "../../server/runtime.ts";
 import { type ReportOptions, withRuntime } from "../options.ts";
@@ -29,9 +29,7 @@ export async function inboxRun(options: ReportOptions): Promise<void> {
 
 /** Serves the inbox endpoint on a loopback port of its own, so that it works whether or not the server is up. */
 async function roundHere(runtime: Runtime, stopping: AbortSignal): Promise<Round | undefined> {
-  inboxConfig(runtime);
-  const [gate] = openGates({ ...runtime, config: { ...runtime.config, contracts: undefined } });
-  if (gate === undefined) return undefined;
+  const gate = gateOf(runtime, inboxAgent);
   const server = { ...runtime.config.server, host: "127.0.0.1", port: 0, publicUrl: undefined };
   const listening = await listen({ ...runtime, config: { ...runtime.config, server } }, [gate]);
   const host = { runtime, gate, url: listening.localUrl + gate.endpoint.path };

@@ -1,5 +1,5 @@
+import { STARTING_THRESHOLDS } from "../../../endpoints/contract-reads/settings.ts";
 import type { Tenant } from "../../../sandbox/index.ts";
-import { STARTING_THRESHOLDS } from "../../config/contracts.ts";
 
 /** The `contracts` section of the configuration that the sandbox writes. */
 export function contractsSettings(tenant: Tenant): object {

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { loadConfig } from "../../config/load.ts";
+import { consoleRouter } from "../../console/console.ts";
 import { startBackground } from "../../jobs/background.ts";
 import { openLog } from "../../monitoring/log.ts";
 import { openMonitor } from "../../monitoring/open.ts";
@@ -20,8 +21,13 @@ export async function serve(options: ConfigOptions): Promise<void> {
   const log = openLog(config.server.logLevel);
   const monitor = await openMonitor(config.monitoring, log);
   const runtime = { ...(await openRuntime(config, log)), monitor };
+  const settings = config.console;
   const gates = openGates(runtime);
-  const server = await listen(runtime, gates);
+  const server = await listen(
+    runtime,
+    gates,
+    settings && ((verify, publicUrl) => consoleRouter(runtime, { settings, verify, publicUrl })),
+  );
   log.info({ url: server.url, endpoints: gates.map(({ endpoint }) => endpoint.path), version }, "listening");
   // A parent that launched the server with a channel learns that it is ready, and where.
   process.send?.(server.url);

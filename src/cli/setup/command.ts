@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Years } from "../../operator/public-holidays.ts";
 import { under } from "../options.ts";
-import type { Years } from "./public-holidays.ts";
 
 const MOST_YEARS = 10;
 

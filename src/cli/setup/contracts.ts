@@ -1,8 +1,8 @@
 import { provisionContractsSite } from "../../microsoft/provisioning/contracts-site.ts";
 import { sharePointSite } from "../../microsoft/sharepoint.ts";
+import { publicHolidays, type Years } from "../../operator/public-holidays.ts";
 import { Problem } from "../../problem.ts";
 import type { Runtime } from "../../server/runtime.ts";
-import { publicHolidays, type Years } from "./public-holidays.ts";
 import type { Job } from "./report.ts";
 
 export interface ContractsOptions {

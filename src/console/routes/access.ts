@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { APPROVAL_STATES } from "../../../domain/access/approvals.ts";
-import { CONNECTORS, MODES, POLICIES } from "../../../domain/access/modes.ts";
+import { MODES, POLICIES } from "../../../domain/access/modes.ts";
 import { refused } from "../../../domain/tool-error.ts";
+import { CONNECTORS } from "../../../endpoints/index.ts";
 import { approvalById, decide, setMode, setPolicy } from "../../operator/access.ts";
 import { agentTables, toolTitle } from "../../operator/agents.ts";
 import { type Approval, listApprovals } from "../../store/access/approvals.ts";
@@ -52,7 +53,10 @@ export const accessRoutes = {
     ({ agent, tool, mode }, { runtime }) => setMode(runtime, agent, tool, mode),
   ),
   "POST /permissions/policy": route(
-    z.strictObject({ connector: z.enum(CONNECTORS), policy: z.enum(POLICIES).optional() }),
+    z.strictObject({
+      connector: z.enum(CONNECTORS.map(({ name }) => name)),
+      policy: z.enum(POLICIES).optional(),
+    }),
     ({ connector, policy }, { runtime }) => setPolicy(runtime, connector, policy),
   ),
 };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isImplemented } from "../../../domain/inbox/register.ts";
-import { address, text } from "../../config/values.ts";
+import { address, text } from "../../../endpoints/settings.ts";
 import { actOnCase, decideOnDomain, inboxConfig, listReviews, resend } from "../../operator/inbox.ts";
 import { BY_ID, NOTHING, route } from "../route.ts";
 

@@ -2,7 +2,7 @@ import { renderMail } from "../../../domain/inbox/replies/render.ts";
 import type { Notice } from "../../../domain/mail/notices.ts";
 import { backoffMs } from "../../../domain/workflows/backoff.ts";
 import type { OutgoingMail } from "../../../endpoints/inbox-agent/ports.ts";
-import type { InboxConfig } from "../../config/inbox.ts";
+import type { InboxConfig } from "../../../endpoints/inbox-agent/settings.ts";
 import type { Session } from "../../microsoft/session.ts";
 import { startAuditRecorder } from "../../server/gate/audit-recorder.ts";
 import { toToolError } from "../../server/gate/boundary.ts";

@@ -1,7 +1,7 @@
 import { isAboutToExpire, owedWindow } from "../../../domain/mail/digest.ts";
 import { approvalNotice, digestNotice } from "../../../domain/mail/notices.ts";
 import { casesForReview } from "../../../endpoints/inbox-agent/operations/review.ts";
-import type { InboxConfig } from "../../config/inbox.ts";
+import type { InboxConfig } from "../../../endpoints/inbox-agent/settings.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Runtime } from "../../server/runtime.ts";
 import { inboxLedger } from "../../store/inbox/ledger.ts";

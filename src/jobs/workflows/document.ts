@@ -8,7 +8,7 @@ import {
   STEP_ACTIONS,
   type Workflow,
 } from "../../../domain/workflows/definition.ts";
-import { address, text } from "../../config/values.ts";
+import { address, text } from "../../../endpoints/settings.ts";
 
 /** Outlook copies a person as `Name <address>`. */
 const pastedAddress = text.transform((typed) => /^[^<>]*<([^<>]+)>$/.exec(typed)?.[1] ?? typed).pipe(address);

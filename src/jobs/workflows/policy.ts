@@ -1,11 +1,15 @@
-import { type Action, effectiveMode } from "../../../domain/access/modes.ts";
+import { effectiveMode } from "../../../domain/access/modes.ts";
 import type { AgentFacts, Policy } from "../../../domain/workflows/checklist.ts";
+import { actionOf } from "../../../endpoints/endpoint.ts";
+import { emailGetMessage } from "../../../endpoints/inbox-agent/email-get-message.ts";
+import { inboxAgent } from "../../../endpoints/inbox-agent/index.ts";
+import { emailReply } from "../../../endpoints/inbox-agent/mail/email-reply.ts";
 import { mailboxesIn } from "../../config/mail.ts";
 import { grantsOf } from "../../server/gate/permissions.ts";
 import type { Runtime } from "../../server/runtime.ts";
 
-export const READ: Action = { name: "email_get_message", connector: "workspace", writes: false };
-const REPLY: Action = { name: "email_reply", connector: "mail", writes: true };
+export const READ = actionOf(inboxAgent, emailGetMessage);
+const REPLY = actionOf(inboxAgent, emailReply);
 
 /** What the configuration and the operators allow at this moment. */
 export async function currentPolicy(runtime: Runtime): Promise<Policy> {

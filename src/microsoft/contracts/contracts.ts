@@ -10,7 +10,7 @@ import {
 import { folded, tidy } from "../../../domain/contracts/typed-text.ts";
 import { seesAll, type Viewer } from "../../../domain/contracts/visibility.ts";
 import type { Candidates, Contracts } from "../../../endpoints/contract-reads/ports.ts";
-import type { ContractsConfig } from "../../config/contracts.ts";
+import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import type { Session } from "../session.ts";
 import { type Item, idOf, textOf } from "./columns.ts";
 import { MOST_ALTERNATIVES, type Reading } from "./list.ts";

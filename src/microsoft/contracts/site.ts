@@ -1,4 +1,4 @@
-import type { ContractsConfig } from "../../config/contracts.ts";
+import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import type { Service } from "../service.ts";
 import { type List, openList } from "./list.ts";
 import { type SiteDates, siteDates } from "./site-dates.ts";

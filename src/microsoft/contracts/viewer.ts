@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { folded } from "../../../domain/contracts/typed-text.ts";
 import type { Viewer } from "../../../domain/contracts/visibility.ts";
-import type { ContractsConfig } from "../../config/contracts.ts";
+import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import { withQuery } from "../odata.ts";
 import { ifFound } from "../requests.ts";
 import type { Service } from "../service.ts";

@@ -1,7 +1,7 @@
 import { CONTRACT_STATUSES } from "../../../domain/contracts/contract.ts";
 import { ENTRY_TYPES } from "../../../domain/contracts/entries.ts";
 import { RECONCILIATION_STATUSES } from "../../../domain/contracts/reconciliation.ts";
-import type { ContractsConfig } from "../../config/contracts.ts";
+import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import type { ColumnOf } from "../contracts/site.ts";
 
 export type ListKey = keyof ContractsConfig["lists"];

@@ -1,6 +1,6 @@
 import type { Holiday } from "../../../domain/contracts/holidays.ts";
 import { ToolError } from "../../../domain/tool-error.ts";
-import type { ContractsConfig } from "../../config/contracts.ts";
+import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import { Problem } from "../../problem.ts";
 import type { Service } from "../service.ts";
 import { isDenial, UpstreamFailure } from "../upstream-failure.ts";

@@ -1,7 +1,7 @@
 import { distinctDays, formatDay } from "../../../domain/contracts/day.ts";
 import { type Holiday, workCalendars } from "../../../domain/contracts/holidays.ts";
 import { ToolError } from "../../../domain/tool-error.ts";
-import type { ContractsConfig } from "../../config/contracts.ts";
+import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import { readHolidays } from "../contracts/holidays.ts";
 import { type ContractSite, contractSite } from "../contracts/site.ts";
 import { closeGaps, type Gap, type Run, type Step } from "./steps.ts";

@@ -1,4 +1,4 @@
-import type { ContractsConfig } from "../../config/contracts.ts";
+import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import { namesakeOf } from "../contracts/columns.ts";
 import { listPath } from "../contracts/list.ts";
 import { type Collection, withQuery } from "../odata.ts";

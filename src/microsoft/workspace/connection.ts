@@ -1,6 +1,7 @@
 import type { WorkspaceNames } from "../../../domain/inbox/register.ts";
-import type { Runtime } from "../../server/runtime.ts";
+import type { Config } from "../../config/schema.ts";
 import { graph } from "../graph.ts";
+import type { Network } from "../network.ts";
 import type { Service } from "../service.ts";
 import type { Session } from "../session.ts";
 import { sharePointSite } from "../sharepoint.ts";
@@ -16,7 +17,7 @@ export interface Connection {
   readonly names: WorkspaceNames;
 }
 
-export type Reach = Pick<Runtime, "config" | "network">;
+export type Reach = { readonly config: Config; readonly network: Network };
 
 export function connect({ config, network }: Reach, session: Session, names: WorkspaceNames): Connection {
   const { graphUrl } = config.microsoft;

@@ -1,5 +1,4 @@
 import type { Files } from "../../../endpoints/inbox-agent/workspace-ports.ts";
-import { inspect } from "../../server/attachments/inspect.ts";
 import { allOf } from "../odata.ts";
 import type { Connection } from "./connection.ts";
 import type { Item, Library } from "./library.ts";
@@ -8,7 +7,11 @@ import { brieflyPolling, notDone } from "./settling.ts";
 /** How far below a company's folder a stored file is still looked for. */
 const DEEPEST_SUBFOLDER = 10;
 
-export function files({ session, graph, clientId }: Connection, { byId, byPath, itemAt }: Library): Files {
+export function files(
+  { session, graph, clientId }: Connection,
+  { byId, byPath, itemAt }: Library,
+  inspect: Files["inspect"],
+): Files {
   /** SharePoint rewrites Office files as it stores them, so neither size nor hash can say whose upload a file is. */
   const isOurs = ({ createdBy }: Item): boolean =>
     createdBy?.application?.id === undefined
@@ -16,7 +19,7 @@ export function files({ session, graph, clientId }: Connection, { byId, byPath, 
       : createdBy.application.id === clientId;
 
   return {
-    inspect: (bytes) => inspect(bytes, session.signal),
+    inspect,
 
     async list(folder) {
       const items = await allOf(

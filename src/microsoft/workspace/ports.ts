@@ -12,6 +12,7 @@ export function workspacePorts(
   runtime: Reach,
   session: Session,
   settings: Pick<WorkspaceSettings, "workspace">,
+  inspect: WorkspacePorts["files"]["inspect"],
 ): WorkspacePorts {
   const connection = connect(runtime, session, settings.workspace);
   const guests = directory(connection);
@@ -19,6 +20,6 @@ export function workspacePorts(
     guests,
     teams: teams(connection),
     folders: companyFolders(connection, guests),
-    files: files(connection, library(connection)),
+    files: files(connection, library(connection), inspect),
   };
 }

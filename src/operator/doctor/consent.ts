@@ -3,11 +3,9 @@ import { z } from "zod";
 import { groupBy } from "../../../domain/contracts/grouping.ts";
 import { isImplemented } from "../../../domain/inbox/register.ts";
 import { ToolError } from "../../../domain/tool-error.ts";
-import { ENDPOINTS } from "../../../endpoints/index.ts";
 import type { Permission, PermissionKind } from "../../../endpoints/microsoft-permissions.ts";
 import { mailboxesIn } from "../../config/mail.ts";
-import type { Config } from "../../config/schema.ts";
-import { isServed } from "../../config/schema.ts";
+import { admitsApps, type Config, servedEndpoints } from "../../config/schema.ts";
 import { type Grant, grantsFor, SETUP, SIGN_IN, type Uses } from "../../microsoft/grants.ts";
 import type { TokenSource } from "../../microsoft/session.ts";
 import type { Caller } from "../../server/auth/caller.ts";
@@ -25,7 +23,8 @@ export function usesOf(config: Config, person: Caller | undefined): Uses {
   );
   const asService = automation.identity === "service";
   return {
-    endpoints: ENDPOINTS.map(({ name }) => name).filter((name) => isServed(config, name)),
+    endpoints: servedEndpoints(config),
+    takesApps: (endpoint) => admitsApps(config, endpoint),
     unattendedAs: asService
       ? ["application"]
       : inbox?.allowServiceCallers

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { named } from "../../../domain/inbox/workspace/facts.ts";
-import type { ContractsConfig } from "../../config/contracts.ts";
+import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import { readHolidays } from "../../microsoft/contracts/holidays.ts";
 import { contractSite } from "../../microsoft/contracts/site.ts";
 import { dayAt } from "../../microsoft/contracts/site-dates.ts";

@@ -1,17 +1,20 @@
 // The checks that need nothing of Microsoft.
+
 import { execFile } from "node:child_process";
 import { X509Certificate } from "node:crypto";
 import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { promisify } from "node:util";
-import type { Config } from "../../config/schema.ts";
+import { contractOversight } from "../../../endpoints/contract-oversight/index.ts";
+import { type Config, isServed } from "../../config/schema.ts";
 import { isAutomated } from "../../jobs/background.ts";
 import type { Observed } from "./finding.ts";
 
 const VERSION_MS = 20_000;
 const GROUP_AND_OTHERS = 0o077;
 
-export function settings({ server, contracts, entra }: Config): Observed {
+export function settings(config: Config): Observed {
+  const { server, contracts, entra } = config;
   const { certificateFile } = entra;
   const warnings: string[] = [];
   if (!server.publicUrl?.startsWith("https:")) {
@@ -19,7 +22,7 @@ export function settings({ server, contracts, entra }: Config): Observed {
       "Set server.publicUrl to the https:// address that clients use. Copilot can reach no other.",
     );
   }
-  if (contracts?.endpoints.includes("contract-oversight") && !contracts.health?.agreed) {
+  if (isServed(config, contractOversight) && !contracts?.health?.agreed) {
     warnings.push(
       "Agree the thresholds under contracts.health with the contracts' owners, then set agreed: true.",
     );

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Config } from "../../config/schema.ts";
 import { version } from "../../version.ts";
-import type { AgentName } from "./sources.ts";
 
 /** The client that asks for tokens on Copilot's behalf, the same in every tenant. */
 export const COPILOT_CLIENT_ID = "ab3be6b7-f5df-413d-ac2d-abf1e3fd9c0b";
@@ -24,7 +23,7 @@ export interface Choices {
 export interface Deployment {
   readonly serverUrl: string;
   readonly authId: string;
-  readonly appIds: Readonly<Record<AgentName, string>>;
+  readonly appIdOf: (agent: string) => string;
   readonly appVersion: string;
   readonly developer: Readonly<Record<"name" | "websiteUrl" | "privacyUrl" | "termsOfUseUrl", string>>;
   readonly documentLibrary: string | undefined;
@@ -42,15 +41,13 @@ export function deploymentOf(
   { siteUrl, documentLibrary }: NonNullable<Config["contracts"]>,
   choices: Choices,
 ): Deployment {
-  const appId = (agent: AgentName): string => stableGuid(`${entra.tenantId} ${entra.clientId} ${agent}`);
+  const chosenIds = new Map(Object.entries(choices));
   const websiteUrl = choices.websiteUrl ?? siteUrl;
   return {
     serverUrl: choices.url ?? server.publicUrl ?? `http://127.0.0.1:${server.port}`,
     authId: choices.authId ?? AUTH_ID_PLACEHOLDER,
-    appIds: {
-      calendar: choices.calendarAppId ?? appId("calendar"),
-      oversight: choices.oversightAppId ?? appId("oversight"),
-    },
+    appIdOf: (agent) =>
+      chosenIds.get(`${agent}AppId`) ?? stableGuid(`${entra.tenantId} ${entra.clientId} ${agent}`),
     // Microsoft's package validation refuses a version that starts with 0.
     appVersion: choices.appVersion ?? version.replace(/^\d+/, (major) => String(Number(major) + 1)),
     developer: {

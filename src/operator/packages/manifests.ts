@@ -1,7 +1,8 @@
 import { catalogueEntry } from "../../../endpoints/catalogue.ts";
-import type { EndpointFacts, ToolFacts } from "../../../endpoints/tool.ts";
+import type { Endpoint } from "../../../endpoints/endpoint.ts";
+import type { ToolFacts } from "../../../endpoints/tool.ts";
 import type { Deployment } from "./deployment.ts";
-import type { AgentName, Profile, Skill } from "./sources.ts";
+import type { Profile, Skill } from "./sources.ts";
 
 const SCHEMAS = "https://developer.microsoft.com/json-schemas";
 const APP_MANIFEST_VERSION = "1.25";
@@ -15,8 +16,8 @@ export const FILES = {
 } as const;
 
 export interface Agent extends Omit<Profile, "skills"> {
-  readonly key: AgentName;
-  readonly endpoint: EndpointFacts;
+  readonly key: string;
+  readonly endpoint: Endpoint;
   readonly instructions: string;
   /** Those that travel in the package. */
   readonly skills: readonly Skill[];
@@ -28,7 +29,7 @@ export function appManifest(agent: Agent, deployment: Deployment): object {
     $schema: `${SCHEMAS}/teams/v${APP_MANIFEST_VERSION}/MicrosoftTeams.schema.json`,
     manifestVersion: APP_MANIFEST_VERSION,
     version: deployment.appVersion,
-    id: deployment.appIds[agent.key],
+    id: deployment.appIdOf(agent.key),
     developer: deployment.developer,
     name: { short: agent.name },
     description: { short: agent.summary, full: agent.description },

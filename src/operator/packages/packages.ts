@@ -1,29 +1,30 @@
 import { strToU8, zipSync } from "fflate";
-import { calendar } from "../../../endpoints/calendar/index.ts";
-import { contractOversight } from "../../../endpoints/contract-oversight/index.ts";
-import type { EndpointFacts } from "../../../endpoints/tool.ts";
+import type { Endpoint } from "../../../endpoints/endpoint.ts";
 import type { Deployment } from "./deployment.ts";
 import { type Agent, agentManifest, appManifest, FILES, pluginManifest } from "./manifests.ts";
-import { type AgentName, readProfile, readSkill, type Skill, sourceFile, sourceText } from "./sources.ts";
+import { readProfile, readSkill, type Skill, sourceFile, sourceText } from "./sources.ts";
 
 export interface Package {
   readonly file: string;
-  readonly agent: AgentName;
-  readonly endpoint: EndpointFacts;
+  readonly agent: string;
+  readonly endpoint: Endpoint;
   /** `plain` is for tenants whose Copilot has no skills: their essentials go into the instructions. */
   readonly flavour: "skills" | "plain";
 }
 
-export const PACKAGES: readonly Package[] = [
-  { file: "contract-calendar.zip", agent: "calendar", endpoint: calendar, flavour: "plain" },
-  {
-    file: "contract-oversight-skills.zip",
-    agent: "oversight",
-    endpoint: contractOversight,
-    flavour: "skills",
-  },
-  { file: "contract-oversight-plain.zip", agent: "oversight", endpoint: contractOversight, flavour: "plain" },
-];
+/** An agent that has skills gets two packages, one of each flavour. */
+export function packagesOf(endpoint: Endpoint): Package[] {
+  if (endpoint.copilot === undefined) return [];
+  const { folder: agent, zip } = endpoint.copilot;
+  return readProfile(agent).skills.length === 0
+    ? [{ file: `${zip}.zip`, agent, endpoint, flavour: "plain" }]
+    : (["skills", "plain"] as const).map((flavour) => ({
+        file: `${zip}-${flavour}.zip`,
+        agent,
+        endpoint,
+        flavour,
+      }));
+}
 
 /** Fixed, so that the same input gives the same bytes. A zip holds local time. */
 const FILE_TIME = new Date(2000, 0, 1);
@@ -47,7 +48,7 @@ export function buildPackage(wanted: Package, deployment: Deployment): Uint8Arra
 function agentOf({ agent: key, endpoint, flavour }: Package, deployment: Deployment): Agent {
   const profile = readProfile(key);
   const skills = profile.skills.map(readSkill);
-  const documentLibrary = key === "oversight" ? deployment.documentLibrary : undefined;
+  const documentLibrary = profile.searchesDocuments ? deployment.documentLibrary : undefined;
   const sections = [
     sourceText(`appPackage/${key}/instructions.md`),
     ...skills.map(flavour === "skills" ? pointerTo : essentialsOf),

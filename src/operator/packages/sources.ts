@@ -1,14 +1,11 @@
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
-
-/** The installed package, wherever the command is run from. */
-const ROOT = dirname(createRequire(import.meta.url).resolve("m365-gatehouse/package.json"));
+import { PACKAGE_FOLDER } from "../../version.ts";
 
 export function sourceFile(path: string): Buffer {
-  return readFileSync(join(ROOT, path));
+  return readFileSync(join(PACKAGE_FOLDER, path));
 }
 
 /** Git on Windows checks text out with CRLF, which must not change a package. */
@@ -23,14 +20,14 @@ const profile = z.strictObject({
   accentColor: z.string(),
   starters: z.array(z.strictObject({ title: z.string(), text: z.string() })),
   skills: z.array(z.string()).default([]),
+  /** Whether it may search `contracts.documentLibrary`. */
+  searchesDocuments: z.boolean().default(false),
 });
 
 /** How an agent presents itself, and the skills it has. */
 export type Profile = z.output<typeof profile>;
 
-export type AgentName = "calendar" | "oversight";
-
-export function readProfile(agent: AgentName): Profile {
+export function readProfile(agent: string): Profile {
   return profile.parse(parse(sourceText(`appPackage/${agent}/agent.yaml`)));
 }
 

@@ -1,24 +1,33 @@
 import { refused } from "../../../domain/tool-error.ts";
-import type { EndpointName } from "../../../endpoints/tool.ts";
-import type { Config } from "../../config/schema.ts";
+import type { Endpoint } from "../../../endpoints/endpoint.ts";
+import { admitsApps, type Config, servedEndpoints } from "../../config/schema.ts";
 import type { Caller } from "./caller.ts";
 
-export const INBOX_ROLE = "Inbox.Agent";
 export const OPERATOR_ROLE = "Gatehouse.Operator";
 
-/** Refuses a verified caller that may not use this endpoint at all. */
-export function admit(caller: Caller, endpoint: EndpointName, config: Config): void {
-  const reason = objection(caller, endpoint, config);
+/** Refuses a verified caller that the endpoint's declaration does not admit. */
+export function admit(caller: Caller, endpoint: Endpoint, config: Config): void {
+  const reason = reasonToRefuse(caller, endpoint, config);
   if (reason !== undefined) throw refused("forbidden", reason);
 }
 
-function objection(caller: Caller, endpoint: EndpointName, config: Config): string | undefined {
-  const { entra, inbox } = config;
-  if (caller.run) return endpoint === "inbox-agent" ? undefined : "A run may use the inbox endpoint only.";
-  if (
-    config.console &&
-    (caller.appId === config.console.clientId || caller.scopes.includes(config.console.scope))
-  ) {
+/** The stored sign-in must be admitted where runs will use it or, with no such endpoint, as an ordinary caller. */
+export function admitStoredSignIn(caller: Caller, config: Config): void {
+  const served = servedEndpoints(config);
+  const endpoint = served.find(({ admits }) => admits?.runs) ?? served[0];
+  if (endpoint === undefined) throw refused("forbidden", "No endpoint is switched on in the configuration.");
+  admit(caller, endpoint, config);
+}
+
+export function missingRole(role: string): string {
+  return `This needs the app role ${role}. An administrator can assign it in Entra.`;
+}
+
+function reasonToRefuse(caller: Caller, endpoint: Endpoint, config: Config): string | undefined {
+  const { entra, console } = config;
+  const { users, appsIf, role, runs } = endpoint.admits ?? {};
+  if (caller.run) return runs ? undefined : "A run's token cannot be used on this endpoint.";
+  if (console && (caller.appId === console.clientId || caller.scopes.includes(console.scope))) {
     return "This token is the console's. An agent needs its own app, without the console's scope.";
   }
   if (!entra.allowedClients.includes(caller.appId)) {
@@ -27,15 +36,10 @@ function objection(caller: Caller, endpoint: EndpointName, config: Config): stri
   if (caller.kind === "user" && !caller.scopes.includes(entra.scope)) {
     return `The token lacks the scope ${entra.scope}. Sign in again and ask for it.`;
   }
-  if (endpoint !== "inbox-agent") {
-    return caller.kind === "user"
-      ? undefined
-      : "This endpoint serves signed-in people only. Use a user's token.";
+  if (caller.kind === "user" && !users) return "This endpoint's declaration does not admit signed-in people.";
+  if (caller.kind === "service" && !admitsApps(config, endpoint)) {
+    const setting = appsIf ? `, or set ${endpoint.settings.key}.${appsIf}` : "";
+    return `This endpoint does not accept app tokens. Use a user's token${setting}.`;
   }
-  if (caller.kind === "service" && !inbox?.allowServiceCallers) {
-    return "App tokens are not accepted here. Use a user's token, or set inbox.allowServiceCallers.";
-  }
-  return caller.roles.includes(INBOX_ROLE)
-    ? undefined
-    : `This endpoint needs the app role ${INBOX_ROLE}. An administrator can assign it in Entra.`;
+  return role === undefined || caller.roles.includes(role) ? undefined : missingRole(role);
 }

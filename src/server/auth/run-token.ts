@@ -10,7 +10,7 @@ import { invalidToken } from "./challenge.ts";
 import type { Unattended } from "./unattended.ts";
 
 const PREFIX = "run_";
-const CLAIMS = { issuer: "gatehouse", audience: "/mcp/inbox" };
+const CLAIMS = { issuer: "gatehouse", audience: "run" };
 
 export interface RunTokens {
   readonly issue: (runId: string, attempt: string, seconds: number) => Promise<string>;

@@ -3,7 +3,7 @@ import type { Config } from "../../config/schema.ts";
 import type { Network } from "../../microsoft/network.ts";
 import type { Session, TokenSource } from "../../microsoft/session.ts";
 import type { Store } from "../../store/store.ts";
-import { admit } from "./admission.ts";
+import { admitStoredSignIn } from "./admission.ts";
 import type { Caller } from "./caller.ts";
 import { SignInNeeded } from "./challenge.ts";
 import type { Credentials } from "./credentials.ts";
@@ -62,7 +62,7 @@ function mailboxOperator(
   async function caller(): Promise<Caller> {
     try {
       const operator = await verify(await accessToken());
-      admit(operator, "inbox-agent", config);
+      admitStoredSignIn(operator, config);
       latest = operator;
       return operator;
     } catch (error) {

@@ -1,7 +1,8 @@
 import { nextStep } from "../../../domain/access/approvals.ts";
 import { DAY_MS } from "../../../domain/contracts/day.ts";
 import { refused, ToolError } from "../../../domain/tool-error.ts";
-import type { EndpointFacts, ToolFacts } from "../../../endpoints/tool.ts";
+import type { Endpoint } from "../../../endpoints/endpoint.ts";
+import type { ToolFacts } from "../../../endpoints/tool.ts";
 import type { Session } from "../../microsoft/session.ts";
 import {
   latestFor,
@@ -22,7 +23,7 @@ export interface ApprovalRequest {
   readonly caller: Caller;
   readonly session: Session;
   readonly auditRecorder: AuditRecorder;
-  readonly endpoint: EndpointFacts;
+  readonly endpoint: Endpoint;
   readonly tool: ToolFacts;
   readonly proposal: Proposal;
 }

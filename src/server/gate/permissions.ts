@@ -3,7 +3,7 @@ import { refused, type ToolError } from "../../../domain/tool-error.ts";
 import { storedGrants } from "../../store/access/permissions.ts";
 import type { Runtime } from "../runtime.ts";
 
-/** Read in every call, so an operator's change holds at once in every process. It wins over the configuration. */
+/** Read in every call, so an operator's change applies at once in every process. It overrides the configuration. */
 export async function grantsOf({ config, store }: Runtime, agent: string): Promise<Grants> {
   const stored = await storedGrants(store, agent);
   return {
@@ -15,7 +15,7 @@ export async function grantsOf({ config, store }: Runtime, agent: string): Promi
 export function noAccess({ name, connector }: Action, { decidedBy }: Ruling): ToolError {
   const reasons = {
     agent: `This agent has no access to ${name}. An operator can grant it.`,
-    connector: `The ${connector} connector is disabled. An operator can enable it.`,
+    connector: `The ${connector.name} connector is disabled. An operator can enable it.`,
     run: `${name} is not part of this run's job. Carry on without it.`,
   };
   return refused("forbidden", reasons[decidedBy]);

@@ -1,12 +1,12 @@
 import cors from "cors";
-import express, { type ErrorRequestHandler, type Express, type Router } from "express";
+import express, { type ErrorRequestHandler, type Express, type RequestHandler } from "express";
 import { refused } from "../../../domain/tool-error.ts";
 import { loggable } from "../../monitoring/log.ts";
 import { proveWritable } from "../../store/store.ts";
 import { isRunToken } from "../auth/run-token.ts";
 import { tokenVerifier, type VerifyToken } from "../auth/verify.ts";
 import { toToolError } from "../gate/boundary.ts";
-import type { Gate } from "../gate/gate.ts";
+import type { Gate } from "../gate/dispatcher.ts";
 import type { Runtime } from "../runtime.ts";
 import { contactLog } from "./contacts.ts";
 import { mcpRoute } from "./mcp-route.ts";
@@ -17,11 +17,12 @@ import { metadataPath, resourceMetadata } from "./resource-metadata.ts";
 export interface AppParts {
   readonly gates: readonly Gate[];
   readonly publicUrl: string;
+  readonly consoleRouter: ((verify: VerifyToken, publicUrl: string) => RequestHandler) | undefined;
   /** Lets shutdown wait for a call, even one whose client has hung up. */
   readonly track: (work: Promise<void>) => Promise<void>;
 }
 
-export function app(runtime: Runtime, { gates, publicUrl, track }: AppParts): Express {
+export function app(runtime: Runtime, { gates, publicUrl, consoleRouter, track }: AppParts): Express {
   const { config, log, network, store } = runtime;
   const routes = express().disable("x-powered-by").disable("etag");
 
@@ -38,19 +39,14 @@ export function app(runtime: Runtime, { gates, publicUrl, track }: AppParts): Ex
   for (const { endpoint } of gates) routes.all(endpoint.path, noteContact(endpoint.name));
   routes.use(originCheck(config.server, publicUrl));
 
-  // Ahead of CORS, since no other site's page may read the console. Loaded when someone first opens it.
+  // Before CORS, since no other site's page may read the console.
   const verifyWithEntra = tokenVerifier(config.entra, network);
-  let consoleRoutes: Promise<Router> | undefined;
-  routes.use("/console", async (request, response, next) => {
-    const settings = config.console;
-    if (settings === undefined) {
-      return sendRefusal(response, refused("not_found", 'The configuration has no "console" section.'));
-    }
-    consoleRoutes ??= import("../../console/console.ts").then(({ consoleRouter }) =>
-      consoleRouter(runtime, { settings, verify: verifyWithEntra, publicUrl }),
-    );
-    (await consoleRoutes)(request, response, next);
-  });
+  routes.use(
+    "/console",
+    consoleRouter?.(verifyWithEntra, publicUrl) ??
+      ((_request, response) =>
+        sendRefusal(response, refused("not_found", 'The configuration has no "console" section.'))),
+  );
 
   if (config.server.allowedOrigins.length > 0) {
     routes.use(cors({ origin: config.server.allowedOrigins, exposedHeaders: "www-authenticate" }));

@@ -1,7 +1,7 @@
 import express, { type Request, type Response } from "express";
 import { z } from "zod";
 import { refused, type ToolError } from "../../../domain/tool-error.ts";
-import type { ToolCall } from "../gate/gate.ts";
+import type { ToolCall } from "../gate/dispatcher.ts";
 import { LARGEST_BATCH } from "../mcp.ts";
 
 export type Body = { readonly messages: unknown } | { readonly fault: ToolError };

@@ -6,7 +6,7 @@ import type { Caller } from "../auth/caller.ts";
 import { bearerChallenge, SignInNeeded } from "../auth/challenge.ts";
 import type { VerifyToken } from "../auth/verify.ts";
 import { toToolError } from "../gate/boundary.ts";
-import type { Gate } from "../gate/gate.ts";
+import type { Gate } from "../gate/dispatcher.ts";
 import { rateLimit } from "../gate/rate-limit.ts";
 import { answerMcp, type McpReply } from "../mcp.ts";
 import type { Runtime } from "../runtime.ts";
@@ -77,7 +77,7 @@ export function mcpRoute(
     await Promise.allSettled(
       calls.map(async (call) => {
         if (caller === undefined) await limitAnonymous("");
-        await gate.turnAway(caller, call, toolError);
+        await gate.refuse(caller, call, toolError);
       }),
     );
   }
@@ -88,7 +88,7 @@ export function mcpRoute(
     let caller: Caller | undefined;
     try {
       caller = await verify(bearerToken(request));
-      admit(caller, endpoint.name, config);
+      admit(caller, endpoint, config);
       if (body === undefined) {
         response.set("allow", "POST");
         throw refused("method_not_allowed", "This server keeps no session and opens no stream. Use POST.");

@@ -1,8 +1,8 @@
 import { isIP } from "node:net";
 import type { RequestHandler } from "express";
 import { refused } from "../../../domain/tool-error.ts";
+import { LOOPBACK_NAMES } from "../../../endpoints/settings.ts";
 import type { Config } from "../../config/schema.ts";
-import { LOOPBACK_NAMES } from "../../config/values.ts";
 import { sendRefusal } from "./refusal.ts";
 
 /** Keeps a web page from reaching the server through its visitor's browser, by DNS rebinding or directly. */

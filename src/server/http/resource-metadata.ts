@@ -1,8 +1,8 @@
-import type { EndpointFacts } from "../../../endpoints/tool.ts";
+import type { Endpoint } from "../../../endpoints/endpoint.ts";
 import type { Config } from "../../config/schema.ts";
 
 /** RFC 9728: how a client learns where to sign in, and which scope to ask for. */
-export function metadataPath(endpoint: EndpointFacts): string {
+export function metadataPath(endpoint: Endpoint): string {
   return `/.well-known/oauth-protected-resource${endpoint.path}`;
 }
 
@@ -10,7 +10,7 @@ export function fullScope({ clientId, scope }: Config["entra"]): string {
   return `api://${clientId}/${scope}`;
 }
 
-export function resourceMetadata(endpoint: EndpointFacts, entra: Config["entra"], publicUrl: string): object {
+export function resourceMetadata(endpoint: Endpoint, entra: Config["entra"], publicUrl: string): object {
   return {
     resource: publicUrl + endpoint.path,
     resource_name: `Gatehouse ${endpoint.name}`,

@@ -1,8 +1,8 @@
 import { createServer, IncomingMessage, ServerResponse } from "node:http";
-import type { Gate } from "../gate/gate.ts";
+import { bind, urlAt } from "../../bind.ts";
+import type { Gate } from "../gate/dispatcher.ts";
 import type { Runtime } from "../runtime.ts";
-import { app } from "./app.ts";
-import { bind, urlAt } from "./bind.ts";
+import { type AppParts, app } from "./app.ts";
 
 /** Longer than a load balancer keeps an idle connection, or it would send requests down closed ones. */
 const KEEP_ALIVE_MS = 65_000;
@@ -15,7 +15,11 @@ export interface Listening {
   readonly close: () => Promise<void>;
 }
 
-export async function listen(runtime: Runtime, gates: readonly Gate[]): Promise<Listening> {
+export async function listen(
+  runtime: Runtime,
+  gates: readonly Gate[],
+  consoleRouter?: AppParts["consoleRouter"],
+): Promise<Listening> {
   const { host, publicUrl } = runtime.config.server;
   class Request extends IncomingMessage {}
   class Response extends ServerResponse {}
@@ -33,7 +37,7 @@ export async function listen(runtime: Runtime, gates: readonly Gate[]): Promise<
     underWay.add(work);
     return work.finally(() => underWay.delete(work));
   };
-  const routes = app(runtime, { gates, publicUrl: url, track });
+  const routes = app(runtime, { gates, publicUrl: url, consoleRouter, track });
   // Otherwise Express swaps the prototype of every request and response, which slows all code that touches them.
   routes.request = Object.setPrototypeOf(Request.prototype, routes.request);
   routes.response = Object.setPrototypeOf(Response.prototype, routes.response);

@@ -1,6 +1,6 @@
 import { distinctDays } from "../../../domain/contracts/day.ts";
 import type { ContractPorts } from "../../../endpoints/contract-reads/ports.ts";
-import type { ContractsConfig } from "../../config/contracts.ts";
+import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import { contractsPort } from "../../microsoft/contracts/contracts.ts";
 import { entriesPort } from "../../microsoft/contracts/entries.ts";
 import { readHolidays } from "../../microsoft/contracts/holidays.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { referenceOf } from "../../../domain/inbox/case.ts";
 import type { InboxPorts } from "../../../endpoints/inbox-agent/ports.ts";
-import type { InboxConfig } from "../../config/inbox.ts";
+import type { InboxConfig } from "../../../endpoints/inbox-agent/settings.ts";
 import { ownDomainsIn } from "../../config/mail.ts";
 import { exchangeFor } from "../../microsoft/mail/exchange.ts";
 import { mailbox } from "../../microsoft/mail/mailbox.ts";
@@ -11,6 +11,7 @@ import { workspacePorts } from "../../microsoft/workspace/ports.ts";
 import { inboxLedger } from "../../store/inbox/ledger.ts";
 import { inboxNotes } from "../../store/inbox/notes.ts";
 import { sendLog } from "../../store/inbox/send-log.ts";
+import { inspect } from "../attachments/inspect.ts";
 import { screen } from "../firewall/screen.ts";
 import type { Runtime } from "../runtime.ts";
 
@@ -43,7 +44,7 @@ export function inboxPorts(runtime: Runtime, config: InboxConfig): (session: Ses
       notes,
       mailbox: mailbox(exchange, config.categoryPrefix),
       outbox: outbox(exchange, sends),
-      workspace: workspacePorts(runtime, session, config),
+      workspace: workspacePorts(runtime, session, config, (bytes) => inspect(bytes, session.signal)),
       now: () => new Date().toISOString(),
       hold: session.hold,
       screen: (mail) => screen(mail, session.signal),

@@ -6,18 +6,14 @@ import {
   otherAccount,
   usableMailboxes,
 } from "../../../endpoints/inbox-agent/mail/reach.ts";
-import type { InboxConfig } from "../../config/inbox.ts";
+import type { InboxConfig } from "../../../endpoints/inbox-agent/settings.ts";
 import { mailboxesIn, mailboxesOf, ownDomainsIn } from "../../config/mail.ts";
-import type { Session } from "../../microsoft/session.ts";
-import type { Standing } from "../gate/gate.ts";
+import type { PortsFor } from "../gate/dispatcher.ts";
 import type { Runtime } from "../runtime.ts";
 import { inboxPorts } from "./inbox.ts";
 
 /** The inbox endpoint's ports. Every tool gets its mailbox here, narrowed to what the caller and its run may see. */
-export function agentPorts(
-  runtime: Runtime,
-  inbox: InboxConfig,
-): (session: Session, standing: Standing) => AgentPorts {
+export function agentPorts(runtime: Runtime, inbox: InboxConfig): PortsFor<AgentPorts> {
   const { config } = runtime;
   const addresses = mailboxesIn(config);
   const ownAddresses = [...addresses, ...inbox.aliases];

@@ -1,4 +1,4 @@
-import type { Connector, Grants, Mode, Policy } from "../../../domain/access/modes.ts";
+import type { Grants, Mode, Policy } from "../../../domain/access/modes.ts";
 import type { Store } from "../store.ts";
 
 /** What operators have set for one agent while the server runs. */
@@ -16,7 +16,7 @@ export async function storedGrants({ db }: Store, agent: string): Promise<Grants
 /** `undefined` hands the decision back to the configuration. */
 export async function storePolicy(
   { db }: Store,
-  connector: Connector,
+  connector: string,
   policy: Policy | undefined,
 ): Promise<void> {
   await (policy === undefined

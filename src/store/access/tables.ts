@@ -1,8 +1,8 @@
 import type { ApprovalState } from "../../../domain/access/approvals.ts";
-import type { Connector, Mode, Policy } from "../../../domain/access/modes.ts";
+import type { Mode, Policy } from "../../../domain/access/modes.ts";
 
 export interface AccessTables {
-  connector_policies: { connector: Connector; policy: Policy };
+  connector_policies: { connector: string; policy: Policy };
   agent_modes: { agent: string; tool: string; mode: Mode };
   approvals: ApprovalRow;
 }

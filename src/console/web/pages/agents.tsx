@@ -1,6 +1,6 @@
 import { Pause, RotateCcw } from "lucide-react";
 import type { ReactNode } from "react";
-import { type Connector, MODES, type Policy } from "../../../../domain/access/modes.ts";
+import { MODES, type Policy } from "../../../../domain/access/modes.ts";
 import type { AgentTable, AgentTables } from "../../../operator/agents.ts";
 import { LIVE_MS, useAction, useReading } from "../api.ts";
 import { Choice, useParameter } from "../parts/controls.tsx";
@@ -9,13 +9,6 @@ import { Banner, Loaded } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
 import { Lines, Table } from "../parts/table.tsx";
 import { agentName, inWords, MODE_NAMES } from "../wording.ts";
-
-const COVERS: Readonly<Record<Connector, string>> = {
-  calendar: "Contractors' calendars and bookings",
-  contracts: "Contract oversight, in Copilot and here",
-  workspace: "Reading the inbox; Teams, guests and folders",
-  mail: "Mail in an agent's own words",
-};
 
 const POLICY_NAMES: Readonly<Record<Policy, string>> = {
   disabled: "Paused",
@@ -113,10 +106,10 @@ function Connectors({ rows }: { rows: AgentTables["connectors"] }): ReactNode {
         columns={[
           {
             name: "Connector",
-            cell: ({ connector }) => (
+            cell: ({ connector, description }) => (
               <>
                 <span className="strong">{inWords(connector)}</span>{" "}
-                <span className="quiet">· {COVERS[connector]}</span>
+                <span className="quiet">· {description}</span>
               </>
             ),
           },

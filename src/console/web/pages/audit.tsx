@@ -2,7 +2,7 @@ import { ChevronLeft, ChevronRight, Download, Link2, ScrollText } from "lucide-r
 import { type ReactNode, useState } from "react";
 import { Link, useSearchParams } from "wouter";
 import type { AuditRecord, Verdict } from "../../../store/audit-reading.ts";
-import { urlOf, useAction, useReading } from "../api.ts";
+import { urlOf, useAction, useReading, useSession } from "../api.ts";
 import { Field, Refresh } from "../parts/controls.tsx";
 import { Identity } from "../parts/identity.tsx";
 import { Card, Facts, Page } from "../parts/page.tsx";
@@ -12,7 +12,7 @@ import { Table } from "../parts/table.tsx";
 import { exactly } from "../parts/time.tsx";
 import { counted, duration, inWords, short } from "../wording.ts";
 
-const ENDPOINTS = ["calendar", "contract-oversight", "inbox-agent", "console", "cli", "schedule"];
+const OTHER_SOURCES = ["console", "cli", "schedule"];
 const OUTCOMES = ["ok", "refused", "failed", "waiting", "approval_required", "needs_choice", "intent"];
 
 export function Audit(): ReactNode {
@@ -98,6 +98,7 @@ function Filters(): ReactNode {
       )}
     </Field>
   );
+  const endpoints = useSession().data?.endpoints ?? [];
   const select = (
     name: string,
     label: string,
@@ -131,7 +132,7 @@ function Filters(): ReactNode {
         apply(event.currentTarget);
       }}
     >
-      {select("endpoint", "Endpoint", ENDPOINTS, String)}
+      {select("endpoint", "Endpoint", [...endpoints, ...OTHER_SOURCES], String)}
       {select("outcome", "Outcome", OUTCOMES, stateName)}
       {input("from", "From", "date")}
       {input("to", "To", "date")}

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Message as GraphMessage } from "@microsoft/microsoft-graph-types";
 import { authenticate } from "../../../../domain/inbox/authentication.ts";
 import { domainOf, type Message } from "../../../../domain/inbox/message.ts";
-import type { InboxConfig } from "../../../config/inbox.ts";
+import type { InboxConfig } from "../../../../endpoints/inbox-agent/settings.ts";
 import { createDraft, fillDraft, marked, whereabouts } from "../../../microsoft/mail/drafts.ts";
 import { type Exchange, messagePath } from "../../../microsoft/mail/exchange.ts";
 import { mailbox } from "../../../microsoft/mail/mailbox.ts";

@@ -2,13 +2,13 @@ import { strToU8, zipSync } from "fflate";
 import type { ImplementedGroup } from "../../../../domain/inbox/register.ts";
 import { named } from "../../../../domain/inbox/workspace/facts.ts";
 import { layoutOf } from "../../../../domain/inbox/workspace/layout.ts";
+import type { InboxConfig } from "../../../../endpoints/inbox-agent/settings.ts";
 import type { CompanyFolder } from "../../../../endpoints/inbox-agent/workspace-ports.ts";
-import type { InboxConfig } from "../../../config/inbox.ts";
 import type { Session } from "../../../microsoft/session.ts";
 import { connect } from "../../../microsoft/workspace/connection.ts";
 import { library } from "../../../microsoft/workspace/library.ts";
-import { workspacePorts } from "../../../microsoft/workspace/ports.ts";
 import { readGroups } from "../../../microsoft/workspace/site-reading.ts";
+import { inboxPorts } from "../../../server/ports/inbox.ts";
 import type { Runtime } from "../../../server/runtime.ts";
 import { examine, type Finding, finding, type Observed, skipped } from "../finding.ts";
 import { type Bench, guestCheck } from "./guest.ts";
@@ -31,7 +31,7 @@ export async function workspaceChecks(
   { inbox, group, scratch, afterwards }: Terms,
 ): Promise<Finding[]> {
   const connection = connect(runtime, session, inbox.workspace);
-  const ports = workspacePorts(runtime, session, inbox);
+  const ports = inboxPorts(runtime, inbox)(session).workspace;
   const [site, drive] = [connection.site(group.siteUrl), library(connection)];
   const place = { group, domain: `${scratch.name}.example` };
   const { path, contributors } = layoutOf(group, inbox.workspace).company(place.domain);

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { stringify } from "yaml";
-import { STARTING_THRESHOLDS } from "../../config/contracts.ts";
-import { COPILOT_CLIENT_ID } from "../../operator/packages/deployment.ts";
-import { type Answers, wantsContracts, wantsInbox } from "./answers.ts";
+import { STARTING_THRESHOLDS } from "../../../endpoints/contract-reads/settings.ts";
+import { COPILOT_CLIENT_ID } from "../packages/deployment.ts";
+import { type Answers, endpointsIn } from "./answers.ts";
 
 export const FILES = {
   schema: "gatehouse.schema.json",
@@ -21,6 +21,9 @@ function section(name: string, ...lines: Line[]): string[] {
   const given = lines.filter((each) => typeof each === "string").flatMap((each) => each.split("\n"));
   return given.length === 0 ? [] : [[`${name}:`, ...given.map((each) => `  ${each}`)].join("\n")];
 }
+
+/** A section with no template is written empty. */
+const TEMPLATES: Partial<Record<string, (answers: Answers) => string[]>> = { contracts, inbox };
 
 export function configurationText(answers: Answers): string {
   const { trustedCaFile } = answers;
@@ -45,8 +48,9 @@ export function configurationText(answers: Answers): string {
       "# The store opens only with this key. Keep a copy, apart from the store's backups.",
       `stateKey: { file: ${FILES.stateKey} }`,
     ),
-    ...(wantsContracts(answers) ? contracts(answers) : []),
-    ...(wantsInbox(answers) ? inbox(answers) : []),
+    ...[...new Set(answers.endpoints.map(({ settings }) => settings.key).sort())].flatMap(
+      (key) => TEMPLATES[key]?.(answers) ?? `${key}: {}`,
+    ),
     ...section("console", line("clientId", answers.consoleClientId)),
   ];
   return `${sections.join("\n\n")}\n`;
@@ -54,7 +58,7 @@ export function configurationText(answers: Answers): string {
 
 function entra(answers: Answers): string[] {
   const { signInClientId } = answers;
-  const hasCopilot = wantsContracts(answers);
+  const hasCopilot = answers.endpoints.some(({ copilot }) => copilot);
   return section(
     "entra",
     line("tenantId", answers.tenantId),
@@ -71,12 +75,13 @@ function entra(answers: Answers): string[] {
   );
 }
 
-function contracts({ siteUrl, timeZone, endpoints }: Answers): string[] {
+function contracts(answers: Answers): string[] {
+  const { siteUrl, timeZone } = answers;
   return section(
     "contracts",
     line("siteUrl", siteUrl),
     line("timeZone", timeZone, "As in the site's regional settings"),
-    `endpoints: [${endpoints.filter((name) => name !== "inbox-agent").join(", ")}]`,
+    `endpoints: [${endpointsIn("contracts", answers).join(", ")}]`,
     "# Each is a SharePoint group's name or an Entra group's id.",
     ...section("groups", "managers: Contract Managers", "hr: HR"),
     "# Starting values. Answers say so, until the contracts' owners agree them and you set agreed to true.",

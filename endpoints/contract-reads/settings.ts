@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Thresholds } from "../../domain/contracts/health-lines.ts";
-import { httpsUrl, text, timeZone } from "./values.ts";
+import { httpsUrl, text, timeZone } from "../settings.ts";
 
 /** Renaming a column in SharePoint changes its label only, and the API knows no labels. */
 function column(name: string): z.ZodDefault<z.ZodString> {

@@ -1,8 +1,9 @@
 import { randomUUID, type X509Certificate } from "node:crypto";
 import type { Application, AppRole, PermissionScope } from "@microsoft/microsoft-graph-types";
+import { groupBy } from "../../../domain/contracts/grouping.ts";
 import { API_IDS, type Grant, grantsFor, permissionsIn, SIGN_IN } from "../../microsoft/grants.ts";
-import { INBOX_ROLE, OPERATOR_ROLE } from "../../server/auth/admission.ts";
-import { type Answers, wantsContracts, wantsInbox } from "./answers.ts";
+import { OPERATOR_ROLE } from "../../server/auth/admission.ts";
+import type { Answers } from "./answers.ts";
 
 const COPILOT_REDIRECT = "https://teams.microsoft.com/api/platform/v1.0/oAuthConsentRedirect";
 const OWN_TENANT = { signInAudience: "AzureADMyOrg" };
@@ -56,6 +57,7 @@ function server(answers: Answers, certificate: X509Certificate, scopes: Permissi
   const { clientId, consoleClientId, endpoints, identity } = answers;
   const grants = grantsFor({
     endpoints,
+    takesApps: () => false,
     unattendedAs: [identity === "service" ? "application" : "delegated"],
     hasSharedMailbox: identity === "delegate",
     hasEntraGroups: false,
@@ -66,7 +68,11 @@ function server(answers: Answers, certificate: X509Certificate, scopes: Permissi
     identifierUris: [`api://${clientId}`],
     api: { requestedAccessTokenVersion: 2, oauth2PermissionScopes: scopes },
     appRoles: [
-      ...(wantsInbox(answers) ? [role(INBOX_ROLE, "Use the inbox endpoint", ["User", "Application"])] : []),
+      ...[...groupBy(endpoints, ({ admits }) => admits?.role)].flatMap(([name, opened]) =>
+        name
+          ? role(name, `Use ${opened.map((each) => each.name).join(" and ")}`, ["User", "Application"])
+          : [],
+      ),
       ...(consoleClientId ? [role(OPERATOR_ROLE, "Approve calls and change permissions", ["User"])] : []),
     ],
     // Without it, an app's token cannot be told from an ID token, and is refused.
@@ -80,7 +86,7 @@ function server(answers: Answers, certificate: X509Certificate, scopes: Permissi
         key: certificate.raw.toString("base64"),
       },
     ],
-    web: { redirectUris: wantsContracts(answers) ? [COPILOT_REDIRECT] : [] },
+    web: { redirectUris: endpoints.some(({ copilot }) => copilot) ? [COPILOT_REDIRECT] : [] },
     requiredResourceAccess: accessTo([...SIGN_IN.map(delegated), ...grants]),
   };
 }

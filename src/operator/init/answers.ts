@@ -1,17 +1,20 @@
 import { z } from "zod";
-import { address, guid, httpsUrl, text, timeZone } from "../../config/values.ts";
-import { Problem } from "../../problem.ts";
-import { flagFor } from "../options.ts";
+import { ENDPOINTS } from "../../../endpoints/index.ts";
+import { address, guid, httpsUrl, text, timeZone } from "../../../endpoints/settings.ts";
+import { flagFor, Problem } from "../../problem.ts";
 
-const endpoint = z.enum(["calendar", "contract-oversight", "inbox-agent"], {
-  error: "must be calendar, contract-oversight or inbox-agent",
-});
+const NAMES = ENDPOINTS.map(({ name }) => name);
+
+const endpoint = z
+  .enum(NAMES, `must be one of ${NAMES.join(", ")}`)
+  .transform((chosen) => ENDPOINTS.filter(({ name }) => name === chosen));
 
 export const answers = z.object({
   endpoints: z
     .array(z.string())
     .transform((names) => [...new Set(names.join(",").match(/[^\s,]+/g))])
-    .pipe(z.array(endpoint).min(1, "must name an endpoint")),
+    .pipe(z.array(endpoint).min(1, "must name an endpoint"))
+    .transform((chosen) => chosen.flat()),
   publicUrl: httpsUrl.refine((url) => url === new URL(url).origin, "must have no path"),
   tenantId: guid,
   clientId: guid,
@@ -32,13 +35,15 @@ export type Given = Readonly<Partial<Record<Exclude<Key, "endpoints">, string>>>
   readonly endpoints?: readonly string[];
 };
 
-export function wantsContracts({ endpoints }: Pick<Answers, "endpoints">): boolean {
-  return endpoints.some((name) => name !== "inbox-agent");
+/** The chosen endpoints that have their settings in one section of the configuration. */
+export function endpointsIn(section: string, { endpoints }: Pick<Answers, "endpoints">): string[] {
+  return endpoints.filter(({ settings }) => settings.key === section).map(({ name }) => name);
 }
 
-export function wantsInbox({ endpoints }: Pick<Answers, "endpoints">): boolean {
-  return endpoints.includes("inbox-agent");
-}
+export const wantsContracts = (chosen: Pick<Answers, "endpoints">): boolean =>
+  endpointsIn("contracts", chosen).length > 0;
+export const wantsInbox = (chosen: Pick<Answers, "endpoints">): boolean =>
+  endpointsIn("inbox", chosen).length > 0;
 
 /** What these endpoints cannot do without. */
 export function requiredFor(given: Given): Key[] {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { companyDomain, isConsumerProvider } from "../../domain/inbox/company-domains.ts";
 import type { Company, Register, WorkspaceNames } from "../../domain/inbox/register.ts";
 import { faultsInWording, type TemplateName } from "../../domain/inbox/replies/wording.ts";
-import { guid, httpsUrl, text } from "./values.ts";
+import { guid, httpsUrl, text } from "../settings.ts";
 
 const line = text.max(200).regex(/^\P{Cc}*$/u, "must be one line");
 

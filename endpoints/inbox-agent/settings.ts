@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { address, text } from "./values.ts";
-import { workspaceKeys } from "./workspace.ts";
+import { address, text } from "../settings.ts";
+import { workspaceKeys } from "./workspace-settings.ts";
 
 const domains = z.array(text.toLowerCase().pipe(z.hostname("must be a domain"))).default([]);
 

@@ -1,9 +1,9 @@
 import Holidays, { type HolidaysTypes } from "date-holidays";
-import { DAY_MS, type Day, daysOf, formatDay } from "../../../domain/contracts/day.ts";
-import { groupBy } from "../../../domain/contracts/grouping.ts";
-import type { Holiday } from "../../../domain/contracts/holidays.ts";
-import { compareText, folded, parseCountry } from "../../../domain/contracts/typed-text.ts";
-import { Problem } from "../../problem.ts";
+import { DAY_MS, type Day, daysOf, formatDay } from "../../domain/contracts/day.ts";
+import { groupBy } from "../../domain/contracts/grouping.ts";
+import type { Holiday } from "../../domain/contracts/holidays.ts";
+import { compareText, folded, parseCountry } from "../../domain/contracts/typed-text.ts";
+import { Problem } from "../problem.ts";
 
 /** Ends a place, to ask for its own holidays without those of any region in it. */
 const ONLY = /-only$/i;

@@ -1,7 +1,8 @@
 import { effectiveMode } from "../../../domain/access/modes.ts";
 import { refused, type ToolError } from "../../../domain/tool-error.ts";
 import { type CatalogueEntry, catalogueEntry } from "../../../endpoints/catalogue.ts";
-import { actionOf, type Endpoint, type EndpointFacts, type Result } from "../../../endpoints/tool.ts";
+import { actionOf, type Endpoint } from "../../../endpoints/endpoint.ts";
+import type { Result } from "../../../endpoints/tool.ts";
 import type { Session } from "../../microsoft/session.ts";
 import type { CallWatch } from "../../monitoring/monitor.ts";
 import { isUnderWay } from "../../store/runs/attempts.ts";
@@ -21,29 +22,31 @@ export interface ToolCall {
   readonly arguments?: unknown;
 }
 
-/** The only way to a tool. Both ways in answer only once the call's audit record is durable, and never throw. */
+/** The only way to a tool. `call` and `refuse` never throw, and answer only once the audit record is stored. */
 export interface Gate {
-  readonly endpoint: EndpointFacts;
+  readonly endpoint: Endpoint;
   readonly catalogue: (caller: Caller) => Promise<readonly CatalogueEntry[]>;
   readonly call: (caller: Caller, call: ToolCall) => Promise<Answer>;
-  /** Records a call that was stopped before it got here, by a bad token for instance. */
-  readonly turnAway: (caller: Caller | undefined, call: ToolCall, toolError: ToolError) => Promise<Answer>;
+  /** Audits a call that was refused before it reached the gate, for example for a bad token. */
+  readonly refuse: (caller: Caller | undefined, call: ToolCall, toolError: ToolError) => Promise<Answer>;
 }
 
 /** Who is calling, for ports that show each agent a different part of the tenant. */
-export interface Standing {
+export interface CallerAccess {
   readonly agent: string;
   /** Whether the caller can use another tool of this endpoint, with or without approval. */
   readonly isGranted: (tool: string) => boolean;
 }
 
-export interface GateParts<Ports> {
-  readonly endpoint: Endpoint<Ports>;
-  readonly portsFor: (session: Session, standing: Standing) => Ports;
+export type PortsFor<Ports> = (session: Session, access: CallerAccess) => Ports;
+
+export interface GateParts {
+  readonly endpoint: Endpoint;
+  readonly portsFor: PortsFor<unknown>;
   readonly rateLimit: RateLimit;
 }
 
-export function openGate<Ports>(runtime: Runtime, { endpoint, portsFor, rateLimit }: GateParts<Ports>): Gate {
+export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: GateParts): Gate {
   const listed = endpoint.tools.map((tool) => ({
     tool,
     action: actionOf(endpoint, tool),
@@ -51,8 +54,8 @@ export function openGate<Ports>(runtime: Runtime, { endpoint, portsFor, rateLimi
   }));
   const byName = new Map<unknown, (typeof listed)[number]>(listed.map((item) => [item.tool.name, item]));
 
-  /** Every check, in order. A step that says no throws, and nothing after it runs. */
-  async function pass(
+  /** Every check, in order. A check that fails throws, so nothing after it runs. */
+  async function checkAndRun(
     caller: Caller,
     call: ToolCall,
     session: Session,
@@ -132,7 +135,7 @@ export function openGate<Ports>(runtime: Runtime, { endpoint, portsFor, rateLimi
         .filter(({ action }) => effectiveMode(action, grants, caller.run).mode !== "no_access")
         .map(({ entry }) => entry);
     },
-    async turnAway(caller, call, toolError) {
+    async refuse(caller, call, toolError) {
       const auditRecorder = auditRecorderFor(caller, call);
       return reported(
         watchOf(call, auditRecorder),
@@ -151,7 +154,7 @@ export function openGate<Ports>(runtime: Runtime, { endpoint, portsFor, rateLimi
         watch,
         seconds: runtime.config.limits.callSeconds,
       });
-      const ending = await pass(caller, call, session, auditRecorder).then(
+      const ending = await checkAndRun(caller, call, session, auditRecorder).then(
         (result) => ({ result }),
         (error: unknown) => ({ error }),
       );

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import { isIPv6 } from "node:net";
-import { messageOf, Problem } from "../../problem.ts";
+import { messageOf, Problem } from "./problem.ts";
 
 export interface Address {
   readonly host: string;
