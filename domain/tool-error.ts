@@ -31,6 +31,11 @@ export class Interruption extends ToolError {
   }
 }
 
+/** The same error with more details. The original is left as it is, since several calls can share one. */
+export function withDetails<Thrown extends ToolError>(error: Thrown, details: Details): Thrown {
+  return Object.assign(Object.create(error), { details: { ...error.details, ...details } });
+}
+
 /** A rule said no, and nothing was written. */
 export function refused(code: string, message: string, details?: Details): ToolError {
   return new ToolError("refused", code, message, details);

@@ -37,9 +37,9 @@ interface WriteDeclaration<Ports, Input extends z.ZodRawShape, Output extends z.
   /** The question a client puts to its user before the call. */
   readonly confirmation: string;
   /** Names what no other call may change between this call's plan and its read-back. */
-  readonly leases: (input: Arguments<Input>, ports: Ports) => readonly string[];
-  /** Reads, checks and decides. Writes nothing. */
-  readonly plan: (input: Arguments<Input>, ports: Ports) => Promise<Plan>;
+  readonly leases?: (input: Arguments<Input>, ports: Ports) => readonly string[];
+  /** Reads, checks and decides. Writes nothing. `lease` is for a lease whose name it learns only by reading. */
+  readonly plan: (input: Arguments<Input>, ports: Ports, lease: TakeLease) => Promise<Plan>;
   /** What `apply` would do, as a dry run shows it. */
   readonly preview: (plan: Plan) => NoInfer<Answer<Output>>;
   /** Whether this plan needs an operator whatever the mode, or never does because it changes nothing. */
@@ -47,6 +47,9 @@ interface WriteDeclaration<Ports, Input extends z.ZodRawShape, Output extends z.
   /** Writes, then reads back. */
   readonly apply: (plan: Plan, ports: Ports) => Promise<NoInfer<Answer<Output>>>;
 }
+
+/** Asks the gate for a lease, which it keeps until the call ends. A dry run takes none. */
+export type TakeLease = (name: string) => Promise<void>;
 
 export type ApprovalNeed = "always" | "never" | "by_mode";
 
@@ -67,7 +70,7 @@ export interface WriteCall<Ports> {
   readonly input: Readonly<Record<string, unknown>>;
   readonly dryRun: boolean;
   readonly leases: (ports: Ports) => readonly string[];
-  readonly plan: (ports: Ports) => Promise<PlannedWrite>;
+  readonly plan: (ports: Ports, lease: TakeLease) => Promise<PlannedWrite>;
 }
 
 /** All that can be said of a tool without calling it. */
@@ -131,9 +134,9 @@ export function writeTool<Ports, Input extends z.ZodRawShape, Output extends z.Z
         kind: "write",
         input,
         dryRun: input.dryRun === true,
-        leases: (ports) => leases(input, ports),
-        async plan(ports) {
-          const planned = await plan(input, ports);
+        leases: (ports) => leases?.(input, ports) ?? [],
+        async plan(ports, lease) {
+          const planned = await plan(input, ports, lease);
           return {
             approval: approval?.(planned) ?? "by_mode",
             preview: () => preview(planned),

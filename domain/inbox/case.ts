@@ -1,5 +1,5 @@
+import type { Question, ReviewReason } from "./action-gates.ts";
 import type { FolderEntitlement } from "./company-domains.ts";
-import type { Question, ReviewReason } from "./gates.ts";
 
 /** What the ledger knows of one message, and how that changes. Microsoft holds everything else. */
 
@@ -11,7 +11,7 @@ export type State = "pending" | "waiting" | "review" | "completed" | "closed" | 
 export type Category = "Completed" | "Waiting" | "Failed";
 
 /** One person added to one group, one file, or one reply. */
-export interface Step {
+export interface StepRecord {
   readonly result:
     | "added"
     | "already_member"
@@ -30,7 +30,7 @@ export interface Step {
 /** Digests and codes only. It is kept for good, so that nothing is ever done twice. */
 export interface Progress {
   readonly people: readonly string[];
-  readonly steps: Readonly<Record<string, Step>>;
+  readonly steps: Readonly<Record<string, StepRecord>>;
   /** What each action, or a run, left for a person. */
   readonly reviews: Readonly<Partial<Record<Action | "run", ReviewReason>>>;
   /** What each action is waiting to hear from the requester. */
@@ -90,7 +90,7 @@ const MOST_RUNS = 3;
 const LONGEST_WAIT_MS = 7 * 86_400_000;
 
 /** These are about the request as a whole, so a call for a part of it must not get round them. */
-const BARRING: readonly ReviewReason[] = [
+const BLOCKS_WHOLE_MESSAGE: readonly ReviewReason[] = [
   "too_many_people",
   "group_not_implemented",
   "left_by_agent",
@@ -111,17 +111,20 @@ export function isUnsettled(state: State): boolean {
   return state === "pending" || state === "waiting";
 }
 
-export function isFinished(step: Step | undefined): boolean {
+export function isFinished(step: StepRecord | undefined): boolean {
   return step?.isReported === true && step.folder !== "undecided";
 }
 
-export function barringReason({ state, progress }: Case): ReviewReason | undefined {
-  return Object.values(progress.reviews).find((reason) => state === "review" && BARRING.includes(reason));
+export function blockingReason({ state, progress }: Case): ReviewReason | undefined {
+  return Object.values(progress.reviews).find(
+    (reason) => state === "review" && BLOCKS_WHOLE_MESSAGE.includes(reason),
+  );
 }
 
 /** The open plans that code may carry on with. One that a gate stopped waits for an operator. */
 export function resumablePlans({ personalData, progress: { reviews } }: Case): OpenPlan[] {
-  if (reviews.run || Object.values(reviews).some((reason) => BARRING.includes(reason))) return [];
+  if (reviews.run || Object.values(reviews).some((reason) => BLOCKS_WHOLE_MESSAGE.includes(reason)))
+    return [];
   return personalData?.plans.filter(({ tool }) => reviews[tool] === undefined) ?? [];
 }
 
@@ -137,20 +140,23 @@ export function overdueReason(
     : undefined;
 }
 
-export function inState<Kept extends Case>(
-  caseRecord: Kept,
+export function inState<SomeCase extends Case>(
+  caseRecord: SomeCase,
   state: State,
   reason: string | undefined,
   now: string,
-): Kept {
+): SomeCase {
   return { ...caseRecord, state, reason, since: state === caseRecord.state ? caseRecord.since : now };
 }
 
-export function withProgress<Kept extends Case>(caseRecord: Kept, change: Partial<Progress>): Kept {
+export function withProgress<SomeCase extends Case>(
+  caseRecord: SomeCase,
+  change: Partial<Progress>,
+): SomeCase {
   return { ...caseRecord, progress: { ...caseRecord.progress, ...change } };
 }
 
-export function withSteps<Kept extends Case>(caseRecord: Kept, steps: Progress["steps"]): Kept {
+export function withSteps<SomeCase extends Case>(caseRecord: SomeCase, steps: Progress["steps"]): SomeCase {
   return withProgress(caseRecord, { steps: { ...caseRecord.progress.steps, ...steps } });
 }
 
@@ -158,16 +164,16 @@ export function withPersonalData(caseRecord: OpenCase, change: Partial<PersonalD
   return { ...caseRecord, personalData: { ...caseRecord.personalData, ...change } };
 }
 
-export function withReview<Kept extends Case>(
-  caseRecord: Kept,
+export function withReview<SomeCase extends Case>(
+  caseRecord: SomeCase,
   source: Action | "run",
   reason: ReviewReason,
-): Kept {
+): SomeCase {
   return withProgress(caseRecord, { reviews: { ...caseRecord.progress.reviews, [source]: reason } });
 }
 
 /** Records a plan before its first write. It replaces what the same action had asked or left for a person. */
-export function begun(caseRecord: OpenCase, plan: OpenPlan, now: string): OpenCase {
+export function withOpenPlan(caseRecord: OpenCase, plan: OpenPlan, now: string): OpenCase {
   const { [plan.tool]: _review, run: _overdue, ...reviews } = caseRecord.progress.reviews;
   const { [plan.tool]: _question, ...questions } = caseRecord.progress.questions;
   const isReplaced = (other: OpenPlan): boolean =>
@@ -181,11 +187,11 @@ export function begun(caseRecord: OpenCase, plan: OpenPlan, now: string): OpenCa
     },
   );
   // A wait keeps its start, however often the plan is resumed.
-  return caseRecord.state === "waiting" ? next : interrupted(next, undefined, now);
+  return caseRecord.state === "waiting" ? next : afterFailure(next, undefined, now);
 }
 
 /** After a failure the message is pending again, so that runs are counted against it. */
-export function interrupted(caseRecord: OpenCase, reason: string | undefined, now: string): OpenCase {
+export function afterFailure(caseRecord: OpenCase, reason: string | undefined, now: string): OpenCase {
   const review = reviewReason(caseRecord);
   return review ? inState(caseRecord, "review", review, now) : inState(caseRecord, "pending", reason, now);
 }
@@ -198,7 +204,7 @@ export interface Remainder {
 }
 
 /** Where a case stands when a call ends. */
-export function checkpointed(
+export function afterCall(
   caseRecord: OpenCase,
   { waitingFor, hasFilesLeft }: Remainder,
   now: string,
@@ -218,7 +224,7 @@ export function checkpointed(
 /** Gives a message back to the agent. What was left for a person may be tried again; what was done stays done. */
 export function reopened(caseRecord: OpenCase, now: string): OpenCase {
   const steps = Object.entries(caseRecord.progress.steps).filter(
-    ([, step]) => leftoverOf(step) === undefined,
+    ([, step]) => reviewReasonOf(step) === undefined,
   );
   const progress = { steps: Object.fromEntries(steps), reviews: {}, questions: {}, reopenedAt: now };
   return { ...withProgress(caseRecord, progress), state: "pending", reason: undefined, since: now, runs: 0 };
@@ -231,10 +237,12 @@ export function categoryOf({ state, reason }: Case): Category | undefined {
 }
 
 function reviewReason({ progress }: Case): ReviewReason | undefined {
-  return Object.values(progress.reviews)[0] ?? Object.values(progress.steps).map(leftoverOf).find(Boolean);
+  return (
+    Object.values(progress.reviews)[0] ?? Object.values(progress.steps).map(reviewReasonOf).find(Boolean)
+  );
 }
 
-function leftoverOf({ result, isReported }: Step): ReviewReason | undefined {
+function reviewReasonOf({ result, isReported }: StepRecord): ReviewReason | undefined {
   if (!isReported) return undefined;
   return result === "review" ? "files_need_review" : result === "not_invitable" ? result : undefined;
 }

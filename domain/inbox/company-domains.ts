@@ -3,7 +3,7 @@ import { parse } from "tldts";
 import { domainOf } from "./message.ts";
 import type { WorkspaceSettings } from "./register.ts";
 
-export interface DomainStanding {
+export interface ClassifiedDomain {
   readonly kind: "generic" | "approved" | "unknown";
   /** What the folder is named after: for an alias, the company's main domain. */
   readonly domain: string;
@@ -52,10 +52,10 @@ export function isConsumerProvider(domain: string): boolean {
 }
 
 /** Approval matches exactly: a subdomain may belong to someone else, as under `onmicrosoft.com`. */
-export function standingOf(
+export function classifyDomain(
   address: string,
   { companies }: Pick<WorkspaceSettings, "companies">,
-): DomainStanding {
+): ClassifiedDomain {
   const written = domainOf(address).toLowerCase();
   const domain = companyDomain(written);
   if (domain === undefined || isConsumerProvider(domain))
@@ -75,7 +75,7 @@ interface KnownOfDomain {
 }
 
 export function entitlementOf(
-  { kind }: DomainStanding,
+  { kind }: ClassifiedDomain,
   { hasFolder, isCompany }: KnownOfDomain,
   { newDomains }: Pick<WorkspaceSettings, "newDomains">,
 ): FolderEntitlement {

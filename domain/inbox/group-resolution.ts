@@ -1,10 +1,10 @@
 import { needsChoice } from "../tool-error.ts";
-import { NeedsPerson, NeedsRequester, refusedAt, stoppedAt } from "./gates.ts";
+import { NeedsPerson, NeedsRequester, refusedAt } from "./action-gates.ts";
 import type { Naming } from "./group-names.ts";
 import { type ImplementedGroup, isImplemented, type Register, type WorkingGroup } from "./register.ts";
 
 /** What the requester wrote about groups. */
-export interface Wishes {
+export interface GroupEvidence {
   readonly naming: Naming;
   /** Whether this comes from an answer to "which working group?", where a bare name says it all. */
   readonly isAnswer: boolean;
@@ -19,7 +19,11 @@ export interface Context {
 }
 
 /** When we asked which group, the answer's replaces any named before. */
-export function wishesOf(current: Naming, earlier: Naming | undefined, wasAskedWhich: boolean): Wishes {
+export function groupEvidenceOf(
+  current: Naming,
+  earlier: Naming | undefined,
+  wasAskedWhich: boolean,
+): GroupEvidence {
   if (earlier === undefined) return { naming: current, isAnswer: false };
   if (current.stated.length > 0 || (wasAskedWhich && current.inBody.length > 0)) {
     return { naming: current, isAnswer: wasAskedWhich };
@@ -31,7 +35,7 @@ export function wishesOf(current: Naming, earlier: Naming | undefined, wasAskedW
 /** The groups that the model chose, each of which the requester must have named. */
 export function chosenGroups(
   groupIds: readonly string[],
-  { naming }: Wishes,
+  { naming }: GroupEvidence,
   register: Register,
 ): WorkingGroup[] {
   const ids = [...new Set(groupIds.map((id) => id.trim().toLowerCase()))];
@@ -61,7 +65,10 @@ export function chosenGroups(
 }
 
 /** The one group that a request can only mean. Where there is doubt, it never guesses. */
-export function impliedGroupId({ naming, isAnswer }: Wishes, { invitedTo, memberOf }: Context): string {
+export function impliedGroupId(
+  { naming, isAnswer }: GroupEvidence,
+  { invitedTo, memberOf }: Context,
+): string {
   const candidates = invitedTo.length > 0 ? invitedTo : memberOf;
   const named = isAnswer && naming.stated.length === 0 ? naming.inBody : naming.stated;
   const pointsElsewhere = naming.statesUnknown || named.some((id) => !candidates.includes(id));
@@ -71,7 +78,7 @@ export function impliedGroupId({ naming, isAnswer }: Wishes, { invitedTo, member
     if (others.length === 0) return only;
     if (named.length > 0) {
       const message = "The message names several working groups. Call again with the ones it asks for.";
-      throw needsChoice("group_choice", message, { options: named, ...stoppedAt("group_resolution") });
+      throw needsChoice("group_choice", message, { options: named, stoppedAt: "group_resolution" });
     }
   }
   throw new NeedsRequester("group_resolution", "group_unclear");

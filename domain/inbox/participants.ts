@@ -1,4 +1,4 @@
-import { refusedAt } from "./gates.ts";
+import { refusedAt } from "./action-gates.ts";
 import type { Person } from "./message.ts";
 import type { Register } from "./register.ts";
 import { isCapitalised, placesOf, type Word, wordsOf } from "./words.ts";

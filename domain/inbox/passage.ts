@@ -1,4 +1,4 @@
-import { refusedAt } from "./gates.ts";
+import { refusedAt } from "./action-gates.ts";
 import type { Evidence } from "./participants.ts";
 
 /**

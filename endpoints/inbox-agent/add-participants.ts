@@ -1,14 +1,35 @@
 import { z } from "zod";
-import { NeedsRequester } from "../../domain/inbox/gates.ts";
-import { confirmParticipants } from "../../domain/inbox/participants.ts";
-import { actionTool, planAction } from "./actions/action.ts";
-import { membership } from "./actions/membership.ts";
-import { countPeople, readPreconditions, wantedOf } from "./actions/membership-plan.ts";
-import { allEvidence } from "./actions/request.ts";
-import { authorityOf, targetsOf } from "./actions/targets.ts";
+import { NeedsPerson, NeedsRequester } from "../../domain/inbox/action-gates.ts";
+import {
+  isFinished,
+  type Progress,
+  type StepRecord,
+  withPersonalData,
+  withProgress,
+  withSteps,
+} from "../../domain/inbox/case.ts";
+import { confirmParticipants, MOST_PEOPLE } from "../../domain/inbox/participants.ts";
+import { peopleAddedReply } from "../../domain/inbox/replies/mails.ts";
+import { failed, type ToolError, waiting } from "../../domain/tool-error.ts";
+import type { Result } from "../tool.ts";
+import { type Applied, inboxAction } from "./action.ts";
+import { allFinished } from "./concurrency.ts";
+import { checkAuthority, resolveGroups } from "./groups.ts";
+import {
+  type Addition,
+  addToFolders,
+  addToTeams,
+  createFolders,
+  createGuests,
+  type Participant,
+  planAdditions,
+  sendWelcome,
+} from "./membership.ts";
+import type { InboxPorts } from "./ports.ts";
 import { messageId } from "./reading.ts";
+import { allEvidence, type Request } from "./request.ts";
 
-export const addParticipants = actionTool({
+export const addParticipants = inboxAction({
   name: "add_participants",
   title: "Add participants",
   microsoft: {
@@ -47,24 +68,125 @@ export const addParticipants = actionTool({
   output: {
     participants: z.array(z.object({ address: z.string(), groupId: z.string(), result: z.string() })),
   },
-  plan: (input, ports) =>
-    // Gate 1, the content firewall, has been passed when there is a request.
-    planAction("add_participants", input, ports, async (request) => {
-      // 2: requester authority
-      const authority = await authorityOf(request, input.groupIds ?? [], ports);
-      if (!input.participants?.length) throw new NeedsRequester("plan_validation", "addresses_missing");
-      // 3: group resolution
-      const { groups, impliedGroupId } = await targetsOf(request, authority, ports);
-      // 4: plan validation
-      const participants = confirmParticipants(input.participants, allEvidence(request), ports.settings);
-      const people = countPeople(participants, request, ports);
-      const wanted = wantedOf(participants, groups, request, ports);
-      // 5: precondition read-back
-      const additions = await readPreconditions(wanted, authority.rosters, request, ports);
-      // 6 to 9: execution, postcondition read-back, disclosure, reply and checkpoint
-      return membership(
-        { wanted, additions, people, impliedGroupId },
-        request.caseRecord.personalData.undecidedDomains,
-      );
-    }),
+
+  async plan({ participants: proposed = [], groupIds = [] }, request, ports, lease) {
+    const requester = await checkAuthority(request, groupIds, ports);
+    if (proposed.length === 0) throw new NeedsRequester("plan_validation", "addresses_missing");
+    const groups = await resolveGroups(request, requester, ports, lease);
+
+    const people = confirmParticipants(proposed, allEvidence(request), ports.settings);
+    const digests = people.map(({ address }) => ports.ledger.digest("person", address));
+    countTowardsMessage(digests, request);
+    request.passed.add("plan_validation");
+
+    const participants = groups.flatMap((group) =>
+      people.map((person): Participant => {
+        const key = ports.ledger.digest("addition", group.id, person.address);
+        return { key, person, group, prior: request.caseRecord.progress.steps[key] };
+      }),
+    );
+    const unfinished = participants.filter(({ prior }) => !isFinished(prior));
+    const additions = await planAdditions(unfinished, requester.rosters, request.caseRecord.key, ports);
+    request.passed.add("precondition_readback");
+
+    noteIntent(additions, request);
+    return {
+      steps: participants.map(({ key }) => key),
+      preview: resultOf(participants, finishedSteps(additions)),
+      apply: () => addEveryone(participants, additions, request, ports),
+    };
+  },
 });
+
+async function addEveryone(
+  participants: readonly Participant[],
+  additions: readonly Addition[],
+  { passed }: Request,
+  ports: InboxPorts,
+): Promise<Applied> {
+  const invited = await createFolders(await createGuests(additions, ports), ports);
+  const confirmed = await addToFolders(await addToTeams(invited, ports), ports);
+  passed.add("bounded_execution");
+
+  await allFinished(confirmed.map((member) => sendWelcome(member, ports)));
+  if (confirmed.length < invited.length) {
+    const message = `Microsoft does not show ${invited.length - confirmed.length} of the additions yet, so the requester has had no reply. A later run finishes this; repeating the call is safe.`;
+    throw waiting("microsoft_lag", message);
+  }
+  passed.add("postcondition_readback");
+
+  const outcomes = additions.map((addition) => {
+    const isRefused = !addition.prior?.isReported && !invited.some(({ key }) => key === addition.key);
+    return isRefused ? { ...addition, result: "not_invitable" as const } : addition;
+  });
+  const unreported = outcomes
+    .filter(({ prior }) => !prior?.isReported)
+    .map(({ person, group, result, entitlement }) => ({
+      ...person,
+      groupName: group.name,
+      membership: result,
+      folder: entitlement,
+    }));
+  const steps = finishedSteps(outcomes);
+  return {
+    steps,
+    result: resultOf(participants, steps),
+    reply: peopleAddedReply(ports.settings, unreported),
+    shortfall: shortfallOf(Object.values(steps)),
+  };
+}
+
+/** The limit of ten covers every call on this message, and on the message that it answers. */
+function countTowardsMessage(digests: readonly string[], request: Request): void {
+  const { caseRecord, earlier } = request;
+  const earlierPeople = earlier?.caseRecord.progress.people ?? [];
+  const people = [...new Set([...earlierPeople, ...caseRecord.progress.people, ...digests])];
+  if (people.length > MOST_PEOPLE) throw new NeedsPerson("plan_validation", "too_many_people");
+  request.caseRecord = withProgress(caseRecord, { people });
+}
+
+/** After a crash, only this record can tell someone whom we have just added from an existing member. */
+function noteIntent(additions: readonly Addition[], request: Request): void {
+  const domains = new Set(request.caseRecord.personalData.undecidedDomains);
+  const steps: Record<string, StepRecord> = {};
+  for (const { key, result, prior, entitlement, domain } of additions) {
+    if (entitlement === "undecided") domains.add(domain);
+    // A step stays undecided, and so unfinished, until the folder's link has been sent.
+    const folder = prior?.folder === "undecided" ? prior.folder : entitlement;
+    steps[key] = { result, isReported: prior?.isReported === true, folder };
+  }
+  request.caseRecord = withSteps(request.caseRecord, steps);
+  request.caseRecord = withPersonalData(request.caseRecord, { undecidedDomains: [...domains] });
+}
+
+function finishedSteps(
+  outcomes: readonly (Pick<Addition, "key" | "entitlement"> & Pick<StepRecord, "result">)[],
+): Progress["steps"] {
+  return Object.fromEntries(
+    outcomes.map(({ key, result, entitlement }) => [
+      key,
+      { result, isReported: true, folder: result === "not_invitable" ? undefined : entitlement },
+    ]),
+  );
+}
+
+function resultOf(participants: readonly Participant[], steps: Progress["steps"]): Result {
+  return {
+    participants: participants.map(({ key, person, group, prior }) => {
+      const step = steps[key] ?? prior;
+      return { address: person.address, groupId: group.id, result: step?.result, folder: step?.folder };
+    }),
+  };
+}
+
+function shortfallOf(steps: readonly StepRecord[]): ToolError | undefined {
+  if (steps.some(({ result }) => result === "not_invitable")) {
+    const message =
+      "Microsoft refused to invite one of the addresses as a guest. Any others were added, the requester was told, and the message is in manual review.";
+    return failed("not_invitable", message, { manualReview: true });
+  }
+  if (!steps.some(({ folder }) => folder === "undecided")) return undefined;
+  const message =
+    "Everyone is on the Team and has been told. Folder access follows once an operator confirms the company's domain.";
+  return waiting("domain_undecided", message);
+}

@@ -1,17 +1,17 @@
 import { z } from "zod";
+import { gateReport } from "../../domain/inbox/action-gates.ts";
 import { type Case, inState, isUnsettled, resumablePlans, type State } from "../../domain/inbox/case.ts";
-import { GATES, gatesBefore, refusedAt } from "../../domain/inbox/gates.ts";
-import { actionTool } from "./actions/action.ts";
-import { settleEarlier } from "./actions/carry-out.ts";
-import { isAcknowledged, leaveForPerson } from "./actions/detours.ts";
-import { earlierCase } from "./actions/earlier.ts";
-import { openCase } from "./actions/request.ts";
-import { checkpoint } from "./actions/work.ts";
+import { refused } from "../../domain/tool-error.ts";
+import { writeTool } from "../tool.ts";
+import { gateFields } from "./action.ts";
+import { checkpoint, earlierCase, isAcknowledged, openCase, sendToReview, settleEarlier } from "./cases.ts";
+import type { InboxPorts } from "./ports.ts";
 import { messageId } from "./reading.ts";
 
 const reason = z.enum(["unrelated", "automated", "manual_review"]);
 
-export const closeMessage = actionTool({
+/** It changes no access, so it runs no gate on the message or its sender. Forged mail can be closed too. */
+export const closeMessage = writeTool({
   name: "close_message",
   title: "Close a message",
   microsoft: { permissions: ["Mail.ReadWrite", "Mail.Send", "User.Read.All"] },
@@ -19,51 +19,49 @@ export const closeMessage = actionTool({
     "Settles a message with no reply. Use manual_review for anything a person should see, and when in doubt. " +
     "An operator can reopen it.",
   confirmation: "Close this message without a reply?",
+  destructive: false,
   input: { messageId, reason },
-  output: { messageState: z.string() },
+  output: { messageState: z.string(), gatesPassed: gateFields.gatesPassed },
   audited: ["reason"],
-  async plan(input, ports) {
-    const opened = await openCase(input.messageId, ports);
-    const { message, caseRecord } = opened;
-    const messageState = stateAfter(caseRecord, input.reason);
 
-    async function close(): Promise<void> {
-      const closed = inState(
-        { ...caseRecord, action: "close_message" as const },
-        messageState,
-        input.reason,
-        ports.now(),
-      );
+  async plan({ messageId, reason }, ports: InboxPorts, lease) {
+    const opened = await openCase(messageId, ports, lease);
+    const messageState = stateAfter(opened.caseRecord, reason);
+    const isChange = messageState !== opened.caseRecord.state;
+    const sendsMail = isChange && messageState === "review" && isAcknowledged(opened, ports.settings);
+    return { opened, reason, messageState, isChange, sendsMail };
+  },
+
+  approval: ({ isChange }) => (isChange ? "by_mode" : "never"),
+  preview: ({ opened, messageState, sendsMail }) => ({
+    ...(sendsMail && { requester: opened.message.from.address, reply: "acknowledgement" }),
+    messageState,
+    ...gateReport(opened.passed),
+  }),
+
+  async apply({ opened, reason, messageState, isChange }, ports) {
+    const { message, caseRecord } = opened;
+    if (isChange) {
+      const action = "close_message" as const;
+      const closed = inState({ ...caseRecord, action }, messageState, reason, ports.now());
       const earlier = await earlierCase(message, caseRecord, ports);
       if (earlier) await settleEarlier(earlier.caseRecord, closed, ports);
-      if (messageState === "review") await leaveForPerson(opened, "close_message", "left_by_agent", ports);
+      if (messageState === "review") await sendToReview(opened, action, "left_by_agent", ports);
       else await checkpoint(closed, ports);
     }
-
-    const isChange = messageState !== caseRecord.state;
-    const sendsMail = isChange && messageState === "review" && isAcknowledged(opened, ports.settings);
-    const mail = sendsMail && { requester: message.from.address, reply: "acknowledgement" };
-
-    return {
-      approval: isChange ? "by_mode" : "never",
-      preview: () => ({ ...mail, messageState, gatesPassed: gatesBefore("bounded_execution") }),
-      async apply() {
-        if (isChange) await close();
-        return { messageState, gatesPassed: GATES };
-      },
-    };
+    return { messageState, ...gateReport(opened.passed) };
   },
 });
 
-/** The agent can settle what is its own to handle. It cannot drop work it began, or take a case from a person. */
+/** The agent cannot drop work that it has begun, or take a message off the review list. */
 function stateAfter(caseRecord: Case, given: z.output<typeof reason>): State {
   if (resumablePlans(caseRecord).length > 0) {
     const advice = "Work on this message has begun. Repeat the call that list_pending_messages gives for it.";
-    throw refusedAt("plan_validation", "unfinished", advice);
+    throw refused("unfinished", advice);
   }
   if (given === "manual_review") return "review";
   if (caseRecord.state === "review") {
-    throw refusedAt("plan_validation", "in_review", "This message is with a person. Go on to the next one.");
+    throw refused("in_review", "This message is in manual review. Go on to the next one.");
   }
   return isUnsettled(caseRecord.state) ? "closed" : caseRecord.state;
 }

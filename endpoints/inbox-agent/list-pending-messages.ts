@@ -4,7 +4,7 @@ import { oneLine } from "../../domain/inbox/firewall/characters.ts";
 import { LONGEST_ADDRESS } from "../../domain/inbox/message.ts";
 import { cursor, nextCursor, pageOf } from "../paging.ts";
 import { readTool } from "../tool.ts";
-import { earlierCase } from "./actions/earlier.ts";
+import { earlierCase } from "./cases.ts";
 import { needsHandling, type Unsettled, unsettledMail } from "./pending.ts";
 import type { InboxPorts } from "./ports.ts";
 

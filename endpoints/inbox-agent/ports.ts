@@ -1,6 +1,6 @@
+import type { Question } from "../../domain/inbox/action-gates.ts";
 import type { Case, Category, State } from "../../domain/inbox/case.ts";
 import type { Screenable, Screened } from "../../domain/inbox/firewall/screen.ts";
-import type { Question } from "../../domain/inbox/gates.ts";
 import type { Envelope, Message, SenderTrust, SentMail, Summary } from "../../domain/inbox/message.ts";
 import type { WorkspaceSettings } from "../../domain/inbox/register.ts";
 import type { Origin } from "../../domain/inbox/thread.ts";
@@ -17,7 +17,7 @@ export interface InboxPorts extends CallPorts {
   readonly notes: Notes;
   /** ISO 8601 in UTC. */
   readonly now: () => string;
-  /** Takes a lease until the call ends. */
+  /** Takes a lease until an operator's command or a job ends. A tool gets its leases from the gate instead. */
   readonly hold: (name: string) => Promise<void>;
   /** The content firewall. */
   readonly screen: (mail: Screenable) => Promise<Screened>;

@@ -96,7 +96,7 @@ export async function withOrigins(
   return sent.map((mail) => ({ ...mail, origin: origins.get(mail.id) }));
 }
 
-/** One lease covers a sender's messages, the copies and answers among them, and their allowance of replies. */
-export function holdSender(address: string, ports: InboxPorts): Promise<void> {
-  return ports.hold(`inbox sender ${address}`);
+/** One lease covers all of a sender's messages, since they can be copies of each other or answers to a question. */
+export function holdSender(address: string, { hold }: Pick<InboxPorts, "hold">): Promise<void> {
+  return hold(`inbox sender ${address}`);
 }

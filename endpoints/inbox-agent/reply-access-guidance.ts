@@ -1,11 +1,10 @@
 import { fixedReply } from "../../domain/inbox/replies/mails.ts";
-import { actionTool, planAction } from "./actions/action.ts";
-import { recordSteps, reply } from "./actions/work.ts";
+import { inboxAction } from "./action.ts";
 import { messageId } from "./reading.ts";
 
-const REPORT = { reply: "access_guidance" };
+const result = { reply: "access_guidance" };
 
-export const replyAccessGuidance = actionTool({
+export const replyAccessGuidance = inboxAction({
   name: "reply_access_guidance",
   title: "Reply with access guidance",
   microsoft: { permissions: ["Mail.ReadWrite", "Mail.Send", "User.Read.All"] },
@@ -13,18 +12,13 @@ export const replyAccessGuidance = actionTool({
   confirmation: "Send the sender the standard access guidance?",
   input: { messageId },
   output: {},
-  plan: (input, ports) =>
-    // It concerns no group and changes no access, so an authenticated person needs no other authority.
-    planAction("reply_access_guidance", input, ports, async () => {
-      const step = ports.ledger.digest("access guidance");
-      return {
-        steps: [step],
-        preview: () => REPORT,
-        async run(work) {
-          await reply(work, [step], fixedReply(ports.settings, "accessGuidance"));
-          await recordSteps(work, { [step]: { result: "replied", isReported: true } });
-          return { report: REPORT };
-        },
-      };
-    }),
+
+  async plan(_input, request, { ledger, settings }) {
+    // It concerns no group and changes no access, so any authenticated sender has the authority.
+    request.passed.add("requester_authority");
+    const step = ledger.digest("access guidance");
+    const steps = { [step]: { result: "replied", isReported: true } } as const;
+    const reply = fixedReply(settings, "accessGuidance");
+    return { steps: [step], preview: result, apply: async () => ({ result, steps, reply }) };
+  },
 });

@@ -1,14 +1,28 @@
 import { z } from "zod";
-import { standingOf } from "../../domain/inbox/company-domains.ts";
-import { NeedsRequester } from "../../domain/inbox/gates.ts";
-import { actionTool, planAction } from "./actions/action.ts";
-import { selectMaterial } from "./actions/material.ts";
-import { storage } from "./actions/storage.ts";
-import { planStorage, sendersFolder } from "./actions/storage-plan.ts";
-import { authorityOf, targetsOf } from "./actions/targets.ts";
+import { NeedsPerson, NeedsRequester } from "../../domain/inbox/action-gates.ts";
+import type { StepRecord } from "../../domain/inbox/case.ts";
+import { type ClassifiedDomain, classifyDomain, entitlementOf } from "../../domain/inbox/company-domains.ts";
+import { oneLine } from "../../domain/inbox/firewall/characters.ts";
+import type { ImplementedGroup } from "../../domain/inbox/register.ts";
+import { filesStoredReply } from "../../domain/inbox/replies/mails.ts";
+import type { Result } from "../tool.ts";
+import { type Applied, inboxAction } from "./action.ts";
+import { checkAuthority, resolveGroups } from "./groups.ts";
+import { selectMaterial } from "./material.ts";
+import type { InboxPorts } from "./ports.ts";
 import { messageId } from "./reading.ts";
+import { type FilePlan, planStorage, storeFiles } from "./storage.ts";
+import type { Account, CompanyFolder } from "./workspace-ports.ts";
 
-export const storeSourceMaterial = actionTool({
+interface Resource {
+  readonly name: string;
+  readonly result: StepRecord["result"];
+  readonly reason?: string;
+}
+
+const LONGEST_NAME = 255;
+
+export const storeSourceMaterial = inboxAction({
   name: "store_source_material",
   title: "Store source material",
   microsoft: {
@@ -42,25 +56,95 @@ export const storeSourceMaterial = actionTool({
       .describe("A passage of the new text, copied exactly, to store as a file."),
   },
   output: { resources: z.array(z.object({ name: z.string(), result: z.string() })) },
-  plan: (input, ports) =>
-    // Gate 1, the content firewall, has been passed when there is a request.
-    planAction("store_source_material", input, ports, async (request) => {
-      // What is sent is settled first, so that nobody is asked about material that is not there.
-      const material = selectMaterial(input, request, ports);
-      // 2: requester authority
-      if (standingOf(request.message.from.address, ports.settings).kind === "generic") {
-        throw new NeedsRequester("requester_authority", "company_address_needed");
-      }
-      const authority = await authorityOf(request, input.groupId?.trim() ? [input.groupId] : [], ports);
-      // 3: group resolution
-      const {
-        groups: [group],
-        impliedGroupId,
-      } = await targetsOf(request, authority, ports);
-      // 4 and 5: precondition read-back, and a verdict on each file
-      const folder = await sendersFolder(request, group, authority.accounts, ports);
-      const plan = await planStorage(material, folder, request, ports);
-      // 6 to 9: execution, postcondition read-back, disclosure, reply and checkpoint
-      return storage(plan, impliedGroupId);
-    }),
+
+  async plan(input, request, ports, lease) {
+    // Checked first, so that nobody is asked a question about material that is not there.
+    const material = selectMaterial(input, request, ports);
+    const company = classifyDomain(request.message.from.address, ports.settings);
+    if (company.kind === "generic") throw new NeedsRequester("requester_authority", "company_address_needed");
+    const requester = await checkAuthority(request, input.groupId?.trim() ? [input.groupId] : [], ports);
+    const [group] = await resolveGroups(request, requester, ports, lease);
+    request.passed.add("plan_validation");
+
+    const folder = await sendersFolder(company, group, requester.accounts, ports);
+    const plan = await planStorage(material, folder, request.caseRecord, ports);
+    request.passed.add("precondition_readback");
+
+    return {
+      steps: plan.files.map(({ key }) => key),
+      preview: resultOf(folder, plan.files),
+      async apply() {
+        const files = await storeFiles(plan, ports);
+        request.passed.add("bounded_execution").add("postcondition_readback");
+        return reportOn(files, folder, ports);
+      },
+    };
+  },
 });
+
+/** The company comes from the sender's domain and their live membership of its folder, never from the mail's text. */
+async function sendersFolder(
+  company: ClassifiedDomain,
+  group: ImplementedGroup,
+  accounts: readonly Account[],
+  { settings, workspace: { folders }, notes }: InboxPorts,
+): Promise<CompanyFolder> {
+  const found = await folders.inspect(group, company.domain);
+  if ("problems" in found)
+    throw new NeedsPerson("precondition_readback", "folder_unsafe", { problems: found.problems });
+
+  const isCompany = await notes.get("isCompany", [company.domain]);
+  if (
+    found.state === "ready" &&
+    entitlementOf(company, { hasFolder: true, isCompany }, settings) === "folder"
+  ) {
+    const memberships = await Promise.all(
+      accounts.map((account) => folders.hasMember(found.folder, account)),
+    );
+    if (memberships.includes(true)) return found.folder;
+  }
+  throw new NeedsPerson("precondition_readback", "no_folder_access");
+}
+
+function reportOn(files: readonly FilePlan[], folder: CompanyFolder, { settings }: InboxPorts): Applied {
+  const unreported = files.flatMap((file) =>
+    file.kind === "finished" ? [] : { ...resourceOf(file), key: file.key },
+  );
+  const namesOf = (wanted: Resource["result"]): string[] =>
+    unreported.filter(({ result }) => result === wanted).map(({ name }) => name);
+  return {
+    result: resultOf(folder, files),
+    steps: Object.fromEntries(unreported.map(({ key, result }) => [key, { result, isReported: true }])),
+    reply: filesStoredReply(settings, {
+      groupName: folder.group.name,
+      domain: folder.domain,
+      stored: namesOf("stored"),
+      alreadyStored: namesOf("duplicate"),
+      notStored: unreported.flatMap(({ name, reason }) => (reason === undefined ? [] : { name, reason })),
+    }),
+  };
+}
+
+function resultOf({ group, domain }: CompanyFolder, files: readonly FilePlan[]): Result {
+  return { groupId: group.id, domain, resources: files.map(resourceOf) };
+}
+
+function resourceOf(file: FilePlan): Resource {
+  const name = oneLine(file.name, LONGEST_NAME);
+  switch (file.kind) {
+    case "finished":
+      return { name, result: file.step.result === "stored" ? "duplicate" : file.step.result };
+    case "not_accepted":
+      return {
+        name,
+        result: file.verdict.verdict === "reject" ? "rejected" : "review",
+        reason: file.verdict.reason,
+      };
+    case "upload":
+      return { name, result: "stored" };
+    case "uploaded":
+      return { name: file.file.name, result: "stored" };
+    case "duplicate":
+      return { name, result: "duplicate" };
+  }
+}

@@ -33,10 +33,10 @@ export interface Guests {
    * Creates a guest, or gives a pending one a fresh link. Microsoft sends no mail. Keep the id: `find` can miss a
    * new guest for minutes. `refused` means that the address or the tenant's policy does not allow it.
    */
-  readonly invite: (
-    person: { readonly address: string; readonly name?: string | undefined },
-    group: ImplementedGroup,
-  ) => Promise<InvitedGuest | "refused">;
+  readonly invite: (person: {
+    readonly address: string;
+    readonly name?: string;
+  }) => Promise<InvitedGuest | "refused">;
 }
 
 export interface TeamMember {

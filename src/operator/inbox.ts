@@ -1,20 +1,12 @@
 import { refused } from "../../domain/tool-error.ts";
-import { resendInvitation } from "../../endpoints/inbox-agent/operations/resend.ts";
-import {
-  decideDomain,
-  markHandled,
-  type ReviewItem,
-  reopen,
-  retry,
-  reviewList,
-  vouch,
-} from "../../endpoints/inbox-agent/operations/review.ts";
 import type { InboxPorts } from "../../endpoints/inbox-agent/ports.ts";
 import type { InboxConfig } from "../../endpoints/inbox-agent/settings.ts";
 import { Problem } from "../problem.ts";
 import { type OperatorCommand, runCommand } from "../server/gate/command.ts";
 import { inboxPorts } from "../server/ports/inbox.ts";
 import type { Runtime } from "../server/runtime.ts";
+import { resendInvitation } from "./resend.ts";
+import { decideDomain, markHandled, type ReviewItem, reopen, retry, reviewList, vouch } from "./review.ts";
 
 /** An operator's dealings with the inbox, each audited. A domain or an address goes into the audit as a digest. */
 

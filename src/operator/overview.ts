@@ -1,7 +1,6 @@
 import { policyOf } from "../../domain/access/modes.ts";
 import { DAY_MS } from "../../domain/contracts/day.ts";
 import { nextRunAfter, type Schedule } from "../../domain/runs/schedule.ts";
-import { casesForReview } from "../../endpoints/inbox-agent/operations/review.ts";
 import { CONNECTORS } from "../../endpoints/index.ts";
 import { servedEndpoints } from "../config/schema.ts";
 import { asMailboxOperator } from "../jobs/session.ts";
@@ -14,6 +13,7 @@ import { pendingCount } from "../store/access/approvals.ts";
 import { listContacts } from "../store/console/contacts.ts";
 import type { Contact } from "../store/console/tables.ts";
 import { checkpoints } from "../store/inbox/checkpoints.ts";
+import { casesForReview } from "../store/inbox/review-list.ts";
 import { failedSince } from "../store/runs/runs.ts";
 import { readSetting } from "../store/settings.ts";
 import { automationStatus } from "./automation-status.ts";

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { GATES } from "../../domain/inbox/gates.ts";
+import { GATES } from "../../domain/inbox/action-gates.ts";
 import { isImplemented } from "../../domain/inbox/register.ts";
 import { type Harness, SKILL_FOLDER } from "../config/harness.ts";
 import { mailboxesIn } from "../config/mail.ts";
@@ -8,9 +8,9 @@ import { exchangeFor } from "../microsoft/mail/exchange.ts";
 import { ifFound } from "../microsoft/requests.ts";
 import type { Session } from "../microsoft/session.ts";
 import { isDenial, UpstreamFailure } from "../microsoft/upstream-failure.ts";
+import { accountAccessProblems } from "../microsoft/workspace/account-access.ts";
 import { connect } from "../microsoft/workspace/connection.ts";
 import { checkWorkspace } from "../microsoft/workspace/group-site.ts";
-import { standingProblems } from "../microsoft/workspace/standing.ts";
 import { messageOf } from "../problem.ts";
 import { runCommand } from "../server/gate/command.ts";
 import { inboxPorts } from "../server/ports/inbox.ts";
@@ -55,7 +55,7 @@ export function preflight(runtime: Runtime): Promise<Check[]> {
         ...groups.map((group) =>
           check(`workspace ${group.id}`, async () => {
             const person = session.identity === "user" ? await runtime.unattended.caller() : undefined;
-            const problems = await standingProblems(connection, group, person?.id);
+            const problems = await accountAccessProblems(connection, group, person?.id);
             return problems.length > 0 ? problems : checkWorkspace(connection, group);
           }),
         ),

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { namingIn } from "../../domain/inbox/group-names.ts";
-import { chosenGroups, impliedGroupId, wishesOf } from "../../domain/inbox/group-resolution.ts";
+import { chosenGroups, groupEvidenceOf, impliedGroupId } from "../../domain/inbox/group-resolution.ts";
 import { confirmParticipants } from "../../domain/inbox/participants.ts";
 import { confirmPassage } from "../../domain/inbox/passage.ts";
 import type { Register } from "../../domain/inbox/register.ts";
@@ -155,7 +155,9 @@ describe("groups", () => {
     ["Add Ann.\nThanks\nSam\nP.S. to the Finance working group", [], ["tech"], "group_unclear"],
   ])("%j, invited to %j, member of %j: %s", (text, invitedTo, memberOf, expected) => {
     expect(
-      outcomeOf(() => impliedGroupId(wishesOf(naming(text), undefined, false), { invitedTo, memberOf })),
+      outcomeOf(() =>
+        impliedGroupId(groupEvidenceOf(naming(text), undefined, false), { invitedTo, memberOf }),
+      ),
     ).toBe(expected);
   });
 
@@ -163,18 +165,18 @@ describe("groups", () => {
     ["Add Ann to the Technology and PropTech working groups.", ["tech", "proptech"]],
     ["Add Ann to the Technology working group, not the PropTech working group.", ["tech"]],
   ])("a planned group that is asked for cannot be left out: %j", (text, expected) => {
-    const chosen = chosenGroups(["tech"], wishesOf(naming(text), undefined, false), groups);
+    const chosen = chosenGroups(["tech"], groupEvidenceOf(naming(text), undefined, false), groups);
     expect(chosen.map(({ id }) => id)).toEqual(expected);
   });
 
   test("a job title under an answer is no answer", () => {
-    const wishes = wishesOf(naming("The usual one.\nSam\nHead of Finance"), naming("Add Ann"), true);
+    const wishes = groupEvidenceOf(naming("The usual one.\nSam\nHead of Finance"), naming("Add Ann"), true);
     const context = { invitedTo: [], memberOf: ["tech", "finance"] };
     expect(outcomeOf(() => impliedGroupId(wishes, context))).toBe("group_unclear");
   });
 
   test("an answer's group replaces the earlier one", () => {
-    const wishes = wishesOf(naming("Finance, sorry."), naming("the Technology working group"), true);
+    const wishes = groupEvidenceOf(naming("Finance, sorry."), naming("the Technology working group"), true);
     expect(wishes.naming.mentioned).toEqual(["finance"]);
     expect(impliedGroupId(wishes, { invitedTo: ["tech"], memberOf: ["tech", "finance"] })).toBe("finance");
   });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { GATES } from "../../domain/inbox/gates.ts";
+import { GATES } from "../../domain/inbox/action-gates.ts";
 import { BOTH, emptyInbox, MEMBER, ownInbox, rawMail, sharedInbox } from "./mail.ts";
 
 describe("add_participants", () => {

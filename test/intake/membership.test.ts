@@ -12,7 +12,7 @@ async function add(
   const [accounts, folder] = await Promise.all([
     Promise.all(
       addresses.map(async (address) => {
-        const account = (await guests.find(address))[0] ?? (await guests.invite({ address }, group));
+        const account = (await guests.find(address))[0] ?? (await guests.invite({ address }));
         if (account === "refused") throw new Error(`${address} was refused`);
         return account;
       }),
@@ -68,7 +68,7 @@ describe("guests and rosters", () => {
   });
 
   test("an address that Microsoft will not invite is refused", async () => {
-    expect(await tenant.call().guests.invite({ address: "a+b@a.example" }, tenant.group)).toBe("refused");
+    expect(await tenant.call().guests.invite({ address: "a+b@a.example" })).toBe("refused");
   });
 
   test("the service waits for Teams to follow the group, and does not add twice", async () => {

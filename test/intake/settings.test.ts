@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { entitlementOf, standingOf } from "../../domain/inbox/company-domains.ts";
+import { classifyDomain, entitlementOf } from "../../domain/inbox/company-domains.ts";
 import { faultsIn, settingsWith, TECHNOLOGY } from "./settings.ts";
 
 describe("a participant's domain", () => {
@@ -29,7 +29,7 @@ describe("a participant's domain", () => {
     ["ann@192.0.2.1", "generic", "192.0.2.1"],
     ["ann@fabrikam.example/../x", "generic", "fabrikam.example/../x"],
   ])("%s is %s", (address, kind, domain) => {
-    expect(standingOf(address, settings)).toEqual({ kind, domain });
+    expect(classifyDomain(address, settings)).toEqual({ kind, domain });
   });
 
   test.each([

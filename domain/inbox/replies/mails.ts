@@ -1,3 +1,4 @@
+import type { Question } from "../action-gates.ts";
 import type { FolderEntitlement } from "../company-domains.ts";
 import type { ImplementedGroup, WorkspaceSettings } from "../register.ts";
 import { type Block, type Line, list, paragraph } from "./blocks.ts";
@@ -104,6 +105,14 @@ export function folderReadyMail(
 export function whichGroupReply(settings: Voice & Pick<WorkspaceSettings, "groups">): string {
   const groups = [list(settings.groups.map(({ name }) => name))];
   return compose(settings, "whichGroup", { words: {}, parts: { groups } });
+}
+
+export function questionReply(
+  settings: Voice & Pick<WorkspaceSettings, "groups">,
+  question: Question,
+): string {
+  if (question === "group_unclear") return whichGroupReply(settings);
+  return fixedReply(settings, question === "addresses_missing" ? "writeOutAddresses" : "resendFromCompany");
 }
 
 export interface FilesOutcome {

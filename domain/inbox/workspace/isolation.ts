@@ -1,6 +1,6 @@
+import { describeChange, type SiteChange, type SitePlan } from "./changes.ts";
 import { type Assignment, type FolderFacts, named, roleOn, type SiteFacts } from "./facts.ts";
 import { type CompanyLayout, type FolderLayout, FULL_CONTROL, type SiteLayout } from "./layout.ts";
-import { describeStep, type Step, type Work } from "./steps.ts";
 
 /** What is left to do before a company's folder is that company's alone. No stages and no problems: it is. */
 export function companyFolderWork(
@@ -9,7 +9,7 @@ export function companyFolderWork(
   site: SiteFacts,
   folder: FolderFacts | undefined,
   staged?: FolderFacts,
-): Work {
+): SitePlan {
   const wanted = layout.company(domain);
   const { stages, problems } = folder ? folderWork(wanted, site, folder) : stagingWork(wanted, site, staged);
   const contributors = groupSteps(wanted.contributors, site);
@@ -22,7 +22,7 @@ export function companyFolderWork(
     problems: [
       ...unprepared.problems,
       ...[...unprepared.stages.flat(), ...contributors.filter((step) => step.do === "closeGroup")].map(
-        (step) => `An administrator must ${describeStep(step)}.`,
+        (step) => `An administrator must ${describeChange(step)}.`,
       ),
       ...problems,
     ],
@@ -34,7 +34,7 @@ function stagingWork(
   { stagingPath, path }: CompanyLayout,
   site: SiteFacts,
   staged: FolderFacts | undefined,
-): Work {
+): SitePlan {
   const { stages, problems } = folderWork({ path: stagingPath, grants: [] }, site, staged);
   const isolation = stages.filter(([step]) => step?.do !== "removeCreator");
   return { stages: [...isolation, [{ do: "moveFolder", path: stagingPath, to: path }]], problems };
@@ -46,7 +46,7 @@ export function siteWork(
   site: SiteFacts,
   hasLibrary: boolean,
   parent: FolderFacts | undefined,
-): Work {
+): SitePlan {
   const foundation = foundationOf(layout, site);
   const library = libraryWork(layout.library.name, hasLibrary);
   // Every company's group has Limited Access here, as the way to its own folder.
@@ -60,7 +60,7 @@ export function siteWork(
 }
 
 /** A library is found by its address, so one that would get another address than its name is not made. */
-function libraryWork(name: string, exists: boolean): Work {
+function libraryWork(name: string, exists: boolean): SitePlan {
   if (exists) return { stages: [], problems: [] };
   if (!name.includes("-")) return { stages: [[{ do: "createLibrary", name }]], problems: [] };
   const problem = `SharePoint leaves hyphens out of a new library's address, so "${name}" could not be found again. Take them out of inbox.workspace.library.`;
@@ -68,15 +68,15 @@ function libraryWork(name: string, exists: boolean): Work {
 }
 
 /** The setting, roles and groups that every folder relies on. No role can withhold sharing: only the site's setting does. */
-function foundationOf({ parent, customRoles }: SiteLayout, site: SiteFacts): Work {
-  const sharing: Step[] = site.membersCanShare ? [{ do: "stopSharing" }] : [];
+function foundationOf({ parent, customRoles }: SiteLayout, site: SiteFacts): SitePlan {
+  const sharing: SiteChange[] = site.membersCanShare ? [{ do: "stopSharing" }] : [];
   const lacking = [...new Set([...customRoles, ...parent.grants.map(({ role }) => role)])].filter(
     (role) => !roleOn(site, role),
   );
   const creatable = lacking.filter((role) => !role.isBuiltIn && !named(site.roles, role.name));
   const steps = [
     ...sharing,
-    ...creatable.map((role): Step => ({ do: "createRole", role })),
+    ...creatable.map((role): SiteChange => ({ do: "createRole", role })),
     ...parent.grants.flatMap(({ group }) => groupSteps(group, site)),
   ];
   return {
@@ -90,13 +90,17 @@ function foundationOf({ parent, customRoles }: SiteLayout, site: SiteFacts): Wor
   };
 }
 
-function groupSteps(group: string, site: SiteFacts): Step[] {
+function groupSteps(group: string, site: SiteFacts): SiteChange[] {
   const found = named(site.groups, group);
   if (found === undefined) return [{ do: "createGroup", group }];
   return found.isOpen ? [{ do: "closeGroup", group, groupId: found.id }] : [];
 }
 
-function folderWork({ path, grants }: FolderLayout, site: SiteFacts, folder: FolderFacts | undefined): Work {
+function folderWork(
+  { path, grants }: FolderLayout,
+  site: SiteFacts,
+  folder: FolderFacts | undefined,
+): SitePlan {
   const isIsolated = folder?.inherits === false;
   const held = isIsolated ? folder.assignments : [];
   const wanted = new Map(grants.map((grant) => [named(site.groups, grant.group)?.id, grant]));
@@ -117,7 +121,7 @@ function folderWork({ path, grants }: FolderLayout, site: SiteFacts, folder: Fol
     roles.some(({ isLimitedAccess }) => !isLimitedAccess);
   const foreign = others.filter((assignment) => !isCreators(assignment)).length;
 
-  const stages: Step[][] = [
+  const stages: SiteChange[][] = [
     folder ? [] : [{ do: "createFolder", path }],
     isIsolated ? [] : [{ do: "isolate", path }],
     missing.map((grant) => ({ do: "grant", path, ...grant })),

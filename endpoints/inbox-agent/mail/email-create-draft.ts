@@ -28,7 +28,6 @@ export const emailCreateDraft = writeTool({
   },
   output: { ...addressed, draftId: z.string().optional() },
   audited: ["format"],
-  leases: () => [],
 
   async plan({ account: from, text, format, ...target }, ports: AgentPorts) {
     const account = ports.mail.account(from);

@@ -13,7 +13,7 @@ import { holdSender, withOrigins } from "../reading.ts";
 import { account, addressed, freeText, TEXT_RULES } from "./fields.ts";
 import { anyMessageId, openMessage } from "./opening.ts";
 import type { AgentPorts } from "./ports.ts";
-import { compose, headOf, holdSending, requireAllowance } from "./sending.ts";
+import { compose, headOf, requireAllowance, sendingLease } from "./sending.ts";
 
 export const emailReply = writeTool({
   name: "email_reply",
@@ -28,14 +28,12 @@ export const emailReply = writeTool({
   input: { account, messageId: anyMessageId, ...freeText },
   output: { ...addressed, alreadySent: z.boolean() },
   audited: ["format"],
-  // Whose lease is needed shows only once the message has been read.
-  leases: () => [],
 
-  async plan({ account: address, messageId, text, format }, ports: AgentPorts) {
+  async plan({ account: address, messageId, text, format }, ports: AgentPorts, lease) {
     const account = ports.mail.account(address);
     const { message, caseNow } = await openMessage(messageId, account, ports);
-    await holdSender(message.from.address, ports);
-    await holdSending(account, ports);
+    await holdSender(message.from.address, { hold: lease });
+    await lease(sendingLease(account));
     const caseRecord = await caseNow();
     const heading = {
       to: message.from.address,

@@ -4,7 +4,7 @@ import { keyReused } from "../../../domain/mail/text.ts";
 import { writeTool } from "../../tool.ts";
 import { account, address, addressed, freeText, subject, TEXT_RULES } from "./fields.ts";
 import type { AgentPorts } from "./ports.ts";
-import { compose, headOf, holdSending, requireAllowance } from "./sending.ts";
+import { compose, headOf, requireAllowance, sendingLease } from "./sending.ts";
 
 const idempotencyKey = z
   .string()
@@ -26,14 +26,13 @@ export const emailSend = writeTool({
   input: { account, to: address, subject, ...freeText, idempotencyKey },
   output: { ...addressed, alreadySent: z.boolean() },
   audited: ["format"],
-  leases: () => [],
+  leases: ({ account }, { mail }: AgentPorts) => [sendingLease(mail.account(account))],
 
   async plan({ account: from, idempotencyKey: name, ...content }, ports: AgentPorts) {
     const account = ports.mail.account(from);
     // Callers choose their keys without knowing each other's.
     const key = ["send", ports.callerId, ports.mail.agent, name];
     const composed = compose({ ...content, key, purpose: "free_text" }, account, ports);
-    await holdSending(account, ports);
     const earlier = await account.outbox.progressOf(composed.mail);
     if (earlier && !earlier.isSameMail) throw keyReused();
     if (earlier?.handedOverAt === undefined) await requireAllowance(account, ports);

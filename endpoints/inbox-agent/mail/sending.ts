@@ -37,8 +37,8 @@ export function headOf({ from, to, subject }: Letter): Pick<Letter, "from" | "to
 }
 
 /** One call at a time sends from a mailbox, so that calls in several processes cannot pass its cap together. */
-export function holdSending({ address }: Account, ports: AgentPorts): Promise<void> {
-  return ports.hold(`sending from ${address}`);
+export function sendingLease({ address }: Account): string {
+  return `sending from ${address}`;
 }
 
 export async function requireAllowance({ outbox }: Account, { mail, now }: AgentPorts): Promise<void> {

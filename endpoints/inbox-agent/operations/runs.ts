@@ -1,8 +1,6 @@
 import { type Call, overdueReason, resumablePlans, withProgress } from "../../../domain/inbox/case.ts";
 import type { Summary } from "../../../domain/inbox/message.ts";
-import { leaveForPerson } from "../actions/detours.ts";
-import { openCase } from "../actions/request.ts";
-import { checkpoint } from "../actions/work.ts";
+import { checkpoint, openCase, sendToReview } from "../cases.ts";
 import { needsHandling, type Unsettled, unsettledMail } from "../pending.ts";
 import type { InboxPorts } from "../ports.ts";
 import { holdSender } from "../reading.ts";
@@ -63,9 +61,9 @@ export async function endRun(
 
 /** Sends an overdue message to manual review. It takes the sender's lease, so give each message its own session. */
 export async function escalate(messageId: string, ports: InboxPorts): Promise<void> {
-  const opened = await openCase(messageId, ports);
+  const opened = await openCase(messageId, ports, ports.hold);
   const reason = overdueReason(opened.caseRecord, ports.now());
-  if (reason) await leaveForPerson(opened, "run", reason, ports);
+  if (reason) await sendToReview(opened, "run", reason, ports);
 }
 
 /** Gives a message the category of its case. It takes the sender's lease too. */

@@ -1,4 +1,3 @@
-import type { ReviewItem } from "../../../endpoints/inbox-agent/operations/review.ts";
 import {
   activate,
   actOnCase,
@@ -8,6 +7,7 @@ import {
   resend,
 } from "../../operator/inbox.ts";
 import { preflight } from "../../operator/preflight.ts";
+import type { ReviewItem } from "../../operator/review.ts";
 import { type ReportOptions, withRuntime } from "../options.ts";
 import { print, printable, printJson } from "../output.ts";
 

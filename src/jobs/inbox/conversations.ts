@@ -5,7 +5,7 @@ import type { Mode } from "../../../domain/access/modes.ts";
 import type { Call } from "../../../domain/inbox/case.ts";
 import { conversationPrompt, type PendingRow } from "../../../domain/runs/prompt.ts";
 import { INBOX_AGENT, type Run } from "../../../domain/runs/run.ts";
-import { earlierCase } from "../../../endpoints/inbox-agent/actions/earlier.ts";
+import { earlierCase } from "../../../endpoints/inbox-agent/cases.ts";
 import type { Unsettled } from "../../../endpoints/inbox-agent/pending.ts";
 import type { InboxPorts } from "../../../endpoints/inbox-agent/ports.ts";
 import { SKILL_FOLDER } from "../../config/harness.ts";

@@ -1,11 +1,11 @@
 import { isAboutToExpire, owedWindow } from "../../../domain/mail/digest.ts";
 import { approvalNotice, digestNotice } from "../../../domain/mail/notices.ts";
-import { casesForReview } from "../../../endpoints/inbox-agent/operations/review.ts";
 import type { InboxConfig } from "../../../endpoints/inbox-agent/settings.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Runtime } from "../../server/runtime.ts";
 import { inboxLedger } from "../../store/inbox/ledger.ts";
 import { inboxNotes } from "../../store/inbox/notes.ts";
+import { casesForReview } from "../../store/inbox/review-list.ts";
 import { awaitedApprovals, failedRunsIn } from "../../store/notices.ts";
 import { readSetting, saveSetting } from "../../store/settings.ts";
 import type { Job } from "../jobs.ts";

@@ -32,19 +32,6 @@ export function connect({ config, network }: Reach, session: Session, names: Wor
   };
 }
 
-/** Reads once for each key, however many parts of the call ask. */
-export function oncePer<Subject, Value>(
-  keyOf: (subject: Subject) => string,
-  read: (subject: Subject) => Value,
-): (subject: Subject) => Value {
-  const known = new Map<string, Value>();
-  return (subject) => {
-    const value = known.get(keyOf(subject)) ?? read(subject);
-    known.set(keyOf(subject), value);
-    return value;
-  };
-}
-
 export function encodedPath(path: string): string {
   return path.split("/").map(encodeURIComponent).join("/");
 }

@@ -2,7 +2,7 @@ import type { Files } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { allOf } from "../odata.ts";
 import type { Connection } from "./connection.ts";
 import type { Item, Library } from "./library.ts";
-import { brieflyPolling, notDone } from "./settling.ts";
+import { brieflyPolling, notDone } from "./polling.ts";
 
 /** How far below a company's folder a stored file is still looked for. */
 const DEEPEST_SUBFOLDER = 10;

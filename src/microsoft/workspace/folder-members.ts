@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { allFinished } from "../../../endpoints/inbox-agent/all-finished.ts";
+import { allFinished } from "../../../endpoints/inbox-agent/concurrency.ts";
 import type {
   Account,
   CompanyFolder,
@@ -8,7 +8,7 @@ import type {
 import { allOf } from "../odata.ts";
 import type { Connection } from "./connection.ts";
 import type { Directory } from "./guests.ts";
-import { admitTo, notDone } from "./settling.ts";
+import { admitTo, notDone } from "./polling.ts";
 
 const PERSON_CLAIM = "i:0#.f|membership|";
 

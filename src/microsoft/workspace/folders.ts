@@ -1,15 +1,16 @@
 import type { ImplementedGroup } from "../../../domain/inbox/register.ts";
+import { describeChange } from "../../../domain/inbox/workspace/changes.ts";
 import { named, type SiteFacts, type SiteGroup } from "../../../domain/inbox/workspace/facts.ts";
 import { companyFolderWork } from "../../../domain/inbox/workspace/isolation.ts";
 import { layoutOf } from "../../../domain/inbox/workspace/layout.ts";
-import { describeStep } from "../../../domain/inbox/workspace/steps.ts";
 import { failed } from "../../../domain/tool-error.ts";
+import { oncePerKey } from "../../../endpoints/inbox-agent/concurrency.ts";
 import type { CompanyFolders, FolderState } from "../../../endpoints/inbox-agent/workspace-ports.ts";
-import { type Connection, encodedPath, oncePer } from "./connection.ts";
+import { type Connection, encodedPath } from "./connection.ts";
 import { folderMembers } from "./folder-members.ts";
 import type { Directory } from "./guests.ts";
 import { readFolder, readGroups, readSite } from "./site-reading.ts";
-import { carryOut, type Survey } from "./site-writing.ts";
+import { applyChanges, type Survey } from "./site-writing.ts";
 
 interface FolderSurvey extends Survey {
   readonly exists: boolean;
@@ -17,15 +18,12 @@ interface FolderSurvey extends Survey {
 
 export function companyFolders(connection: Connection, directory: Directory): CompanyFolders {
   const { session, names } = connection;
-  const siteFacts = oncePer(
-    (siteUrl: string) => siteUrl,
-    (siteUrl) => readSite(connection.site(siteUrl)),
-  );
+  const siteFacts = oncePerKey<SiteFacts>();
   /** The groups that this call has made, which its first reading of their site does not show. */
   const made = new Map<string, SiteGroup>();
 
   async function siteWith(siteUrl: string, contributors: string, mayBeNew: boolean): Promise<SiteFacts> {
-    const facts = await siteFacts(siteUrl);
+    const facts = await siteFacts(siteUrl, () => readSite(connection.site(siteUrl)));
     if (named(facts.groups, contributors)) return facts;
     const key = `${siteUrl} ${contributors}`;
     const group =
@@ -64,7 +62,7 @@ export function companyFolders(connection: Connection, directory: Directory): Co
     if (stages.length > 0 || contributorsId === undefined || indexUsersId === undefined) {
       return {
         state: "unfinished",
-        problems: stages.flat().map((step) => `An administrator must ${describeStep(step)}.`),
+        problems: stages.flat().map((step) => `An administrator must ${describeChange(step)}.`),
       };
     }
     const url = new URL(group.siteUrl).origin + encodedPath(path);
@@ -79,7 +77,7 @@ export function companyFolders(connection: Connection, directory: Directory): Co
     async ensure(group, domain) {
       const first = await survey(group, domain);
       const again = (): Promise<FolderSurvey> => survey(group, domain, true);
-      const { found, done } = await carryOut(connection.site(group.siteUrl), first, again);
+      const { found, done } = await applyChanges(connection.site(group.siteUrl), first, again);
       const state = stateOf(group, domain, found);
       if (state.state !== "ready") {
         const { problems } = found;

@@ -1,13 +1,13 @@
 import type { ImplementedGroup } from "../../../domain/inbox/register.ts";
+import { describeChange } from "../../../domain/inbox/workspace/changes.ts";
 import { named } from "../../../domain/inbox/workspace/facts.ts";
 import { siteWork } from "../../../domain/inbox/workspace/isolation.ts";
 import { layoutOf } from "../../../domain/inbox/workspace/layout.ts";
-import { describeStep } from "../../../domain/inbox/workspace/steps.ts";
 import { allOf, pathLiteral } from "../odata.ts";
 import { ifFound } from "../requests.ts";
 import type { Connection } from "./connection.ts";
 import { readFolder, readSite } from "./site-reading.ts";
-import { carryOut, type Survey } from "./site-writing.ts";
+import { applyChanges, type Survey } from "./site-writing.ts";
 
 export interface Preparation {
   /** What was done, or in a dry run what would be. */
@@ -23,12 +23,12 @@ export async function prepareGroupSite(
   { dryRun }: { readonly dryRun: boolean },
 ): Promise<Preparation> {
   const first = await survey(connection, group);
-  if (dryRun) return { steps: first.stages.flat().map(describeStep), problems: first.problems };
-  const { found, done } = await carryOut(connection.site(group.siteUrl), first, () =>
+  if (dryRun) return { steps: first.stages.flat().map(describeChange), problems: first.problems };
+  const { found, done } = await applyChanges(connection.site(group.siteUrl), first, () =>
     survey(connection, group),
   );
   if (done.length > 0) connection.session.written.push(`site:${group.id}`);
-  return { steps: done.map(describeStep), problems: found.problems };
+  return { steps: done.map(describeChange), problems: found.problems };
 }
 
 /** Everything about a group's site and Team that differs from the register, each with its remedy. Only reads. */
@@ -43,7 +43,7 @@ export async function checkWorkspace(connection: Connection, group: ImplementedG
     ...site.problems,
     ...site.stages
       .flat()
-      .map((step) => `Run "gatehouse setup --group ${group.id}" to ${describeStep(step)}.`),
+      .map((step) => `Run "gatehouse setup --group ${group.id}" to ${describeChange(step)}.`),
   ];
   const ofTeam = team &&
     channels && [

@@ -5,7 +5,7 @@ import type { Account, Guests } from "../../../endpoints/inbox-agent/workspace-p
 import { literal, withQuery } from "../odata.ts";
 import { ifFound } from "../requests.ts";
 import type { Connection } from "./connection.ts";
-import { brieflyPolling, notDone } from "./settling.ts";
+import { brieflyPolling, notDone } from "./polling.ts";
 
 type Found = Pick<User, "mail" | "userType" | "externalUserState"> & {
   id: string;

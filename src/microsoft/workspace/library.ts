@@ -1,8 +1,9 @@
 import { failed } from "../../../domain/tool-error.ts";
+import { oncePerKey } from "../../../endpoints/inbox-agent/concurrency.ts";
 import type { CompanyFolder } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { allOf } from "../odata.ts";
 import { ifFound } from "../requests.ts";
-import { type Connection, encodedPath, oncePer } from "./connection.ts";
+import { type Connection, encodedPath } from "./connection.ts";
 
 export interface Item {
   readonly id: string;
@@ -22,9 +23,9 @@ export interface Library {
 }
 
 export function library({ graph, names }: Connection): Library {
-  const driveOf = oncePer(
-    (siteUrl: string) => siteUrl,
-    async (siteUrl) => {
+  const once = oncePerKey<string>();
+  const driveOf = (siteUrl: string): Promise<string> =>
+    once(siteUrl, async () => {
       const { hostname, pathname } = new URL(siteUrl);
       const { id } = await graph.get<{ id: string }>(`sites/${hostname}:${pathname}?$select=id`);
       const drives = await allOf(
@@ -37,8 +38,7 @@ export function library({ graph, names }: Connection): Library {
         "workspace_not_ready",
         `The site has no library "${names.library}". An administrator must run setup.`,
       );
-    },
-  );
+    });
 
   return {
     byId: async ({ group }, itemId) => `${await driveOf(group.siteUrl)}/items/${encodeURIComponent(itemId)}`,

@@ -1,10 +1,10 @@
+import { describeChange, type SiteChange, type SitePlan } from "../../../domain/inbox/workspace/changes.ts";
 import { named, roleOn, type SiteFacts } from "../../../domain/inbox/workspace/facts.ts";
-import { describeStep, type Step, type Work } from "../../../domain/inbox/workspace/steps.ts";
-import { allFinished } from "../../../endpoints/inbox-agent/all-finished.ts";
+import { allFinished } from "../../../endpoints/inbox-agent/concurrency.ts";
 import { literal, withQuery } from "../odata.ts";
 import type { Request, Service } from "../service.ts";
 import type { UpstreamCause } from "../upstream-failure.ts";
-import { notDone } from "./settling.ts";
+import { notDone } from "./polling.ts";
 import { folderAt, folderItem } from "./site-reading.ts";
 
 const DOCUMENT_LIBRARY = 101;
@@ -13,7 +13,7 @@ const CLOSED_GROUP = { AllowMembersEditMembership: false, AutoAcceptRequestToJoi
 /** A folder that inherits is open to whoever can open the one above. It is empty, but that must not last. */
 const MOST_TRIES_TO_ISOLATE = 3;
 
-export interface Survey extends Work {
+export interface Survey extends SitePlan {
   readonly site: SiteFacts;
 }
 
@@ -21,14 +21,14 @@ export interface Survey extends Work {
  * Does what is left and looks again, until nothing is left or there is a problem. What counts is what is read back:
  * SharePoint reports ordinary refusals as server errors, and an error can follow a write that succeeded.
  */
-export async function carryOut<Found extends Survey>(
+export async function applyChanges<Found extends Survey>(
   site: Service,
   first: Found,
   survey: () => Promise<Found>,
-): Promise<{ readonly found: Found; readonly done: readonly Step[] }> {
-  const sent = new Map<string, { step: Step; tries: number; cause?: UpstreamCause | undefined }>();
-  const send = async (step: Step, facts: SiteFacts): Promise<boolean> => {
-    const action = describeStep(step);
+): Promise<{ readonly found: Found; readonly done: readonly SiteChange[] }> {
+  const sent = new Map<string, { step: SiteChange; tries: number; cause?: UpstreamCause | undefined }>();
+  const send = async (step: SiteChange, facts: SiteFacts): Promise<boolean> => {
+    const action = describeChange(step);
     const key = step.do === "removeCreator" ? `${action} ${step.principalId}` : action;
     const { tries = 0, cause } = sent.get(key) ?? {};
     if (tries === (step.do === "isolate" ? MOST_TRIES_TO_ISOLATE : 1)) throw notDone(action, cause);
@@ -50,7 +50,7 @@ export async function carryOut<Found extends Survey>(
   }
 }
 
-function requestFor(step: Step, facts: SiteFacts): Omit<Request, "method"> {
+function requestFor(step: SiteChange, facts: SiteFacts): Omit<Request, "method"> {
   switch (step.do) {
     case "stopSharing":
       return { path: "web", headers: MERGE, body: { MembersCanShare: false } };
@@ -81,7 +81,7 @@ function requestFor(step: Step, facts: SiteFacts): Omit<Request, "method"> {
       return { path: folderAt(step.path, "moveToUsingPath(DecodedUrl=@to)", { "@to": literal(step.to) }) };
     case "grant": {
       const [group, role] = [named(facts.groups, step.group), roleOn(facts, step.role)];
-      if (!group || !role) throw notDone(describeStep(step), undefined);
+      if (!group || !role) throw notDone(describeChange(step), undefined);
       return { path: assignment(step.path, "add", group.id, role.id) };
     }
     case "removeCreator":

@@ -1,11 +1,11 @@
 import type { AadUserConversationMember } from "@microsoft/microsoft-graph-types";
 import { z } from "zod";
 import type { ImplementedGroup } from "../../../domain/inbox/register.ts";
-import { allFinished } from "../../../endpoints/inbox-agent/all-finished.ts";
+import { allFinished, oncePerKey } from "../../../endpoints/inbox-agent/concurrency.ts";
 import type { Account, TeamMember, Teams } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { allOf } from "../odata.ts";
-import { type Connection, oncePer } from "./connection.ts";
-import { admitTo, notDone } from "./settling.ts";
+import { type Connection } from "./connection.ts";
+import { admitTo, notDone } from "./polling.ts";
 
 const bulkResult = z.object({
   value: z.array(z.object({ userId: z.string().nullish(), error: z.object({ code: z.string() }).nullish() })),
@@ -89,13 +89,12 @@ export function teams({ session, graph, graphUrl, tenantId }: Connection): Teams
     return unknown.flat();
   }
 
+  const teamOf = oncePerKey<{ webUrl: string }>();
   const add = session.identity === "service" ? addToGroup : addToTeam;
   return {
     members,
-    link: oncePer(
-      ({ teamId }) => teamId,
-      async ({ teamId }) => (await graph.get<{ webUrl: string }>(`teams/${teamId}?$select=webUrl`)).webUrl,
-    ),
+    link: async ({ teamId }) =>
+      (await teamOf(teamId, () => graph.get(`teams/${teamId}?$select=webUrl`))).webUrl,
     async add(group, accounts) {
       const last = lastRead.get(group.teamId);
       const roster = {

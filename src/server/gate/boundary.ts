@@ -11,6 +11,7 @@ export function toToolError(error: unknown, hasSentWrite: boolean): ToolError {
       "outcome_unknown",
       "The call broke off after it had begun to write, so some changes may have been made. " +
         "Repeating it is safe: it does only what is still missing.",
+      error instanceof ToolError ? error.details : {},
     );
   }
   return error instanceof ToolError

@@ -96,11 +96,11 @@ export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: Ga
       if (ruling.mode === "ask") await approve(null);
       return accepted.run(ports);
     }
-    if (accepted.dryRun) return { dryRun: true, ...(await accepted.plan(ports)).preview() };
+    if (accepted.dryRun) return { dryRun: true, ...(await accepted.plan(ports, async () => {})).preview() };
 
     // Taken in one order by everyone, so two calls cannot each hold what the other waits for.
     for (const name of accepted.leases(ports).toSorted()) await session.hold(name);
-    const planned = await accepted.plan(ports);
+    const planned = await accepted.plan(ports, session.hold);
     // Waiting for leases and planning take time, in which the run may have been cancelled.
     if (caller.run?.attempt && !(await isUnderWay(runtime.store, caller.run))) throw runEnded();
     if (planned.approval === "always" || (planned.approval === "by_mode" && ruling.mode === "ask")) {

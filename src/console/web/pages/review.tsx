@@ -1,6 +1,6 @@
 import { ExternalLink, Inbox } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { ReviewItem } from "../../../../endpoints/inbox-agent/operations/review.ts";
+import type { ReviewItem } from "../../../operator/review.ts";
 import { type Input, useAction, useAttention, useReading } from "../api.ts";
 import { Choice, Confirm, Field, Refresh, useParameter } from "../parts/controls.tsx";
 import { Card, Page } from "../parts/page.tsx";

@@ -29,7 +29,7 @@ export async function guestCheck(bench: Bench, address: string): Promise<Observe
       `${address} is in the directory already. Delete that guest in Entra, or give another --guest.`,
     );
   }
-  const guest = await ports.guests.invite({ address }, group);
+  const guest = await ports.guests.invite({ address });
   if (guest === "refused") {
     return problem(`Entra refused to invite ${address}. Check its External collaboration settings.`);
   }

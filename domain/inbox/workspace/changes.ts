@@ -1,7 +1,7 @@
 import type { Grant, Role } from "./layout.ts";
 
 /** One write to a site. */
-export type Step =
+export type SiteChange =
   | { readonly do: "stopSharing" }
   | { readonly do: "createRole"; readonly role: Role }
   | { readonly do: "createGroup"; readonly group: string }
@@ -18,15 +18,15 @@ export type Step =
     };
 
 /** What stands between something and its layout. */
-export interface Work {
+export interface SitePlan {
   /** In stages. The steps of a stage can run together, and each stage needs the one before. */
-  readonly stages: readonly (readonly Step[])[];
+  readonly stages: readonly (readonly SiteChange[])[];
   /** What only a person should put right, because it would take away access that someone gave. */
   readonly problems: readonly string[];
 }
 
 /** To follow "could not" or "has yet to". It names no person. */
-export function describeStep(step: Step): string {
+export function describeChange(step: SiteChange): string {
   switch (step.do) {
     case "stopSharing":
       return "turn off sharing by site members";

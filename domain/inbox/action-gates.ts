@@ -1,7 +1,7 @@
 import { UNCONFIRMED_ADVICE } from "../mail/unconfirmed.ts";
 import { type Details, refused, ToolError } from "../tool-error.ts";
 
-/** Every action passes these in order, inside one call. A gate that fails stops all that follow. */
+/** The checks and stages of an inbox action. An action runs those that apply to it, and stops at the first that fails. */
 export const GATES = [
   "content_firewall",
   "requester_authority",
@@ -16,17 +16,18 @@ export const GATES = [
 
 export type Gate = (typeof GATES)[number];
 
-export function gatesBefore(gate: Gate): Gate[] {
-  return GATES.slice(0, GATES.indexOf(gate));
-}
-
-export function stoppedAt(gate: Gate): Details {
-  return { gatesPassed: gatesBefore(gate), stoppedAt: gate };
+/** The gates that ran and passed, in order, and the one that stopped the call if any did. */
+export function gateReport(
+  passed: ReadonlySet<Gate>,
+  stoppedAt?: Gate,
+): { gatesPassed: Gate[]; stoppedAt?: Gate } {
+  const gatesPassed = GATES.filter((gate) => passed.has(gate) && gate !== stoppedAt);
+  return stoppedAt ? { gatesPassed, stoppedAt } : { gatesPassed };
 }
 
 /** The call was wrong. The message is left as it was, for a corrected call. */
 export function refusedAt(gate: Gate, code: string, message: string): ToolError {
-  return refused(code, message, stoppedAt(gate));
+  return refused(code, message, { stoppedAt: gate });
 }
 
 /** Why a message needs a person, in words for the agent and the operator alike. */
@@ -60,7 +61,7 @@ export class NeedsPerson extends ToolError {
 
   constructor(gate: Gate, reason: ReviewReason, details: Details = {}) {
     const message = `${REVIEW_REASONS[reason]} This is a case for manual review: go on to the next message.`;
-    super("refused", reason, message, { ...details, manualReview: true, ...stoppedAt(gate) });
+    super("refused", reason, message, { ...details, manualReview: true, stoppedAt: gate });
     this.reason = reason;
   }
 }
@@ -79,7 +80,7 @@ export class NeedsRequester extends ToolError {
 
   constructor(gate: Gate, question: Question) {
     const message = `Nothing was provisioned. The requester is asked ${QUESTIONS[question]}; their answer will come as a new message.`;
-    super("waiting", question, message, stoppedAt(gate));
+    super("waiting", question, message, { stoppedAt: gate });
     this.question = question;
   }
 }

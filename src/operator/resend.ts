@@ -1,9 +1,8 @@
-import { isImplemented } from "../../../domain/inbox/register.ts";
-import { refused } from "../../../domain/tool-error.ts";
-import { planFolder } from "../actions/membership-plan.ts";
-import { invite } from "../actions/membership-writes.ts";
-import { isOnRoster } from "../actions/targets.ts";
-import type { InboxPorts } from "../ports.ts";
+import { isImplemented } from "../../domain/inbox/register.ts";
+import { refused } from "../../domain/tool-error.ts";
+import { isOnRoster } from "../../endpoints/inbox-agent/groups.ts";
+import { planFolder, sendInvitation } from "../../endpoints/inbox-agent/membership.ts";
+import type { InboxPorts } from "../../endpoints/inbox-agent/ports.ts";
 
 /** Sends a member their invitation again, with a fresh link if they have yet to accept. It grants nothing. */
 export async function resendInvitation(groupId: string, written: string, ports: InboxPorts): Promise<void> {
@@ -26,13 +25,12 @@ export async function resendInvitation(groupId: string, written: string, ports: 
   const found = accounts.find((account) => isOnRoster(roster, "", [account]));
   if (found === undefined)
     throw refused("not_found", `Nobody with that address is on the ${group.name} Team.`);
-  const account = found.isPending ? await workspace.guests.invite(person, group) : found;
+  const account = found.isPending ? await workspace.guests.invite(person) : found;
   if (account === "refused") throw refused("not_invitable", "Microsoft gives no new link for that address.");
 
   const { folder, entitlement } = await planFolder(person.address, group, ports);
   const hasAccess = folder !== undefined && (await workspace.folders.hasMember(folder, account));
-  const round = ports.now();
-  await invite({ person, group, account, entitlement, folder: hasAccess ? folder : undefined }, round, ports);
-  await notes.set("invitation", [group.id, person.address], { round, sentAt: ports.now() }, "lasting");
+  const invitee = { person, group, account, entitlement, folder: hasAccess ? folder : undefined };
+  await sendInvitation(invitee, ports.now(), ports);
   await notes.remove("guest", [person.address]);
 }

@@ -1,9 +1,9 @@
-import { isPassedOver, type Verdict, verdictUnopened } from "../../../domain/inbox/attachments/verdict.ts";
-import type { Case } from "../../../domain/inbox/case.ts";
-import { refusedAt } from "../../../domain/inbox/gates.ts";
-import type { Message } from "../../../domain/inbox/message.ts";
-import { confirmPassage } from "../../../domain/inbox/passage.ts";
-import type { InboxPorts } from "../ports.ts";
+import { refusedAt } from "../../domain/inbox/action-gates.ts";
+import { isPassedOver, type Verdict, verdictUnopened } from "../../domain/inbox/attachments/verdict.ts";
+import type { Case } from "../../domain/inbox/case.ts";
+import type { Message } from "../../domain/inbox/message.ts";
+import { confirmPassage } from "../../domain/inbox/passage.ts";
+import type { InboxPorts } from "./ports.ts";
 import { allEvidence, type Request } from "./request.ts";
 
 /** An attachment or a passage of text that the requester sent. */

@@ -9,7 +9,7 @@ import { teams } from "./teams.ts";
  * What keeps the acting account from managing a group's site and Team, each with its remedy. `userId` is absent
  * under the server's own identity. A site or Team that is not there at all is left to `checkWorkspace`.
  */
-export async function standingProblems(
+export async function accountAccessProblems(
   connection: Connection,
   group: ImplementedGroup,
   userId: string | undefined,

@@ -1,0 +1,238 @@
+import { DAY_MS } from "../../domain/contracts/day.ts";
+import { NeedsPerson } from "../../domain/inbox/action-gates.ts";
+import type { StepRecord } from "../../domain/inbox/case.ts";
+import { classifyDomain, entitlementOf, type FolderEntitlement } from "../../domain/inbox/company-domains.ts";
+import { domainOf, type Person } from "../../domain/inbox/message.ts";
+import type { ImplementedGroup } from "../../domain/inbox/register.ts";
+import { folderReadyMail, invitationMail } from "../../domain/inbox/replies/mails.ts";
+import { allFinished, oncePerKey } from "./concurrency.ts";
+import { isOnRoster, type Memberships } from "./groups.ts";
+import type { InboxPorts, NoteKinds } from "./ports.ts";
+import type { Account, Admission, CompanyFolder } from "./workspace-ports.ts";
+
+/** Adding people to a group's Team and folders: one planning read, then the writes in order. All are idempotent. */
+
+/** One person for one group. */
+export interface Participant {
+  readonly key: string;
+  readonly person: Person;
+  readonly group: ImplementedGroup;
+  /** What an earlier call on this message recorded. */
+  readonly prior: StepRecord | undefined;
+}
+
+interface FolderPlan {
+  readonly domain: string;
+  readonly entitlement: FolderEntitlement;
+  /** Absent while it has yet to be created or finished. */
+  readonly folder: CompanyFolder | undefined;
+}
+
+/** What a participant needs, given what Microsoft shows now. */
+export interface Addition extends Participant, FolderPlan {
+  readonly account: Account | undefined;
+  readonly result: "added" | "already_member";
+  /** Set if they must be sent an invitation. */
+  readonly invitation: NoteKinds["invitation"] | undefined;
+}
+
+/** An addition whose account exists. */
+interface Member extends Addition {
+  readonly account: Account & { readonly redeemUrl?: string };
+}
+
+/** The longest that the directory or a roster lags. Someone who is missing after that has been removed. */
+const LONGEST_LAG_MS = DAY_MS;
+
+/** Reads each account and folder once, all in parallel. `round` names the invitations that this request causes. */
+export function planAdditions(
+  participants: readonly Participant[],
+  rosters: Memberships["rosters"],
+  round: string,
+  ports: InboxPorts,
+): Promise<Addition[]> {
+  const accountOf = oncePerKey<Account | undefined>();
+  const folderOf = oncePerKey<FolderPlan>();
+
+  async function plan(participant: Participant): Promise<Addition> {
+    const { person, group, prior } = participant;
+    const { domain } = classifyDomain(person.address, ports.settings);
+    const [account, folderPlan, noted] = await Promise.all([
+      accountOf(person.address, () => findAccount(person.address, ports)),
+      folderOf(`${group.id} ${domain}`, () => planFolder(person.address, group, ports)),
+      ports.notes.get("invitation", [group.id, person.address]),
+    ]);
+    const found = { ...participant, ...folderPlan, account };
+    const isMember = isOnRoster(rosters.get(group.id) ?? [], person.address, account ? [account] : []);
+    if (prior?.isReported) {
+      // Only the folder is left to do. Someone whom an owner has removed since then does not get it.
+      const entitlement = isMember && account ? folderPlan.entitlement : "team_only";
+      const result = prior.result === "added" ? "added" : "already_member";
+      return { ...found, entitlement, result, invitation: undefined };
+    }
+
+    const isUnsent = noted !== undefined && noted.sentAt === undefined;
+    const isNew = !isMember && !isRecent(noted?.sentAt, ports);
+    const invitation = isUnsent ? noted : isNew ? { round } : undefined;
+    const result = invitation || !isMember || prior?.result === "added" ? "added" : "already_member";
+    return { ...found, result, invitation };
+  }
+
+  return Promise.all(participants.map(plan));
+}
+
+function isRecent(time: string | undefined, { now }: InboxPorts): boolean {
+  return time !== undefined && Date.parse(now()) - Date.parse(time) < LONGEST_LAG_MS;
+}
+
+async function findAccount(address: string, { workspace }: InboxPorts): Promise<Account | undefined> {
+  const [account, ...others] = await workspace.guests.find(address);
+  if (others.length > 0) throw new NeedsPerson("precondition_readback", "ambiguous_account");
+  return account;
+}
+
+export async function planFolder(
+  address: string,
+  group: ImplementedGroup,
+  { settings, notes, workspace }: InboxPorts,
+): Promise<FolderPlan> {
+  const classified = classifyDomain(address, settings);
+  const { domain } = classified;
+  // The tenant's own staff get no company folder, unless the configuration lists their domain.
+  const isStaff = settings.ownDomains.includes(domainOf(address));
+  const isCompany = isStaff ? false : await notes.get("isCompany", [domain]);
+  if (entitlementOf(classified, { hasFolder: true, isCompany }, settings) === "team_only") {
+    return { domain, entitlement: "team_only", folder: undefined };
+  }
+
+  const found = await workspace.folders.inspect(group, domain);
+  const isOursToFinish = found.state === "unfinished" && (await notes.get("folderBegun", [group.id, domain]));
+  if ("problems" in found && !isOursToFinish) {
+    throw new NeedsPerson("precondition_readback", "folder_unsafe", { problems: found.problems });
+  }
+  return {
+    domain,
+    entitlement: entitlementOf(classified, { hasFolder: found.state !== "absent", isCompany }, settings),
+    folder: found.state === "ready" ? found.folder : undefined,
+  };
+}
+
+/** Invites whoever has no account, or needs a link to accept theirs. Those whom Microsoft refuses are left out. */
+export async function createGuests(additions: readonly Addition[], ports: InboxPorts): Promise<Member[]> {
+  const { notes, workspace, settings } = ports;
+  const guestOf = oncePerKey<Member["account"] | undefined>();
+
+  async function invite({ person, account }: Addition): Promise<Member["account"] | undefined> {
+    const noted = await notes.get("guest", [person.address]);
+    if (noted && (account ? account.id === noted.id : isRecent(noted.invitedAt, ports))) return noted;
+    if (account === undefined && settings.ownDomains.includes(domainOf(person.address))) return undefined;
+    const guest = await workspace.guests.invite(person);
+    if (guest === "refused") return undefined;
+    await notes.set("guest", [person.address], { ...guest, invitedAt: ports.now() }, "temporary");
+    return guest;
+  }
+
+  const members = await allFinished(
+    additions.map(async (addition) => {
+      const { person, account: found, invitation, prior } = addition;
+      const needsLink = !prior?.isReported && (found === undefined || (found.isPending && invitation));
+      const account = needsLink ? await guestOf(person.address, () => invite(addition)) : found;
+      return account ? [{ ...addition, account }] : [];
+    }),
+  );
+  return members.flat();
+}
+
+export function createFolders(
+  members: readonly Member[],
+  { notes, workspace }: InboxPorts,
+): Promise<Member[]> {
+  const folderOf = oncePerKey<CompanyFolder>();
+
+  async function create({ group, domain }: Member): Promise<CompanyFolder> {
+    // Without this note, a half-made folder looks like one that someone has tampered with.
+    await notes.set("folderBegun", [group.id, domain], true, "lasting");
+    const folder = await workspace.folders.ensure(group, domain);
+    await notes.remove("folderBegun", [group.id, domain]);
+    return folder;
+  }
+
+  return allFinished(
+    members.map(async (member) => {
+      const { entitlement, folder, group, domain } = member;
+      if (entitlement !== "folder") return { ...member, folder: undefined };
+      return { ...member, folder: folder ?? (await folderOf(`${group.id} ${domain}`, () => create(member))) };
+    }),
+  );
+}
+
+/** Returns the members whom their Team's roster shows afterwards. */
+export async function addToTeams(members: readonly Member[], ports: InboxPorts): Promise<Member[]> {
+  // Noted first, because once they are on the Team they look like existing members, who get no invitation.
+  for (const { group, person, invitation } of members) {
+    if (invitation) await ports.notes.set("invitation", [group.id, person.address], invitation, "lasting");
+  }
+  const teamOf = ({ result, prior, group }: Member): ImplementedGroup | undefined =>
+    result === "added" && !prior?.isReported ? group : undefined;
+  return addInBatches(members, teamOf, ports.workspace.teams.add);
+}
+
+/** Returns the members whom their folder's site groups show afterwards, and those who get no folder. */
+export function addToFolders(members: readonly Member[], ports: InboxPorts): Promise<Member[]> {
+  return addInBatches(members, ({ folder }) => folder, ports.workspace.folders.admit);
+}
+
+async function addInBatches<Target>(
+  members: readonly Member[],
+  targetOf: (member: Member) => Target | undefined,
+  add: (target: Target, accounts: readonly Account[]) => Promise<Admission>,
+): Promise<Member[]> {
+  const targets = [...new Set(members.map(targetOf))].filter((target) => target !== undefined);
+  const lagging = await allFinished(
+    targets.map(async (target) => {
+      const batch = members.filter((member) => targetOf(member) === target);
+      const accounts = batch.map(({ account }) => account);
+      const { admitted } = await add(target, accounts);
+      return batch.filter(({ account }) => !admitted.includes(account.id));
+    }),
+  );
+  return members.filter((member) => !lagging.flat().includes(member));
+}
+
+/** Sends the invitation if it is due, and the folder's link if the invitation had gone out without it. */
+export async function sendWelcome(member: Member, ports: InboxPorts): Promise<void> {
+  const { person, group, invitation, folder, prior } = member;
+  const isLinkInInvitation =
+    invitation && !(await ports.outbox.knows(invitationKey(member, invitation.round)));
+  if (invitation) await sendInvitation(member, invitation.round, ports);
+  if (folder && prior?.folder === "undecided" && !isLinkInInvitation) {
+    await ports.outbox.send({
+      key: ["folder", group.id, person.address],
+      origin: { purpose: "invitation", groupId: group.id },
+      to: person.address,
+      ...folderReadyMail(ports.settings, folder, person.name),
+    });
+  }
+}
+
+type Invitee = Pick<Member, "person" | "group" | "account" | "folder" | "entitlement">;
+
+export async function sendInvitation(invitee: Invitee, round: string, ports: InboxPorts): Promise<void> {
+  const { person, group, account, folder, entitlement } = invitee;
+  await ports.outbox.send({
+    key: invitationKey(invitee, round),
+    origin: { purpose: "invitation", groupId: group.id },
+    to: person.address,
+    ...invitationMail(ports.settings, group, {
+      name: person.name,
+      redeemUrl: account.redeemUrl,
+      teamUrl: await ports.workspace.teams.link(group),
+      folder: folder ?? (entitlement === "undecided" ? entitlement : "team_only"),
+    }),
+  });
+  await ports.notes.set("invitation", [group.id, person.address], { round, sentAt: ports.now() }, "lasting");
+}
+
+function invitationKey({ group, person }: Invitee, round: string): string[] {
+  return ["invitation", group.id, person.address, round];
+}

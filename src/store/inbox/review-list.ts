@@ -1,0 +1,58 @@
+import { REVIEW_REASONS } from "../../../domain/inbox/action-gates.ts";
+import {
+  type Case,
+  isUnsettled,
+  overdueReason,
+  referenceOf,
+  type State,
+} from "../../../domain/inbox/case.ts";
+import { classifyDomain } from "../../../domain/inbox/company-domains.ts";
+import type { WorkspaceSettings } from "../../../domain/inbox/register.ts";
+import type { InboxPorts } from "../../../endpoints/inbox-agent/ports.ts";
+
+export interface ReviewCase {
+  /** The start of the case's digest. It is safe to audit. */
+  readonly id: string;
+  readonly state: State;
+  readonly since: string;
+  readonly reason: string;
+  readonly explanation: string;
+  /** The domains that wait for an operator's decision. */
+  readonly domains: readonly string[];
+  readonly messageId: string;
+}
+
+type Records = Pick<InboxPorts, "ledger" | "notes" | "now"> & { readonly settings: WorkspaceSettings };
+
+export const OPEN_STATES: readonly State[] = ["review", "waiting", "pending"];
+
+const EXPLANATIONS: Readonly<Record<string, string>> = {
+  ...REVIEW_REASONS,
+  domain_undecided: "Folder access waits until an operator says whether a domain belongs to one company.",
+  unrelated: "The agent closed it as unrelated.",
+  automated: "The agent closed it as automated mail.",
+  handled: "An operator marked it handled.",
+};
+
+/** The cases that need a person, oldest first. It reads only the store. */
+export async function casesForReview(records: Records, states = OPEN_STATES): Promise<ReviewCase[]> {
+  const cases = await records.ledger.casesIn(states);
+  return (await Promise.all(cases.map((caseRecord) => reviewCaseOf(caseRecord, records)))).flat();
+}
+
+async function reviewCaseOf(caseRecord: Case, { notes, settings, now }: Records): Promise<ReviewCase[]> {
+  const { key, state, since, personalData } = caseRecord;
+  if (personalData === undefined) return [];
+  const domains: string[] = [];
+  for (const domain of personalData.plans.length > 0 ? (personalData.undecidedDomains ?? []) : []) {
+    const isUnknown = classifyDomain(`@${domain}`, settings).kind === "unknown";
+    if (isUnknown && (await notes.get("isCompany", [domain])) === undefined) domains.push(domain);
+  }
+  const waitingFor = domains.length > 0 ? "domain_undecided" : undefined;
+  const reason = isUnsettled(state) ? (overdueReason(caseRecord, now()) ?? waitingFor) : caseRecord.reason;
+  if (reason === undefined) return [];
+  const explanation = EXPLANATIONS[reason] ?? reason;
+  return [
+    { id: referenceOf(key), state, since, reason, explanation, domains, messageId: personalData.messageId },
+  ];
+}
