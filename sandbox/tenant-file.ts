@@ -146,6 +146,7 @@ const tenantFile = z.strictObject({
         "consentRefusalHasClaims",
         "moveKeepsPermissions",
         "uploadNamesItsApp",
+        "recycleChecksEtag",
       ]),
       z.boolean(),
     )

@@ -75,6 +75,7 @@ export async function createWorld(origins: World["origins"], given: TenantFile):
     lagMs: { directory: 200, sharePoint: 400, team: 100, groupToTeam: 800, send: 150, ...file.lagMs },
     unverified: {
       lookupIndexes: true,
+      recycleChecksEtag: true,
       replyToFillsDraft: true,
       sentCopyKeepsProperties: true,
       appGetsCreatorGrant: true,

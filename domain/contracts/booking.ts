@@ -12,6 +12,8 @@ const MOST_CONTRACTS_OFFERED = 10;
 export interface OwnCalendar {
   readonly contracts: readonly Contract[];
   readonly entries: readonly EntryItem[];
+  /** Whether an earlier removal of this entry may still be applied. */
+  readonly mayBeRemoved: (entry: EntryItem) => boolean;
 }
 
 export interface BookingRequest {
@@ -30,24 +32,21 @@ export interface Booking {
 }
 
 export type SkipReason =
-  | "weekend"
-  | "outside_contract"
-  | "holiday"
-  | "booked_on_inactive_contract"
-  | "booked_twice"
-  | "nothing_booked";
-
-/** A step that writes. */
-export type Change =
-  | { readonly action: "book"; readonly day: Day; readonly booking: Booking }
-  | { readonly action: "change"; readonly day: Day; readonly booking: Booking; readonly entry: EntryItem }
-  | { readonly action: "remove"; readonly day: Day; readonly entries: readonly EntryItem[] };
+  "weekend" | "outside_contract" | "holiday" | "booked_on_inactive_contract" | "booked_twice";
 
 /** What is to happen on one day. */
-export type Step =
-  | Change
-  | { readonly action: "keep"; readonly day: Day; readonly booking: Booking }
-  | { readonly action: "skip"; readonly day: Day; readonly reason: SkipReason; readonly entry?: EntryItem };
+export type DayPlan = { readonly day: Day } & (
+  | { readonly action: "book"; readonly booking: Booking }
+  | {
+      readonly action: "change" | "keep";
+      readonly booking: Booking;
+      readonly entry: EntryItem;
+      /** The day's other entries, which are removed. */
+      readonly duplicates: readonly EntryItem[];
+    }
+  | { readonly action: "remove"; readonly contractId: number; readonly entries: readonly EntryItem[] }
+  | { readonly action: "skip"; readonly reason: SkipReason; readonly entry?: EntryItem }
+);
 
 /** A day on which the request could mean more than one thing. */
 interface Question {
@@ -58,21 +57,21 @@ interface Question {
   readonly entry: EntryItem | undefined;
 }
 
-export function isChange(step: Step): step is Change {
-  return step.action !== "keep" && step.action !== "skip";
+export function isDuplicateOf(a: EntryItem, b: Entry & { readonly note: string }): boolean {
+  return a.day === b.day && a.contractId === b.contractId && a.type === b.type && a.note === b.note;
 }
 
-export function planBooking(request: BookingRequest, own: OwnCalendar, calendars: WorkCalendars): Step[] {
+export function planBooking(request: BookingRequest, own: OwnCalendar, calendars: WorkCalendars): DayPlan[] {
   const bookable = bookableContracts(request.contract, own.contracts);
   const booked = groupBy(entriesIn(request.period, own.entries), (entry) => entry.day);
 
-  const decisions = daysOf(request.period).map((day): Step | Question => {
+  const decisions = daysOf(request.period).map((day): DayPlan | Question => {
     if (isWeekend(day)) return { action: "skip", day, reason: "weekend" };
     const covering = bookable.filter(({ period }) => includes(period, day)).map(({ contract }) => contract);
     const open = covering.filter(({ country }) => !calendars(country).holidayOn(day));
     const [first, ...others] = open;
     if (!first) return { action: "skip", day, reason: covering.length > 0 ? "holiday" : "outside_contract" };
-    return decideOpenDay(day, [first, ...others], booked.get(day) ?? [], request, own.contracts);
+    return decideOpenDay(day, [first, ...others], booked.get(day) ?? [], request, own);
   });
 
   const questions = decisions.filter((decision) => decision.action === "ask");
@@ -85,10 +84,14 @@ function decideOpenDay(
   open: readonly [Contract, ...Contract[]],
   booked: readonly EntryItem[],
   request: BookingRequest,
-  contracts: readonly Contract[],
-): Step | Question {
-  const [entry, second] = booked;
-  if (second) return { action: "skip", day, reason: "booked_twice" };
+  { contracts, mayBeRemoved }: OwnCalendar,
+): DayPlan | Question {
+  const [entry, ...duplicates] = booked.toSorted(
+    (a, b) => Number(mayBeRemoved(a)) - Number(mayBeRemoved(b)) || a.id - b.id,
+  );
+  if (entry && !duplicates.every((other) => isDuplicateOf(other, entry) || mayBeRemoved(other))) {
+    return { action: "skip", day, reason: "booked_twice" };
+  }
   const holder = contracts.find(({ id }) => id === entry?.contractId);
   if (holder && holder.status !== "Active") {
     return { action: "skip", day, reason: "booked_on_inactive_contract", entry };
@@ -105,7 +108,7 @@ function decideOpenDay(
 
   if (!entry) return { action: "book", day, booking };
   const isSame = !moves && !retypes && (booking.note ?? entry.note) === entry.note;
-  return isSame ? { action: "keep", day, booking } : { action: "change", day, booking, entry };
+  return { action: isSame ? "keep" : "change", day, booking, entry, duplicates };
 }
 
 function choiceNeeded(questions: readonly Question[]): Error {
@@ -168,47 +171,48 @@ function requireActive({ id, status }: Contract): void {
   );
 }
 
-export function planRemoval(period: Period, contract: Contract, entries: readonly EntryItem[]): Step[] {
+export function planRemoval(period: Period, contract: Contract, entries: readonly EntryItem[]): DayPlan[] {
   requireActive(contract);
   const onContract = entriesIn(period, entries).filter((entry) => entry.contractId === contract.id);
   const booked = groupBy(onContract, (entry) => entry.day);
-  return daysOf(period).map((day) => {
-    const found = booked.get(day);
-    return found
-      ? { action: "remove", day, entries: found }
-      : { action: "skip", day, reason: "nothing_booked" };
-  });
+  return daysOf(period).map((day) => ({
+    action: "remove",
+    day,
+    contractId: contract.id,
+    entries: booked.get(day) ?? [],
+  }));
 }
 
-/** The entries as they will be once the changes are made. */
-export function entriesAfter(changes: readonly Change[], entries: readonly EntryItem[]): Entry[] {
-  const gone = new Set(changes.flatMap(entriesReplacedBy));
+/** The entries that this plan changes, keeps or removes. */
+export function entriesOf(plan: DayPlan): readonly EntryItem[] {
+  if (plan.action === "remove") return plan.entries;
+  return "duplicates" in plan ? [plan.entry, ...plan.duplicates] : [];
+}
+
+export function isChange(plan: DayPlan): boolean {
+  return plan.action === "keep"
+    ? plan.duplicates.length > 0
+    : "booking" in plan || entriesOf(plan).length > 0;
+}
+
+/** The entries as they will be once the plans are carried out. */
+export function entriesAfter(plans: readonly DayPlan[], entries: readonly EntryItem[]): Entry[] {
+  const replaced = new Set(plans.flatMap(entriesOf));
   return [
-    ...entries.filter((entry) => !gone.has(entry)),
-    ...changes.flatMap((change) => (change.action === "remove" ? [] : change.booking)),
+    ...entries.filter((entry) => !replaced.has(entry)),
+    ...plans.flatMap((plan) => ("booking" in plan ? plan.booking : [])),
   ];
 }
 
-export function entriesReplacedBy(change: Change): readonly EntryItem[] {
-  if (change.action === "book") return [];
-  return change.action === "change" ? [change.entry] : change.entries;
+/** The contracts that gain, lose or keep a day. */
+export function contractsOf(plans: readonly DayPlan[], contracts: readonly Contract[]): Contract[] {
+  const entries = plans.flatMap((plan): Entry[] => [
+    ...entriesOf(plan),
+    ...("booking" in plan ? [plan.booking] : []),
+  ]);
+  return contractsHolding(entries, contracts);
 }
 
-/** The entries, read back after a change, that it made or removed. None means it did not happen. */
-export function entriesShowing(change: Change, now: readonly EntryItem[]): readonly EntryItem[] {
-  if (change.action === "remove") {
-    return change.entries.filter(({ id }) => !now.some((entry) => entry.id === id));
-  }
-  const { contractId, day, type, note } = change.booking;
-  return now.filter(
-    (entry) =>
-      entry.day === day &&
-      entry.contractId === contractId &&
-      entry.type === type &&
-      (change.action === "book" || entry.note === (note ?? entry.note)),
-  );
-}
-
-export function isDone(change: Change, now: readonly EntryItem[]): boolean {
-  return entriesShowing(change, now).length >= (change.action === "remove" ? change.entries.length : 1);
+export function contractsHolding(entries: readonly Entry[], contracts: readonly Contract[]): Contract[] {
+  return contracts.filter(({ id }) => entries.some(({ contractId }) => contractId === id));
 }

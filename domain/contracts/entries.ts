@@ -25,6 +25,10 @@ export interface Entry {
 export interface EntryItem extends Entry {
   readonly id: number;
   readonly note: string;
+  /** The tag that changes with every edit. */
+  readonly version: string;
+  /** In epoch milliseconds. */
+  readonly createdAt: number | undefined;
 }
 
 export interface BookedContract {

@@ -33,6 +33,7 @@ const FINDING_NAMES = {
   weekend: "on a weekend",
   holiday: "on a holiday",
   double_booking: "booked twice",
+  late_booking: "booking arrived late",
   unknown_entry_type: "unknown entry type",
   contract_not_active: "contract not active",
   missing_data: "missing data",
@@ -66,6 +67,8 @@ export interface Circumstances {
   readonly calendars: WorkCalendars;
   /** By contractor: the dates on which they have several entries, on any contracts. */
   readonly bookedTwice: ReadonlyMap<number, ReadonlySet<Day>>;
+  /** From bookings that SharePoint applied after the contractor had corrected or removed the day. */
+  readonly lateEntries?: readonly Entry[];
 }
 
 /** Who a contract is with. This is all that is read of contracts the caller may not see. */
@@ -142,7 +145,7 @@ function findingOn(kind: FindingKind, dates: readonly Day[]): Finding {
 
 function entryFindings(
   { contract, entries }: BookedContract,
-  { today, calendars, bookedTwice }: Circumstances,
+  { today, calendars, bookedTwice, lateEntries = [] }: Circumstances,
 ): Finding[] {
   const { from, to } = boundsOf(contract);
   const calendar = calendars(contract.country);
@@ -163,6 +166,9 @@ function entryFindings(
     where("weekend", isWeekend),
     where("holiday", (day) => calendar.holidayOn(day) !== undefined),
     where("double_booking", (day) => twice.has(day)),
+    where("late_booking", (day) =>
+      lateEntries.some((late) => late.day === day && late.contractId === contract.id),
+    ),
     where("unknown_entry_type", (_day, { type }) => type === undefined),
     where("contract_not_active", (day) => contract.status !== "Active" && !isHistory(day)),
     { ...where("contract_not_active", isHistory), informational: true },

@@ -1,13 +1,12 @@
 import { planBooking, undatedWarnings } from "../../domain/contracts/booking.ts";
-import { idsOf } from "../../domain/contracts/contract.ts";
 import { requestedPeriod } from "../../domain/contracts/day.ts";
 import { ENTRY_TYPES } from "../../domain/contracts/entries.ts";
 import { strayHolidayWarnings, workCalendars } from "../../domain/contracts/holidays.ts";
 import { contractId, date, oneOf, words } from "../contract-reads/fields.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { writeTool } from "../tool.ts";
+import { applyChanges } from "./apply.ts";
 import {
-  applyChanges,
   approvalFor,
   type CalendarPlan,
   calendarLease,
@@ -15,6 +14,7 @@ import {
   MOST_DAYS_CHANGED,
   ownContract,
   ownContracts,
+  planDays,
   previewChanges,
 } from "./calendar-change.ts";
 
@@ -44,15 +44,16 @@ export const bookDays = writeTool({
       ports.confirmTimeZone(period),
     ]);
     const contract = contractId === undefined ? undefined : await ownContract(contracts, contractId, ports);
-    const own = { contracts, entries: await ports.entries.itemsOf(idsOf(contracts)) };
     const request = { period, type, contract, note: note || undefined };
-    const steps = planBooking(request, own, workCalendars(holidays));
-    const taken = new Set(steps.flatMap(({ action, day }) => (action === "skip" ? [] : day)));
+    const plan = await planDays(contracts, ports, (own) =>
+      planBooking(request, own, workCalendars(holidays)),
+    );
+    const taken = new Set(plan.days.flatMap(({ action, day }) => (action === "skip" ? [] : day)));
     const warnings = [
       ...(contract ? [] : undatedWarnings(contracts)),
       ...strayHolidayWarnings(holidays, (day) => taken.has(day)),
     ];
-    return { ...own, steps, warnings };
+    return { ...plan, warnings };
   },
   preview: previewChanges,
   approval: approvalFor,

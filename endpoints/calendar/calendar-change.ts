@@ -1,27 +1,40 @@
 import { z } from "zod";
 import {
+  contractsHolding,
+  contractsOf,
+  type DayPlan,
   entriesAfter,
-  entriesReplacedBy,
   isChange,
   type OwnCalendar,
-  type Step,
 } from "../../domain/contracts/booking.ts";
 import { type Contract, idsOf } from "../../domain/contracts/contract.ts";
-import { type Entry, usedDays, withEntries } from "../../domain/contracts/entries.ts";
-import { counted } from "../../domain/contracts/typed-text.ts";
+import { type EntryItem, withEntries } from "../../domain/contracts/entries.ts";
+import {
+  type CalendarState,
+  checkWrites,
+  mayBeRemoved,
+  overrules,
+} from "../../domain/contracts/entry-writes.ts";
 import { contractWithId, isContractorOf, visibleTo } from "../../domain/contracts/visibility.ts";
-import { failed, refused } from "../../domain/tool-error.ts";
+import { refused } from "../../domain/tool-error.ts";
 import { contractRows, count } from "../contract-reads/fields.ts";
-import { type ContractPorts, SETBACKS, type Setback } from "../contract-reads/ports.ts";
+import type { ContractPorts } from "../contract-reads/ports.ts";
 import type { ApprovalNeed } from "../tool.ts";
-import { type DayResult, type Report, reportOf } from "./report.ts";
+import { datesWarning, type Report, reportOf, resultOf } from "./report.ts";
 
 /** What book_days and remove_days have in common: all but the decision for each day. */
 
 export const MOST_DAYS_CHANGED = 31;
 
-export interface CalendarPlan extends OwnCalendar {
-  readonly steps: readonly Step[];
+export interface CalendarPlan extends CalendarState {
+  readonly contracts: readonly Contract[];
+  readonly days: readonly DayPlan[];
+  /** Entries from overruled bookings. Any call removes them, whatever its dates. */
+  readonly late: readonly EntryItem[];
+  /** Whether the store holds any unconfirmed write of this caller's. */
+  readonly hasRecords: boolean;
+  /** Contracts whose UsedDays columns may have missed a write that was applied late. */
+  readonly outdated: readonly Contract[];
   readonly warnings: readonly string[];
 }
 
@@ -54,98 +67,58 @@ export async function ownContract(
   throw refused("forbidden", `Only its contractor can book or remove days on contract ${visible.id}.`);
 }
 
-const PLANNED = {
-  book: "to_book",
-  change: "to_change",
-  remove: "to_remove",
-  keep: "unchanged",
-  skip: "skipped",
-} as const;
-const DONE = { ...PLANNED, book: "booked", change: "changed", remove: "removed" } as const;
-
-const NOT_DONE: Readonly<Record<Setback, { code: string; fate: string; advice: string }>> = {
-  unknown: {
-    code: "outcome_unknown",
-    fate: "could not be confirmed",
-    advice:
-      "A day marked unknown may have changed, or still may. Wait a minute before repeating this call, or a day could be booked twice; it then does only what is still missing.",
-  },
-  failed: {
-    code: "upstream_unavailable",
-    fate: "did not happen",
-    advice: "SharePoint is busy or failed. Repeating this call is safe: it does only what is still missing.",
-  },
-  refused: {
-    code: "upstream_rejected",
-    fate: "did not happen",
-    advice: "SharePoint refused. Ask an administrator whether this account may edit the calendar entries.",
-  },
-};
-
-export function approvalFor({ steps }: CalendarPlan): ApprovalNeed {
-  return steps.some(isChange) ? "by_mode" : "never";
-}
-
-export function previewChanges({ steps, contracts, entries, warnings }: CalendarPlan): Report {
-  const expected = entriesAfter(steps.filter(isChange), entries);
-  return reportOf(
-    steps,
-    ({ action }) => PLANNED[action],
-    withEntries(contractsTouched(steps, contracts), expected),
-    warnings,
-  );
-}
-
-export async function applyChanges(plan: CalendarPlan, ports: ContractPorts): Promise<Report> {
-  const { steps, contracts, warnings } = plan;
-  const touched = contractsTouched(steps, contracts);
-  const changes = steps.filter(isChange);
-  if (changes.length === 0) return previewChanges(plan);
-  const { entries, setbacks } = await ports.entries.change(changes, idsOf(touched));
-
-  const resultOf = (step: Step): DayResult => (isChange(step) && setbacks.get(step)) || DONE[step.action];
-  const stale = entries ? await refreshUsedDays(touched, entries, ports) : [];
-  const report = reportOf(steps, resultOf, entries ? withEntries(touched, entries) : [], [
-    ...warnings,
-    ...stale,
-  ]);
-
-  const gravest = SETBACKS.find((setback) => report.summary[setback]);
-  if (gravest === undefined) return report;
-  const { code, fate, advice } = NOT_DONE[gravest];
-  throw failed(
-    code,
-    `${setbacks.size} of ${counted(changes.length, "change")} ${fate}; days says which. ${advice}`,
-    { ...report },
-  );
-}
-
-/** The contracts that gain, lose or keep a day. */
-function contractsTouched(steps: readonly Step[], contracts: readonly Contract[]): Contract[] {
-  const ids = new Set(
-    steps
-      .flatMap((step) => [
-        ...("booking" in step ? [step.booking] : []),
-        ...(isChange(step) ? entriesReplacedBy(step) : []),
-      ])
-      .map(({ contractId }) => contractId),
-  );
-  return contracts.filter(({ id }) => ids.has(id));
-}
-
-async function refreshUsedDays(
+/** Reads the caller's entries, and has `decide` plan each day as if no late entry were there. */
+export async function planDays(
   contracts: readonly Contract[],
-  entries: readonly Entry[],
   ports: ContractPorts,
-): Promise<string[]> {
-  const outcomes = await Promise.all(
-    withEntries(contracts, entries).map((booked) =>
-      ports.contracts.refreshUsedDays(booked.contract, usedDays(booked)),
-    ),
+  decide: (own: OwnCalendar) => DayPlan[],
+): Promise<CalendarPlan> {
+  const [entries, records] = await Promise.all([
+    ports.entries.itemsOf(idsOf(contracts)),
+    ports.unconfirmedWrites.own(),
+  ]);
+  const { unconfirmed, late } = checkWrites({ entries, unconfirmed: records }, ports.now);
+  const days = decide({
+    contracts,
+    entries: entries.filter((entry) => !late.includes(entry)),
+    mayBeRemoved: (entry) => mayBeRemoved(entry, unconfirmed),
+  });
+  const outdated = unconfirmed.length < records.length ? contractsHolding(records, contracts) : [];
+  return {
+    contracts,
+    entries,
+    unconfirmed,
+    days,
+    late,
+    hasRecords: records.length > 0,
+    outdated,
+    warnings: [],
+  };
+}
+
+/** Overruling an unconfirmed write is a change too. Removing a late entry only finishes an earlier call. */
+export function approvalFor({ days, unconfirmed }: CalendarPlan): ApprovalNeed {
+  const open = unconfirmed.filter(({ isOverruled }) => !isOverruled);
+  return days.some((day) => isChange(day) || open.some((write) => overrules(day, write)))
+    ? "by_mode"
+    : "never";
+}
+
+export function previewChanges({ days, contracts, entries, late, warnings }: CalendarPlan): Report {
+  const expected = entriesAfter(
+    days,
+    entries.filter((entry) => !late.includes(entry)),
   );
-  const stale = contracts.filter((_contract, index) => outcomes[index] !== "applied");
-  if (stale.length === 0) return [];
-  return [
-    `The UsedDays columns of contract ${idsOf(stale).join(", ")} could not be refreshed. The totals here come from the entries and are right.`,
-  ];
+  return reportOf(
+    days,
+    (day) => resultOf(day, "planned"),
+    withEntries(contractsOf(days, contracts), expected),
+    [
+      ...warnings,
+      ...datesWarning(
+        late,
+        "An outdated entry, from a booking that arrived late, will be moved to the recycle bin",
+      ),
+    ],
+  );
 }

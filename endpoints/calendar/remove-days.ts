@@ -3,8 +3,8 @@ import { requestedPeriod } from "../../domain/contracts/day.ts";
 import { contractId, date } from "../contract-reads/fields.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { writeTool } from "../tool.ts";
+import { applyChanges } from "./apply.ts";
 import {
-  applyChanges,
   approvalFor,
   type CalendarPlan,
   calendarLease,
@@ -12,6 +12,7 @@ import {
   MOST_DAYS_CHANGED,
   ownContract,
   ownContracts,
+  planDays,
   previewChanges,
 } from "./calendar-change.ts";
 
@@ -29,9 +30,9 @@ export const removeDays = writeTool({
 
   async plan({ contractId, ...dates }, ports: ContractPorts): Promise<CalendarPlan> {
     const period = requestedPeriod(dates, MOST_DAYS_CHANGED);
-    const contract = await ownContract(await ownContracts(ports), contractId, ports);
-    const entries = await ports.entries.itemsOf([contract.id]);
-    return { contracts: [contract], entries, steps: planRemoval(period, contract, entries), warnings: [] };
+    const contracts = await ownContracts(ports);
+    const contract = await ownContract(contracts, contractId, ports);
+    return planDays(contracts, ports, ({ entries }) => planRemoval(period, contract, entries));
   },
   preview: previewChanges,
   approval: approvalFor,

@@ -1,6 +1,6 @@
-import type { Step } from "../../domain/contracts/booking.ts";
+import type { DayPlan } from "../../domain/contracts/booking.ts";
 import { PLACE_NAMES, PLACES } from "../../domain/contracts/contract.ts";
-import { formatDay } from "../../domain/contracts/day.ts";
+import { type Day, distinctDays, formatDay } from "../../domain/contracts/day.ts";
 import {
   type BookedContract,
   type EntryItem,
@@ -8,7 +8,7 @@ import {
   usedDays,
 } from "../../domain/contracts/entries.ts";
 import { groupBy } from "../../domain/contracts/grouping.ts";
-import type { Setback } from "../contract-reads/ports.ts";
+import type { WriteFailure } from "../contract-reads/ports.ts";
 import {
   type ContractTotals,
   contractTotals,
@@ -24,7 +24,7 @@ const MOST_REMOVALS_NAMED = 2;
 export type DayResult =
   | `to_${"book" | "change" | "remove"}`
   | ("booked" | "changed" | "removed" | "unchanged" | "skipped")
-  | Setback;
+  | WriteFailure;
 
 export interface Report {
   /** How many days ended each way. */
@@ -35,15 +35,33 @@ export interface Report {
   readonly warnings: readonly string[];
 }
 
+const RESULTS = {
+  book: { planned: "to_book", done: "booked" },
+  change: { planned: "to_change", done: "changed" },
+  remove: { planned: "to_remove", done: "removed" },
+  keep: { planned: "unchanged", done: "unchanged" },
+  skip: { planned: "skipped", done: "skipped" },
+} as const;
+
+export function resultOf(plan: DayPlan, stage: "planned" | "done"): DayResult {
+  return plan.action === "remove" && plan.entries.length === 0 ? "skipped" : RESULTS[plan.action][stage];
+}
+
+/** One warning that ends in these dates, or none without a date. */
+export function datesWarning(dated: readonly { readonly day: Day | undefined }[], text: string): string[] {
+  const dates = distinctDays(dated.flatMap(({ day }) => day ?? [])).map(formatDay);
+  return dates.length === 0 ? [] : [`${text}: ${dates.join(", ")}.`];
+}
+
 export function reportOf(
-  steps: readonly Step[],
-  resultOf: (step: Step) => DayResult,
+  plans: readonly DayPlan[],
+  resultFor: (plan: DayPlan) => DayResult,
   touched: readonly BookedContract[],
   warnings: readonly string[] = [],
 ): Report {
-  const days = steps.map((step) => {
-    const result = resultOf(step);
-    return { date: formatDay(step.day), result, ...particularsOf(step, result) };
+  const days = plans.map((plan) => {
+    const result = resultFor(plan);
+    return { date: formatDay(plan.day), result, ...detailsOf(plan, result) };
   });
   const contracts = firstThatFit(touched.map(contractTotals), TOTALS_BYTES);
   return {
@@ -57,16 +75,19 @@ export function reportOf(
   };
 }
 
-function particularsOf(step: Step, result: DayResult): object {
-  if (step.action === "skip") return { reason: step.reason, existing: step.entry && entryShown(step.entry) };
-  if (step.action === "remove") {
-    const entries = step.entries.slice(0, MOST_REMOVALS_NAMED).map(({ type }) => type ?? null);
-    return { types: entries, typesOmitted: omitted(step.entries, entries) };
+function detailsOf(plan: DayPlan, result: DayResult): object {
+  if (plan.action === "skip") return { reason: plan.reason, existing: plan.entry && entryShown(plan.entry) };
+  if (plan.action === "remove") {
+    if (plan.entries.length === 0) return { reason: "nothing_booked" };
+    const entries = plan.entries.slice(0, MOST_REMOVALS_NAMED).map(({ type }) => type ?? null);
+    return { types: entries, typesOmitted: omitted(plan.entries, entries) };
   }
-  const { contractId, type } = step.booking;
-  if (step.action !== "change") return { contractId, type };
-  const before = entryShown(step.entry, step.booking.note !== undefined);
-  return { contractId, type, [result === "changed" ? "replaced" : "existing"]: before };
+  const { contractId, type } = plan.booking;
+  if (plan.action === "book") return { contractId, type };
+  const booked = { contractId, type, duplicates: plan.duplicates.length || undefined };
+  if (plan.action === "keep") return booked;
+  const before = entryShown(plan.entry, plan.booking.note !== undefined);
+  return { ...booked, [result === "changed" ? "replaced" : "existing"]: before };
 }
 
 function entryShown({ contractId, type, note }: EntryItem, withNote = false): object {

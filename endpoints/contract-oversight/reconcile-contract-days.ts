@@ -44,7 +44,7 @@ export const reconcileContractDays = readTool({
     const bookings = wholeList
       ? { engagements: engagementsIn(all), entries: wholeList }
       : await bookingsAround(selected, ports);
-    const circumstances = circumstancesOf(bookings, holidays, ports.today);
+    const circumstances = await circumstancesOf(selected, bookings, holidays, ports);
     const results = ranked(
       withEntries(selected, bookings.entries).map((booked) => reconcile(booked, circumstances)),
       { worstFirst: RECONCILIATION_STATUSES, only: status, severityOf: daysOverTarget },

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { byPlace, type Contract, idsOf } from "../../domain/contracts/contract.ts";
-import { type Day, formatDay } from "../../domain/contracts/day.ts";
+import { formatDay } from "../../domain/contracts/day.ts";
 import type { Entry } from "../../domain/contracts/entries.ts";
 import { type Holiday, workCalendars } from "../../domain/contracts/holidays.ts";
 import {
@@ -12,6 +12,7 @@ import {
   type Reconciliation,
 } from "../../domain/contracts/reconciliation.ts";
 import { count, days, contractName as nameFields } from "../contract-reads/fields.ts";
+import { lateEntriesOn } from "../contract-reads/late-entries.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { contractName, excerpt, nameOf, omitted } from "../contract-reads/rows.ts";
 
@@ -40,12 +41,18 @@ export async function bookingsAround(
   return { engagements, entries };
 }
 
-export function circumstancesOf(
+export async function circumstancesOf(
+  contracts: readonly Contract[],
   { engagements, entries }: Bookings,
   holidays: readonly Holiday[],
-  today: Day,
-): Circumstances {
-  return { today, calendars: workCalendars(holidays), bookedTwice: doubleBookings(engagements, entries) };
+  ports: ContractPorts,
+): Promise<Circumstances> {
+  return {
+    today: ports.today,
+    calendars: workCalendars(holidays),
+    bookedTwice: doubleBookings(engagements, entries),
+    lateEntries: await lateEntriesOn(contracts, ports),
+  };
 }
 
 const line = z.object({ target: days, used: count });

@@ -4,12 +4,12 @@ import { contractWithId, requireMaySave } from "../../domain/contracts/visibilit
 import { failed, refused, type ToolError } from "../../domain/tool-error.ts";
 import { contractId, contractName } from "../contract-reads/fields.ts";
 import { overseenContracts } from "../contract-reads/overseen.ts";
-import type { ContractPorts, Saving } from "../contract-reads/ports.ts";
+import type { ContractPorts, WriteFailure } from "../contract-reads/ports.ts";
 import { writeTool } from "../tool.ts";
 import { bookingsAround, circumstancesOf, reconciliationRow } from "./reconciling.ts";
 
-const NOT_SAVED: Readonly<Record<Exclude<Saving["outcome"], "saved">, () => ToolError>> = {
-  edited_meanwhile: () =>
+const NOT_SAVED: Readonly<Record<WriteFailure, () => ToolError>> = {
+  conflict: () =>
     refused(
       "conflict",
       "Someone edited the contract just now, so nothing was saved. Reconcile it again and show the user the new result.",
@@ -54,7 +54,7 @@ export const saveReconciliation = writeTool({
     await ports.contracts.requireReconciliationColumns();
     const bookings = await bookingsAround([contract], ports);
     const entries = bookings.entries.filter((entry) => entry.contractId === contract.id);
-    return reconcile({ contract, entries }, circumstancesOf(bookings, holidays, ports.today));
+    return reconcile({ contract, entries }, await circumstancesOf([contract], bookings, holidays, ports));
   },
   preview: (result) => ({ details: detailsOf(result), ...reconciliationRow(result) }),
 

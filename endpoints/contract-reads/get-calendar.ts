@@ -15,10 +15,13 @@ import {
   MOST_DAYS_READ,
   textOrNull,
 } from "./fields.ts";
+import { lateEntriesOn } from "./late-entries.ts";
 import type { ContractPorts } from "./ports.ts";
 import { contractRow, excerpt, holidayPage, LIST_BYTES, omitted } from "./rows.ts";
 
 const NOTE_BYTES = 800;
+const LATE_ENTRY =
+  "This booking arrived after the day was corrected or removed. The contractor's next booking or removal removes it.";
 
 export const getCalendar = readTool({
   name: "get_calendar",
@@ -42,7 +45,10 @@ export const getCalendar = readTool({
       ports.holidays(period),
     ]);
     const contract = contractWithId(visibleTo(viewer, contracts), contractId);
-    const entries = await ports.entries.itemsOf([contract.id]);
+    const [entries, late] = await Promise.all([
+      ports.entries.itemsOf([contract.id]),
+      lateEntriesOn([contract], ports),
+    ]);
 
     const inPeriod = entriesIn(period, entries).sort((a, b) => Number(a.day) - Number(b.day) || a.id - b.id);
     const holidays = holidaysIn(period, workCalendars(everyHoliday)(contract.country));
@@ -51,10 +57,11 @@ export const getCalendar = readTool({
     const page = pageOf(inPeriod, {
       cursor,
       keyOf: ({ id }) => id,
-      rowOf: ({ day, type, note }) => ({
+      rowOf: ({ id, day, type, note }) => ({
         date: formatDayIfAny(day),
         type: type ?? null,
         note: excerpt(note, NOTE_BYTES) || undefined,
+        warning: late.some((entry) => entry.id === id) ? LATE_ENTRY : undefined,
       }),
       bytes: LIST_BYTES - jsonBytes([row, holidaysShown]),
     });

@@ -1,8 +1,8 @@
-import type { Change } from "../../domain/contracts/booking.ts";
 import type { ByPlace, Contract } from "../../domain/contracts/contract.ts";
 import type { FillBands } from "../../domain/contracts/data-audit.ts";
 import type { Day, Period } from "../../domain/contracts/day.ts";
 import type { Entry, EntryItem } from "../../domain/contracts/entries.ts";
+import type { EntryWrite, UnconfirmedWrite } from "../../domain/contracts/entry-writes.ts";
 import type { Thresholds } from "../../domain/contracts/health-lines.ts";
 import type { Holiday } from "../../domain/contracts/holidays.ts";
 import type { Engagement, ReconciliationStatus } from "../../domain/contracts/reconciliation.ts";
@@ -13,10 +13,13 @@ import type { CallPorts, WriteOutcome } from "../ports.ts";
 export interface ContractPorts extends CallPorts {
   /** In the site's time zone. */
   readonly today: Day;
+  /** When the call began, in epoch milliseconds. */
+  readonly now: number;
   readonly thresholds: Thresholds | undefined;
   readonly fillBands: FillBands;
   readonly contracts: Contracts;
   readonly entries: Entries;
+  readonly unconfirmedWrites: UnconfirmedWrites;
   /** Those of every country; without a period, of all time. */
   readonly holidays: (period?: Period) => Promise<readonly Holiday[]>;
   /** Fails if a date written in this period would show as another day in SharePoint. */
@@ -44,31 +47,42 @@ export interface Contracts {
   readonly saveReconciliation: (
     contract: Contract,
     result: { readonly status: ReconciliationStatus; readonly details: string },
-  ) => Promise<Saving>;
-  /** Brings the UsedDays columns up to date. With none on the site, there is nothing to do. */
+  ) => Promise<SaveResult>;
+  /** Writes the UsedDays columns that the site has, even if they are right: that stops an earlier, late write. */
   readonly refreshUsedDays: (contract: Contract, used: ByPlace<number>) => Promise<WriteOutcome>;
 }
 
-/** Why a write does not show: it may still land, SharePoint could not serve it, or SharePoint said no. */
-export const SETBACKS = ["unknown", "failed", "refused"] as const;
-export type Setback = (typeof SETBACKS)[number];
+/** Why a write does not show: it may still be applied, SharePoint failed, the item was edited, or SharePoint said no. */
+export const WRITE_FAILURES = ["unknown", "failed", "conflict", "refused"] as const;
+export type WriteFailure = (typeof WRITE_FAILURES)[number];
 
-export type Saving =
-  | { readonly outcome: "saved"; readonly contract: Contract }
-  | { readonly outcome: "edited_meanwhile" | Setback };
+export type SaveResult =
+  { readonly outcome: "saved"; readonly contract: Contract } | { readonly outcome: WriteFailure };
 
 export interface Entries {
   /** The whole list, for a viewer who sees all of it. For anyone else it reads no entry. */
   readonly allIfVisible: () => Promise<readonly Entry[] | undefined>;
   readonly of: (contractIds: readonly number[]) => Promise<readonly Entry[]>;
   readonly itemsOf: (contractIds: readonly number[]) => Promise<readonly EntryItem[]>;
-  /** Sends each change once, then reads these contracts' entries back. */
-  readonly change: (changes: readonly Change[], contractIds: readonly number[]) => Promise<Changed>;
+  /** Sends each write once, then reads these contracts' entries back. */
+  readonly write: (writes: readonly EntryWrite[], contractIds: readonly number[]) => Promise<EntriesWritten>;
 }
 
-export interface Changed {
-  /** The changes that are not known to have happened. */
-  readonly setbacks: ReadonlyMap<Change, Setback>;
+export interface EntriesWritten {
+  readonly results: readonly {
+    readonly write: EntryWrite;
+    /** False if it was never sent, or SharePoint refused it. */
+    readonly mayBeApplied: boolean;
+    /** The reason to give if `entries` does not show the write. */
+    readonly failure: WriteFailure;
+  }[];
   /** Absent when reading back failed. */
   readonly entries: readonly EntryItem[] | undefined;
+}
+
+/** The calendar writes that SharePoint may yet apply. A caller changes their own under their calendar's lease. */
+export interface UnconfirmedWrites {
+  readonly own: () => Promise<UnconfirmedWrite[]>;
+  readonly all: () => Promise<UnconfirmedWrite[]>;
+  readonly saveOwn: (writes: readonly UnconfirmedWrite[]) => Promise<void>;
 }

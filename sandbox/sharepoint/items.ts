@@ -127,10 +127,10 @@ function submittedCells(visit: Visit, list: List, row?: Row): Cells {
 
 function itemResource(visit: Visit, list: List, row: Row): Resource {
   const { call } = visit;
-  const permit = (right: "edit" | "delete"): void => {
+  const permit = (right: "edit" | "delete", checksEtag = true): void => {
     demand(visit, right);
     const expected = call.headers["if-match"] ?? "*";
-    if (expected !== "*" && expected !== etagOf(row))
+    if (checksEtag && expected !== "*" && expected !== etagOf(row))
       refuse(
         412,
         `The request ETag value '${expected}' does not match the object's ETag value '${etagOf(row)}'.`,
@@ -150,7 +150,7 @@ function itemResource(visit: Visit, list: List, row: Row): Resource {
     children: {
       recycle: () => ({
         POST() {
-          permit("delete");
+          permit("delete", visit.world.unverified.recycleChecksEtag);
           removeRow(list, row);
           list.recycled.push(row);
           return { value: randomUUID() };

@@ -19,6 +19,8 @@ export async function withdrawOpenWork(store: Store, ledger: Ledger | undefined)
   ];
   for (const { id } of approvals) await dismissApproval(store, id);
   await store.db.deleteFrom("console_sign_ins").execute();
+  // These would take a day booked since the backup for a late write, and remove it.
+  await store.db.deleteFrom("unconfirmed_writes").execute();
 
   const unsettled = (await ledger?.casesIn(["pending", "waiting"])) ?? [];
   const begun = unsettled.filter((caseRecord) => resumablePlans(caseRecord).length > 0);

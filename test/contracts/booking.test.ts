@@ -14,7 +14,12 @@ const sandbox = sharedSandbox({
     contract(7, { Contractor: at("mixed"), LatestExecutionDate: "2024-01-01" }),
     contract(8, { Contractor: at("mixed"), Country: null, OnSiteTargetDays: null }),
   ],
-  entries: [entry(4, "2025-02-03"), entry(1, "2025-11-01"), entry(1, "2025-11-03"), entry(1, "2025-11-03")],
+  entries: [
+    entry(4, "2025-02-03"),
+    entry(1, "2025-11-01"),
+    entry(1, "2025-11-03"),
+    { ...entry(1, "2025-11-03"), Note: "differs" },
+  ],
   holidays: [
     GOOD_FRIDAY,
     { Title: "Company day", HolidayDate: "2025-04-22", Country: " * " },
@@ -142,7 +147,7 @@ describe("book_days", () => {
     });
   });
 
-  test("leaves alone an entry on a Closed contract, and a day that is already booked twice", async () => {
+  test("leaves alone an entry on a Closed contract, and a day that holds two entries that differ", async () => {
     const book = async () => {
       const closed = await twin.call("book_days", { ...on("2025-02-03"), contractId: 2, type: "OnSiteFull" });
       expect(outcomes(closed)).toEqual(["booked_on_inactive_contract"]);

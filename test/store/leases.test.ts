@@ -97,7 +97,7 @@ test("a lease runs from when it was asked for, however long the store took to an
   const onLost = vi.fn<() => void>();
   vi.useFakeTimers();
   const taking = takeLease(store, now("a", onLost));
-  vi.advanceTimersByTime(9_000);
+  vi.spyOn(performance, "now").mockReturnValueOnce(performance.now() + 9_000);
   await taking;
   await vi.advanceTimersByTimeAsync(1_000);
   expect(onLost).toHaveBeenCalled();

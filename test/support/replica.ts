@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { parse, stringify } from "yaml";
 import { MAIN } from "./cli.ts";
+import { setClock, WITH_CLOCK } from "./clock.ts";
 import { send, toolCall } from "./http.ts";
 import type { Sandbox } from "./sandbox.ts";
 
@@ -28,7 +29,10 @@ export function storeSection({ data }: Sandbox, file: string, url?: string) {
 
 /** One more `gatehouse serve` for the running test. */
 export async function startReplica(config: string) {
-  const child = fork(MAIN, ["serve", "--config", config], { stdio: ["ignore", "ignore", "inherit", "ipc"] });
+  const child = fork(MAIN, ["serve", "--config", config], {
+    stdio: ["ignore", "ignore", "inherit", "ipc"],
+    execArgv: WITH_CLOCK,
+  });
   const exited = once(child, "exit");
   onTestFinished(async () => {
     child.kill("SIGKILL");
@@ -36,7 +40,7 @@ export async function startReplica(config: string) {
   });
   const [url] = await Promise.race([once(child, "message"), exited]);
   if (typeof url !== "string") throw new Error("The replica did not start");
-  return { url, pid: child.pid! };
+  return { url, pid: child.pid!, setClock: (offsetMs: number) => setClock(child, offsetMs) };
 }
 
 export async function callAt(url: string, token: string, tool: string, input: object = {}) {

@@ -11,12 +11,13 @@ import { folded, tidy } from "../../../domain/contracts/typed-text.ts";
 import { seesAll, type Viewer } from "../../../domain/contracts/visibility.ts";
 import type { Candidates, Contracts } from "../../../endpoints/contract-reads/ports.ts";
 import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
+import type { Written } from "../requests.ts";
 import type { Session } from "../session.ts";
 import { type Item, idOf, textOf } from "./columns.ts";
-import { MOST_ALTERNATIVES, type Reading } from "./list.ts";
+import { MOST_ALTERNATIVES, type Reading, WITH_VERSIONS } from "./list.ts";
 import { once, unlessInterrupted } from "./promises.ts";
-import { setbackOf } from "./setback.ts";
 import type { ColumnOf, ContractSite } from "./site.ts";
+import { failureOf } from "./write-failure.ts";
 
 type Column = ColumnOf<"contracts">;
 
@@ -34,8 +35,6 @@ const OPTIONAL: readonly Column[] = [
   ...RECONCILIATION,
 ];
 const PEOPLE: ReadonlySet<Column> = new Set(["contractor", "manager", "reconciledBy"]);
-/** Only with some metadata does an item come with its version. */
-const WITH_VERSIONS = { accept: "application/json;odata=minimalmetadata" };
 
 const profile = z
   .object({ Title: z.string().nullish(), EMail: z.string().nullish() })
@@ -116,6 +115,12 @@ export function contractsPort(
 
   const noteWritten = ({ id }: Contract): void => void session.written.push(`${list.title}/${id}`);
 
+  function update({ id, version }: Contract, cells: Item): Promise<Written> {
+    if (version === undefined)
+      throw new Error("A contract that was read without its version cannot be updated");
+    return list.update(id, cells, version);
+  }
+
   return {
     namingViewer,
     async candidates(id) {
@@ -139,8 +144,6 @@ export function contractsPort(
     requireReconciliationColumns: () => list.requireColumns(RECONCILIATION),
 
     async saveReconciliation(contract, { status, details }) {
-      if (contract.version === undefined)
-        throw new Error("A contract read without its version cannot be saved");
       const { userId } = await viewer();
       const cells = {
         [property("reconciliationStatus")]: status,
@@ -148,9 +151,8 @@ export function contractsPort(
         [property("reconciledAt")]: `${new Date().toISOString().slice(0, 19)}Z`,
         [`${property("reconciledBy")}Id`]: userId,
       };
-      const written = await list.update(contract.id, cells, contract.version);
-      if (written.outcome === "refused")
-        return { outcome: written.cause.status === 412 ? "edited_meanwhile" : setbackOf(written) };
+      const written = await update(contract, cells);
+      if (written.outcome === "refused") return { outcome: failureOf(written) };
       if (written.outcome === "applied") noteWritten(contract);
 
       const [now] = await read(`Id eq ${contract.id}`);
@@ -158,20 +160,23 @@ export function contractsPort(
       const isNew = written.outcome === "applied" || now?.version !== contract.version;
       const isOurs =
         now?.saved?.status === status && now.saved.details === details && now.saved.by?.id === userId;
-      if (!isNew || !isOurs) return { outcome: setbackOf(written) };
+      if (!isNew || !isOurs) return { outcome: failureOf(written) };
       if (written.outcome === "unknown") noteWritten(contract);
       return { outcome: "saved", contract: now };
     },
 
     async refreshUsedDays(contract, used) {
       const present = await columns();
-      const stale = PLACES.filter(
-        (place) =>
-          present.includes(`${place}UsedDays`) && contract.usedDaysCells[place] !== String(used[place]),
-      );
-      if (stale.length === 0) return "applied";
-      const cells = Object.fromEntries(stale.map((place) => [property(`${place}UsedDays`), used[place]]));
-      const written = await unlessInterrupted(list.update(contract.id, cells));
+      const places = PLACES.filter((place) => present.includes(`${place}UsedDays`));
+      if (places.length === 0) return "applied";
+      const cells = Object.fromEntries(places.map((place) => [property(`${place}UsedDays`), used[place]]));
+      let written = await unlessInterrupted(update(contract, cells));
+      if (failureOf(written) === "conflict") {
+        // The totals come from the entries, so an edit to the contract leaves them right.
+        written = await unlessInterrupted(
+          read(`Id eq ${contract.id}`).then(([now]) => update(now ?? contract, cells)),
+        );
+      }
       if (written?.outcome === "applied") noteWritten(contract);
       return written?.outcome ?? "unknown";
     },

@@ -1,32 +1,27 @@
 import { z } from "zod";
-import {
-  type Booking,
-  type Change,
-  entriesReplacedBy,
-  entriesShowing,
-  isDone,
-} from "../../../domain/contracts/booking.ts";
+import { type Booking, isDuplicateOf } from "../../../domain/contracts/booking.ts";
 import { formatDay } from "../../../domain/contracts/day.ts";
 import { type Entry, type EntryItem, parseEntryType } from "../../../domain/contracts/entries.ts";
+import type { EntryWrite } from "../../../domain/contracts/entry-writes.ts";
 import { tidy } from "../../../domain/contracts/typed-text.ts";
 import { seesAll, type Viewer } from "../../../domain/contracts/visibility.ts";
-import { type Entries, SETBACKS, type Setback } from "../../../endpoints/contract-reads/ports.ts";
+import type { Entries } from "../../../endpoints/contract-reads/ports.ts";
 import { pause, type Written } from "../requests.ts";
 import type { Session } from "../session.ts";
 import { type Item, idOf, textOf } from "./columns.ts";
-import type { Reading } from "./list.ts";
+import { type Reading, WITH_VERSIONS } from "./list.ts";
 import { unlessInterrupted } from "./promises.ts";
-import { setbackOf } from "./setback.ts";
 import type { ColumnOf, ContractSite } from "./site.ts";
+import { failureOf } from "./write-failure.ts";
 
 /** Ten contracts of two years each stay under SharePoint's threshold. */
 const CONTRACTS_PER_REQUEST = 10;
-const STRAGGLER_MS = 2_000;
+const SECOND_READ_AFTER_MS = 2_000;
 
 interface Sent {
-  readonly change: Change;
-  /** `undefined` for a write that the call ended before sending. */
-  readonly writes: readonly (Written | undefined)[];
+  readonly write: EntryWrite;
+  /** `undefined` if the call ended before the write was sent. */
+  readonly answer: Written | undefined;
 }
 
 const created = z.object({ Id: z.number() });
@@ -50,8 +45,15 @@ export function entriesPort(
   };
   const editing: Reading<ColumnOf<"entries">, EntryItem> = {
     needs: [...counting.needs, "note"],
-    select: ["Id", ...counting.select, note],
-    rowOf: (item) => ({ ...counting.rowOf(item), id: Number(item.Id), note: tidy(textOf(item[note])) }),
+    select: ["Id", "Created", ...counting.select, note],
+    headers: WITH_VERSIONS,
+    rowOf: (item) => ({
+      ...counting.rowOf(item),
+      id: Number(item.Id),
+      note: tidy(textOf(item[note])),
+      version: textOf(item["odata.etag"]),
+      createdAt: Date.parse(textOf(item.Created)) || undefined,
+    }),
   };
 
   const onContracts = <Row>(
@@ -66,34 +68,31 @@ export function entriesPort(
     [note]: booking.note,
   });
 
-  function send(change: Change): Promise<Written>[] {
-    if (change.action === "remove") return change.entries.map(({ id }) => list.recycle(id));
-    if (change.action === "change") return [list.update(change.entry.id, cellsOf(change.booking))];
-    const dateCells = {
-      [list.property("title")]: formatDay(change.day),
-      [date]: dates.midnightOf(change.day),
-    };
-    return [list.add({ ...dateCells, ...cellsOf(change.booking) })];
+  function send(write: EntryWrite): Promise<Written> {
+    if (write.kind === "add") {
+      const dateCells = {
+        [list.property("title")]: formatDay(write.day),
+        [date]: dates.midnightOf(write.day),
+      };
+      return list.add({ ...dateCells, ...cellsOf(write.booking) });
+    }
+    const { entry, booking } = write;
+    if (write.kind === "recycle") return list.recycle(entry.id, entry.version);
+    return list.update(
+      entry.id,
+      booking ? cellsOf(booking) : { [contract]: entry.contractId },
+      entry.version,
+    );
   }
 
-  /** A write that got no answer may still be under way, so it is given a moment and a second look. */
+  /** A write that got no answer may still be under way, so the entries are read again after a pause. */
   async function readBack(sent: readonly Sent[], ids: readonly number[]): Promise<EntryItem[] | undefined> {
-    const look = (): Promise<EntryItem[]> => onContracts(editing, ids);
-    const first = await unlessInterrupted(look());
-    if (!first || ![...setbacksOf(sent, first).values()].includes("unknown")) return first;
-    return (await unlessInterrupted(pause(session, STRAGGLER_MS).then(look))) ?? first;
-  }
-
-  /** When an earlier call's booking lands after all, beside its repeat, the repeat's entry is taken back. */
-  async function withoutTwins(sent: readonly Sent[], entries: readonly EntryItem[]): Promise<EntryItem[]> {
-    const surplus = sent.flatMap((item) => {
-      const same = item.change.action === "book" ? entriesShowing(item.change, entries) : [];
-      const own = same.find(({ id }) => idsAcknowledged(item).includes(id));
-      return own && same.some((twin) => twin !== own && twin.note === own.note) ? own : [];
-    });
-    const answers = await Promise.all(surplus.map(({ id }) => unlessInterrupted(list.recycle(id))));
-    const gone = new Set(surplus.filter((_entry, index) => answers[index]?.outcome === "applied"));
-    return entries.filter((entry) => !gone.has(entry));
+    const read = (): Promise<EntryItem[]> => onContracts(editing, ids);
+    const first = await unlessInterrupted(read());
+    const isAwaited = (each: Sent): boolean =>
+      failureOf(each.answer) === "unknown" && idWritten(each, first) === undefined;
+    if (!first || !sent.some(isAwaited)) return first;
+    return (await unlessInterrupted(pause(session, SECOND_READ_AFTER_MS).then(read))) ?? first;
   }
 
   return {
@@ -104,39 +103,32 @@ export function entriesPort(
     of: (ids) => onContracts(counting, ids),
     itemsOf: (ids) => onContracts(editing, ids),
 
-    async change(changes, contractIds) {
+    async write(writes, contractIds) {
       const sent = await Promise.all(
-        changes.map(async (change) => ({
-          change,
-          writes: await Promise.all(send(change).map(unlessInterrupted)),
-        })),
+        writes.map(async (write) => ({ write, answer: await unlessInterrupted(send(write)) })),
       );
       const entries = await readBack(sent, contractIds);
-      const written = sent.flatMap((item) =>
-        entries ? entriesShowing(item.change, entries).map(({ id }) => id) : idsAcknowledged(item),
-      );
-      session.written.push(...written.map((id) => `${list.title}/${id}`));
-      return { setbacks: setbacksOf(sent, entries), entries: entries && (await withoutTwins(sent, entries)) };
+      const ids = sent.flatMap((each) => idWritten(each, entries) ?? []);
+      session.written.push(...ids.map((id) => `${list.title}/${id}`));
+      const results = sent.map(({ write, answer }) => {
+        const mayBeApplied = answer !== undefined && answer.outcome !== "refused";
+        return { write, mayBeApplied, failure: mayBeApplied && !entries ? "unknown" : failureOf(answer) };
+      });
+      return { results, entries };
     },
   };
 }
 
-function setbacksOf(sent: readonly Sent[], entries: readonly EntryItem[] | undefined): Map<Change, Setback> {
-  const open = sent.filter(({ change }) => !(entries && isDone(change, entries)));
-  return new Map(
-    open.map(({ change, writes }) => {
-      const met = writes.map((write) =>
-        entries || write?.outcome === "refused" ? setbackOf(write) : "unknown",
-      );
-      return [change, SETBACKS.find((setback) => met.includes(setback)) ?? "failed"];
-    }),
-  );
-}
-
-/** The items that SharePoint said it wrote. */
-function idsAcknowledged({ change, writes }: Sent): number[] {
-  return writes.flatMap((write, index) => {
-    if (write?.outcome !== "applied") return [];
-    return entriesReplacedBy(change)[index]?.id ?? created.safeParse(write.body).data?.Id ?? [];
-  });
+/** The item that a write is known to have reached, from SharePoint's answer or from reading back. */
+function idWritten({ write, answer }: Sent, entries: readonly EntryItem[] | undefined): number | undefined {
+  if (answer?.outcome === "applied") {
+    return write.kind === "add" ? created.safeParse(answer.body).data?.Id : write.entry.id;
+  }
+  if (answer?.outcome !== "unknown" || !entries) return undefined;
+  if (write.kind === "add") {
+    const booked = { ...write.booking, note: write.booking.note ?? "" };
+    return entries.findLast((entry) => isDuplicateOf(entry, booked))?.id;
+  }
+  const { id, version } = write.entry;
+  return entries.some((entry) => entry.id === id && entry.version === version) ? undefined : id;
 }

@@ -14,6 +14,9 @@ export const MOST_ALTERNATIVES = 40;
 /** Up to this many requests travel together, so fewer would save no time. */
 const ONE_ROUND = 8;
 
+/** An item comes with its version, `odata.etag`, only when metadata is asked for. */
+export const WITH_VERSIONS = { accept: "application/json;odata=minimalmetadata" };
+
 export interface Reading<Key extends string, Row> {
   /** The columns that must exist, should a failure need explaining. */
   readonly needs: readonly Key[];
@@ -39,8 +42,9 @@ export interface List<Key extends string> {
   readonly scan: <Row>(reading: Reading<Key, Row>, ranges: readonly string[]) => Promise<Row[]>;
   readonly lookingUp: <Row>(reading: Reading<Key, Row>, lookup: Lookup<Key>) => Promise<Row[]>;
   readonly add: (values: Item) => Promise<Written>;
-  readonly update: (id: number, values: Item, version?: string) => Promise<Written>;
-  readonly recycle: (id: number) => Promise<Written>;
+  /** SharePoint answers 412 if the item is no longer at this version. */
+  readonly update: (id: number, values: Item, version: string) => Promise<Written>;
+  readonly recycle: (id: number, version?: string) => Promise<Written>;
 }
 
 export interface Lookup<Key> {
@@ -175,8 +179,8 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
     scan: inParallel,
     lookingUp,
     add: (values) => post("items", values),
-    update: (id, values, version = "*") =>
+    update: (id, values, version) =>
       post(`items(${id})`, values, { "x-http-method": "MERGE", "if-match": version }),
-    recycle: (id) => post(`items(${id})/recycle()`),
+    recycle: (id, version = "*") => post(`items(${id})/recycle()`, undefined, { "if-match": version }),
   };
 }

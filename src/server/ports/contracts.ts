@@ -11,6 +11,7 @@ import { readViewer } from "../../microsoft/contracts/viewer.ts";
 import { graph } from "../../microsoft/graph.ts";
 import type { Session } from "../../microsoft/session.ts";
 import { sharePointSite } from "../../microsoft/sharepoint.ts";
+import { unconfirmedWrites } from "../../store/unconfirmed-writes.ts";
 import type { Runtime } from "../runtime.ts";
 
 /** Everything here is made anew for each call, so nothing read for one caller can reach another. */
@@ -28,10 +29,12 @@ export function contractPorts(
     return {
       callerId: session.callerId,
       today: dayAt(config.timeZone, Date.now()),
+      now: Date.now(),
       thresholds: config.health,
       fillBands: config.fillRate,
       contracts: contractsPort(site, viewer, session, config),
       entries: entriesPort(site, viewer, session),
+      unconfirmedWrites: unconfirmedWrites(runtime.store, session.callerId),
       holidays: (period) => readHolidays(site, period),
       confirmTimeZone: ({ from, to }) => site.dates.confirmZoneOn(distinctDays([from, to])),
     };
