@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { ApprovalTerms } from "../domain/access/approvals.ts";
 import { parseArguments } from "./arguments.ts";
 import type { MicrosoftAccess } from "./microsoft-permissions.ts";
 
@@ -44,6 +45,11 @@ interface WriteDeclaration<Ports, Input extends z.ZodRawShape, Output extends z.
   readonly preview: (plan: Plan) => NoInfer<Answer<Output>>;
   /** Whether this plan needs an operator whatever the mode, or never does because it changes nothing. */
   readonly approval?: (plan: Plan) => ApprovalNeed;
+  /**
+   * What an operator's decision is bound to; by default the whole preview. It reads only the preview, because it is
+   * also given the previews of stored approvals, which an earlier release may have made.
+   */
+  readonly approvalTerms?: (preview: NoInfer<Answer<Output>>) => ApprovalTerms;
   /** Writes, then reads back. */
   readonly apply: (plan: Plan, ports: Ports) => Promise<NoInfer<Answer<Output>>>;
 }
@@ -85,6 +91,7 @@ export interface ToolFacts {
   readonly audited: readonly string[];
   /** Absent from a tool that only reads. */
   readonly write?: { readonly destructive: boolean; readonly confirmation: string };
+  readonly approvalTerms?: (preview: Result) => ApprovalTerms;
 }
 
 export interface Tool<Ports> extends ToolFacts {
@@ -117,6 +124,7 @@ export function writeTool<Ports, Input extends z.ZodRawShape, Output extends z.Z
   plan,
   preview,
   approval,
+  approvalTerms,
   apply,
   ...declared
 }: WriteDeclaration<Ports, Input, Output, Plan>): Tool<Ports> {
@@ -127,6 +135,7 @@ export function writeTool<Ports, Input extends z.ZodRawShape, Output extends z.Z
     output: z.object(declared.output),
     audited: [...declared.audited, "dryRun"],
     write: { destructive, confirmation },
+    approvalTerms: approvalTerms as ToolFacts["approvalTerms"],
     accept(args) {
       // The compiler cannot see through the spread of a generic shape.
       const input = parseArguments(schema, args) as Arguments<Input> & { dryRun?: boolean };

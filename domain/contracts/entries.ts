@@ -41,7 +41,7 @@ export function withEntries(contracts: readonly Contract[], entries: readonly En
   return contracts.map((contract) => ({ contract, entries: byContract.get(contract.id) ?? [] }));
 }
 
-export function worthOf({ type }: Entry, place?: Place): number {
+export function worthOf({ type }: Pick<Entry, "type">, place?: Place): number {
   if (type === undefined) return 0;
   return place ? WORTH[type][place] : WORTH[type].onSite + WORTH[type].offSite;
 }

@@ -17,6 +17,7 @@ import {
   planDays,
   previewChanges,
 } from "./calendar-change.ts";
+import { approvalTerms } from "./report.ts";
 
 export const bookDays = writeTool({
   name: "book_days",
@@ -57,5 +58,6 @@ export const bookDays = writeTool({
   },
   preview: previewChanges,
   approval: approvalFor,
+  approvalTerms,
   apply: applyChanges,
 });

@@ -15,6 +15,7 @@ import {
   planDays,
   previewChanges,
 } from "./calendar-change.ts";
+import { approvalTerms } from "./report.ts";
 
 export const removeDays = writeTool({
   name: "remove_days",
@@ -36,5 +37,6 @@ export const removeDays = writeTool({
   },
   preview: previewChanges,
   approval: approvalFor,
+  approvalTerms,
   apply: applyChanges,
 });

@@ -1,11 +1,14 @@
+import type { ApprovalTerms } from "../../domain/access/approvals.ts";
 import type { DayPlan } from "../../domain/contracts/booking.ts";
-import { PLACE_NAMES, PLACES } from "../../domain/contracts/contract.ts";
+import { PLACE_NAMES, PLACES, type Place } from "../../domain/contracts/contract.ts";
 import { type Day, distinctDays, formatDay } from "../../domain/contracts/day.ts";
 import {
   type BookedContract,
   type EntryItem,
+  type EntryType,
   placesOverTarget,
   usedDays,
+  worthOf,
 } from "../../domain/contracts/entries.ts";
 import { groupBy } from "../../domain/contracts/grouping.ts";
 import type { WriteFailure } from "../contract-reads/ports.ts";
@@ -94,12 +97,39 @@ function entryShown({ contractId, type, note }: EntryItem, withNote = false): ob
   return { contractId, type: type ?? null, note: withNote && note ? excerpt(note, NOTE_BYTES) : undefined };
 }
 
+function overTarget(contractId: number, place: Place): string {
+  return `Contract ${contractId} is over its ${PLACE_NAMES[place]} target`;
+}
+
+interface Preview {
+  readonly days: readonly {
+    readonly result: string;
+    readonly contractId?: number;
+    readonly type?: EntryType;
+    readonly duplicates?: number;
+  }[];
+  readonly warnings: readonly string[];
+}
+
+/** The days that change, and the targets that they go over. Other bookings move the totals, so those are left out. */
+export function approvalTerms({ days, warnings }: Preview): ApprovalTerms {
+  const writes = days.filter(({ result, duplicates }) => result.startsWith("to_") || duplicates);
+  const targets = writes.flatMap(({ contractId, type }) =>
+    PLACES.flatMap((place) =>
+      contractId && worthOf({ type }, place) > 0 ? overTarget(contractId, place) : [],
+    ),
+  );
+  return {
+    writes,
+    risks: targets.filter((target) => warnings.some((warning) => warning.startsWith(target))),
+  };
+}
+
 function warningsFor(booked: BookedContract): string[] {
   const { id, target, country } = booked.contract;
   const used = usedDays(booked);
   const warnings = placesOverTarget(booked.contract, used).map(
-    (place) =>
-      `Contract ${id} is over its ${PLACE_NAMES[place]} target: ${used[place]} of ${target[place]} days.`,
+    (place) => `${overTarget(id, place)}: ${used[place]} of ${target[place]} days.`,
   );
   for (const place of PLACES) {
     if (target[place] === undefined && used[place] > 0) {

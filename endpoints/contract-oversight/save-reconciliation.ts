@@ -57,6 +57,7 @@ export const saveReconciliation = writeTool({
     return reconcile({ contract, entries }, await circumstancesOf([contract], bookings, holidays, ports));
   },
   preview: (result) => ({ details: detailsOf(result), ...reconciliationRow(result) }),
+  approvalTerms: ({ id, status, details }) => ({ writes: { id, status, details } }),
 
   async apply(result, ports: ContractPorts) {
     const details = detailsOf(result);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { ApprovalTerms } from "../../domain/access/approvals.ts";
 import {
   type Gate,
   gateReport,
@@ -74,6 +75,11 @@ interface ActionDeclaration<Input extends z.ZodRawShape>
 
 export const gateFields = { gatesPassed: z.array(z.string()).optional(), stoppedAt: z.string().optional() };
 
+/** The gates that a plan passed are no part of what it writes. */
+export function withoutGates(preview: Result): ApprovalTerms {
+  return { writes: { ...preview, gatesPassed: undefined, stoppedAt: undefined } };
+}
+
 /** A tool that acts on one authenticated message: plan, save the plan, apply, reply, checkpoint. */
 export function inboxAction<Input extends z.ZodRawShape>({
   plan: makePlan,
@@ -106,6 +112,8 @@ export function inboxAction<Input extends z.ZodRawShape>({
     // Sending to review needs no approval unless it sends mail. Nor does finishing a plan that has begun.
     approval: ({ request, plan, isAcknowledged }) =>
       (plan ? hasNewSteps(plan, request.caseRecord) : isAcknowledged) ? "by_mode" : "never",
+
+    approvalTerms: withoutGates,
 
     preview({ request, plan, opened, stop }): Result {
       const requester = (request ?? opened).message.from.address;

@@ -3,7 +3,7 @@ import { gateReport } from "../../domain/inbox/action-gates.ts";
 import { type Case, inState, isUnsettled, resumablePlans, type State } from "../../domain/inbox/case.ts";
 import { refused } from "../../domain/tool-error.ts";
 import { writeTool } from "../tool.ts";
-import { gateFields } from "./action.ts";
+import { gateFields, withoutGates } from "./action.ts";
 import { checkpoint, earlierCase, isAcknowledged, openCase, sendToReview, settleEarlier } from "./cases.ts";
 import type { InboxPorts } from "./ports.ts";
 import { messageId } from "./reading.ts";
@@ -33,6 +33,7 @@ export const closeMessage = writeTool({
   },
 
   approval: ({ isChange }) => (isChange ? "by_mode" : "never"),
+  approvalTerms: withoutGates,
   preview: ({ opened, messageState, sendsMail }) => ({
     ...(sendsMail && { requester: opened.message.from.address, reply: "acknowledgement" }),
     messageState,

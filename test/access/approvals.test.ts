@@ -2,7 +2,7 @@ import { decodeJwt } from "jose";
 import { expect, test } from "vitest";
 import { inStoreOf } from "../support/database.ts";
 import { day, ONE_CONTRACT } from "../support/one-contract.ts";
-import { sharedSandbox } from "../support/sandbox.ts";
+import { type Agent, sharedSandbox } from "../support/sandbox.ts";
 
 const sandbox = sharedSandbox({
   ...ONE_CONTRACT,
@@ -66,6 +66,61 @@ test("an approval covers its own caller, arguments and plan, and nothing else", 
   }
   expect(await approval(approvalId)).toMatchObject({ state: "expired" });
   expect(await bookedOn("2030-02-04")).toEqual([]);
+});
+
+const decided = async (verb: string, agent: Agent, input: Record<string, unknown>) => {
+  const { approvalId } = await agent.call("book_days", input);
+  expect((await sandbox.cli("approvals", verb, approvalId)).status).toBe(0);
+  return approvalId;
+};
+
+test("approvals and a denial for separate weeks all hold while the totals move", async () => {
+  const agent = await contractor();
+  const weeks = [1, 8, 15, 22].map((first) => ({
+    from: `2030-04-${String(first).padStart(2, "0")}`,
+    to: `2030-04-${String(first + 4).padStart(2, "0")}`,
+  }));
+  await decided("deny", agent, day("2030-04-29"));
+  for (const week of weeks) await decided("approve", agent, week);
+  for (const week of weeks)
+    expect(await agent.call("book_days", week)).toMatchObject({ summary: { booked: 5 } });
+  expect(await agent.call("book_days", day("2030-04-29"))).toMatchObject({ code: "approval_denied" });
+});
+
+test("going over target needs its own approval, and does not lift a denial", async () => {
+  const agent = await contractor();
+  const offSite = (date: string) => ({ ...day(date), type: "OffSiteFull" });
+  await sandbox.control("POST", "/contracts/1", { OffSiteTargetDays: 1 });
+  await decided("deny", agent, offSite("2030-05-09"));
+  for (const input of [offSite("2030-05-06"), offSite("2030-05-07"), day("2030-05-08")])
+    await decided("approve", agent, input);
+
+  expect(await agent.call("book_days", offSite("2030-05-06"))).toMatchObject({ outcome: "ok" });
+  expect(await agent.call("book_days", offSite("2030-05-09"))).toMatchObject({ code: "approval_denied" });
+  const over = await agent.call("book_days", offSite("2030-05-07"));
+  expect(over).toMatchObject({
+    outcome: "approval_required",
+    plan: { warnings: [expect.stringContaining("2 of 1")] },
+  });
+  await sandbox.cli("approvals", "approve", over.approvalId);
+  expect(await agent.call("book_days", offSite("2030-05-07"))).toMatchObject({ outcome: "ok" });
+  // This one adds nothing to the target that is exceeded.
+  expect(await agent.call("book_days", day("2030-05-08"))).toMatchObject({ outcome: "ok" });
+  await sandbox.control("POST", "/contracts/1", { OffSiteTargetDays: 20 });
+});
+
+test("an approval does not cover a plan copied into it from another", async () => {
+  const agent = await contractor();
+  const input = { from: "2030-06-03", to: "2030-06-04" };
+  const whole = (await agent.call("book_days", input)).approvalId;
+  await sandbox.control("POST", "/contracts/1", { LatestExecutionDate: input.from });
+  const part = await decided("approve", agent, input);
+  await sandbox.control("POST", "/contracts/1", { LatestExecutionDate: "2099-12-31" });
+  await inStoreOf(
+    sandbox,
+    `update approvals set sealed = (select sealed from approvals where id = '${whole}') where id = '${part}'`,
+  );
+  expect(await agent.call("book_days", input)).toMatchObject({ outcome: "approval_required" });
 });
 
 test("of two operators deciding at once, one gets a conflict", async () => {

@@ -1,13 +1,14 @@
-import { nextStep } from "../../../domain/access/approvals.ts";
+import { type ApprovalTerms, stillHolds } from "../../../domain/access/approvals.ts";
 import { DAY_MS } from "../../../domain/contracts/day.ts";
 import { refused, ToolError } from "../../../domain/tool-error.ts";
 import type { Endpoint } from "../../../endpoints/endpoint.ts";
 import type { ToolFacts } from "../../../endpoints/tool.ts";
 import type { Session } from "../../microsoft/session.ts";
 import {
-  latestFor,
+  approvalsOfCall,
   type Proposal,
   pendingCount,
+  planDigest,
   raiseApproval,
   spendApproval,
 } from "../../store/access/approvals.ts";
@@ -28,16 +29,16 @@ export interface ApprovalRequest {
   readonly proposal: Proposal;
 }
 
-/** Returns only if an operator approved this caller's exact call and plan, and uses that approval up. */
+/** Returns only if an operator approved this caller's exact call, on the same terms, and uses that approval up. */
 export async function requireApproval({ config, store }: Runtime, request: ApprovalRequest): Promise<void> {
   const { caller, session, auditRecorder, endpoint, tool, proposal } = request;
   const owner = store.keys.digest("owner", caller.run?.approvalOwner ?? `${caller.id} ${caller.appId}`);
   const { dryRun: _isFalseOrAbsent, ...input } = proposal.arguments;
   const call_digest = store.keys.digest("call", owner, endpoint.name, tool.name, JSON.stringify(input));
-  const plan_digest = store.keys.digest("plan", JSON.stringify(proposal.plan));
+  const plan_digest = planDigest(store, proposal.plan);
   await session.hold(`approval ${call_digest}`);
 
-  const awaited = async (approvalId: string): Promise<ToolError> => {
+  const approvalRequired = async (approvalId: string): Promise<ToolError> => {
     if (caller.run?.kind === "step") await pauseRun(store, caller.run, approvalId);
     auditRecorder.note({ arguments: { approvalId } });
     const advice = caller.run
@@ -54,17 +55,20 @@ export async function requireApproval({ config, store }: Runtime, request: Appro
     );
   };
 
-  const earlier = await latestFor(store, call_digest);
+  const termsOf = (plan: object | null): ApprovalTerms =>
+    (plan && tool.approvalTerms?.(plan)) ?? { writes: plan };
+  const earlier = (await approvalsOfCall(store, call_digest)).find(({ state, plan }) =>
+    // A denial can outlast the retention of its plan, and then holds for any plan.
+    plan === undefined ? state === "denied" : stillHolds(state, termsOf(plan), termsOf(proposal.plan)),
+  );
+  if (earlier?.state === "pending") throw await approvalRequired(earlier.id);
   if (earlier) {
-    const step = nextStep({ state: earlier.state, samePlan: earlier.plan_digest === plan_digest });
-    if (step === "keep_waiting") throw await awaited(earlier.id);
-    auditRecorder.note({ arguments: { approvalId: earlier.id } });
-    if (step === "refuse") {
-      throw refused("approval_denied", "An operator denied this call. Do not repeat it.", {
-        approvalId: earlier.id,
-      });
+    const approvalId = earlier.id;
+    auditRecorder.note({ arguments: { approvalId } });
+    if (earlier.state === "denied") {
+      throw refused("approval_denied", "An operator denied this call. Do not repeat it.", { approvalId });
     }
-    if (step === "proceed" && (await spendApproval(store, earlier))) return;
+    if (await spendApproval(store, earlier)) return;
   }
 
   if ((await pendingCount(store, owner)) >= MOST_PENDING_PER_CALLER) {
@@ -84,5 +88,5 @@ export async function requireApproval({ config, store }: Runtime, request: Appro
     run_id: caller.run?.id ?? null,
     expires_at: new Date(Date.now() + config.permissions.approvalDays * DAY_MS).toISOString(),
   };
-  throw await awaited(await raiseApproval(store, approval, { ...proposal, arguments: input }));
+  throw await approvalRequired(await raiseApproval(store, approval, { ...proposal, arguments: input }));
 }

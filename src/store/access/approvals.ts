@@ -66,15 +66,30 @@ export async function listApprovals(
   return Promise.all(rows.map((row) => approvalOf(store, row)));
 }
 
-export function latestFor({ db }: Store, callDigest: string): Promise<ApprovalRow | undefined> {
-  return db
+/** The unexpired requests and decisions for one call, newest first. `plan` is absent once it has been erased. */
+export async function approvalsOfCall(
+  { db, keys }: Store,
+  callDigest: string,
+): Promise<(ApprovalRow & Partial<Pick<Proposal, "plan">>)[]> {
+  const rows = await db
     .selectFrom("approvals")
     .selectAll()
     .where("call_digest", "=", callDigest)
     .where("state", "in", [...OPEN, "denied"])
     .where("expires_at", ">", now())
     .orderBy("created_at", "desc")
-    .executeTakeFirst();
+    .execute();
+  return Promise.all(
+    rows.map(async (row) => {
+      const plan = row.sealed === null ? undefined : (await keys.unseal<Proposal>(row.sealed)).plan;
+      // The warrant covers the digest, so a plan copied in from another row counts as erased.
+      return plan !== undefined && planDigest({ keys }, plan) === row.plan_digest ? { ...row, plan } : row;
+    }),
+  );
+}
+
+export function planDigest({ keys }: Pick<Store, "keys">, plan: Proposal["plan"]): string {
+  return keys.digest("plan", JSON.stringify(plan));
 }
 
 /** Without an owner, everyone's. */
