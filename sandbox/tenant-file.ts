@@ -147,6 +147,10 @@ const tenantFile = z.strictObject({
         "moveKeepsPermissions",
         "uploadNamesItsApp",
         "recycleChecksEtag",
+        "signedMailHasBody",
+        "scanPlaceholderIsItem",
+        "scanReplacesMessage",
+        "senderEqMissesColleagues",
       ]),
       z.boolean(),
     )

@@ -83,6 +83,10 @@ export async function createWorld(origins: World["origins"], given: TenantFile):
       consentRefusalHasClaims: false,
       moveKeepsPermissions: true,
       uploadNamesItsApp: true,
+      signedMailHasBody: true,
+      scanPlaceholderIsItem: true,
+      scanReplacesMessage: true,
+      senderEqMissesColleagues: true,
       ...file.unverified,
     },
   };

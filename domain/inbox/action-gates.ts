@@ -34,7 +34,8 @@ export function refusedAt(gate: Gate, code: string, message: string): ToolError 
 export const REVIEW_REASONS = {
   sender_not_authenticated: "Nothing confirms that the mail comes from its From address.",
   sender_failed_authentication: "Exchange found that the mail does not come from its From address.",
-  unreadable: "The mail is too large or too intricate to tell what a reader sees.",
+  unreadable: "The mail is too large, too complex or too damaged to tell what a reader sees.",
+  encrypted: "The mail is encrypted, so Gatehouse cannot read it.",
   possible_auto_reply: "The mail may be an automatic reply, and answering it could start a loop.",
   no_authority: "The requester is not on the Team of every working group concerned.",
   group_not_implemented: "The request includes a working group that has no workspace yet.",

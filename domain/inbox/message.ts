@@ -39,9 +39,11 @@ export interface Envelope extends Summary {
 export interface Body {
   readonly kind: "html" | "text";
   readonly content: string;
-  /** Too large to keep, so `content` is empty. */
+  /** Too large to keep, or in a damaged signature, so `content` is empty. */
   readonly isUnread?: boolean;
 }
+
+export const UNREAD: Body = { kind: "text", content: "", isUnread: true };
 
 export interface Attachment {
   readonly id: string;
@@ -51,6 +53,10 @@ export interface Attachment {
   readonly size: number;
   readonly isInline: boolean;
   readonly kind: "file" | "message" | "link";
+  /** What the body's `cid:` references call it. */
+  readonly contentId?: string | undefined;
+  /** Given for a part of signed mail, which Graph cannot fetch by itself. */
+  readonly content?: Uint8Array;
 }
 
 export interface Message extends Envelope {
@@ -58,6 +64,8 @@ export interface Message extends Envelope {
   readonly cc: readonly Person[];
   readonly body: Body;
   readonly attachments: readonly Attachment[];
+  /** The mail itself is encrypted, so `body` and `attachments` are not what its sender wrote. */
+  readonly isEncrypted: boolean;
   readonly isInInbox: boolean;
   /** Opens the message in Outlook. */
   readonly webLink: string;
@@ -77,6 +85,14 @@ export const LONGEST_ADDRESS = 254;
 
 export function domainOf(address: string): string {
   return address.slice(address.lastIndexOf("@") + 1);
+}
+
+/** Whether this attachment wraps a whole mail, signed or encrypted. */
+export function isSmime({ name, contentType, kind }: Omit<Attachment, "id">): boolean {
+  // A single document can be signed in the same format, and is then named after it: `contract.pdf.p7m`.
+  const isSignedDocument = /\.\w+\.p7m$/i.test(name);
+  const hasSmimeType = /^(?:multipart\/signed|application\/(?:x-)?pkcs7-mime)\b/i.test(contentType);
+  return kind === "file" && (/^smime\.p7m$/i.test(name) || (hasSmimeType && !isSignedDocument));
 }
 
 export function headersOf(fields: Iterable<{ readonly name: string; readonly value: string }>): Headers {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isPassedOver, MOST_FILES, verdictUnopened } from "../../domain/inbox/attachments/verdict.ts";
+import { REVIEW_REASONS } from "../../domain/inbox/action-gates.ts";
 import { authenticate } from "../../domain/inbox/authentication.ts";
 import { automationOf, weakSignalOf } from "../../domain/inbox/automated.ts";
 import { oneLine } from "../../domain/inbox/firewall/characters.ts";
@@ -8,6 +8,7 @@ import type { Message, Person } from "../../domain/inbox/message.ts";
 import { refused } from "../../domain/tool-error.ts";
 import { cursor, jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
+import { attachmentList } from "./attachment-list.ts";
 import { account } from "./mail/fields.ts";
 import { anyMessageId } from "./mail/opening.ts";
 import type { AgentPorts } from "./mail/ports.ts";
@@ -26,7 +27,8 @@ export const emailGetMessage = readTool({
   description:
     "Reads one message through the content firewall: the sender's visible new text, quoted history apart from " +
     "it, sender authentication and attachments. Also gives the register of working groups. Long text is paged. " +
-    "An attachment's verdict goes by its name here; its content is checked when it is stored.",
+    "An attachment's verdict goes by its name here; its content is checked when it is stored. " +
+    "passedOver lists logos, quoted pictures and the like, which are stored only by id.",
   input: { account, messageId: anyMessageId, cursor },
   output: {
     id: z.string(),
@@ -37,7 +39,8 @@ export const emailGetMessage = readTool({
   audited: [],
   async run(input, ports: AgentPorts) {
     const { ownAddresses, groups } = ports.settings;
-    const message = await readableMessage(input.messageId, ports.mail.account(input.account), ports);
+    const account = ports.mail.account(input.account);
+    const message = await readableMessage(input.messageId, account, ports);
     const body = await ports.screen(message);
     const { text, history, nextCursor } = pageOfText(body, input.cursor);
     const automated = automationOf(message, ownAddresses);
@@ -50,13 +53,16 @@ export const emailGetMessage = readTool({
       automated,
       possiblyAutomated: automated ? undefined : weakSignalOf(message)?.kind,
       hiddenTextRemoved: body.hadHiddenText || undefined,
-      unreadable: body.isReadable
-        ? undefined
-        : "Too large or too intricate to read: close it for manual_review.",
+      unreadable:
+        body.isReadable && !message.isEncrypted
+          ? undefined
+          : `${REVIEW_REASONS[message.isEncrypted ? "encrypted" : "unreadable"]} Close it for manual_review.`,
       warning: WARNING,
       untrusted: {
         subject: oneLine(message.subject, LONGEST_LINE),
-        ...(isFirstPage && particulars(message)),
+        ...(isFirstPage && people(message)),
+        ...(isFirstPage &&
+          (await attachmentList(message, body, { mailbox: account.mailbox, screen: ports.screen }))),
         text,
         history,
       },
@@ -68,21 +74,13 @@ export const emailGetMessage = readTool({
   },
 });
 
-function particulars({ from, to, cc, attachments }: Message): object {
-  const files = attachments.filter((attachment) => !isPassedOver(attachment));
+function people({ from, to, cc }: Message): object {
   const beyond = (list: readonly unknown[], most: number): number => Math.max(list.length - most, 0);
   return {
     from: written(from),
     to: to.slice(0, MOST_RECIPIENTS).map(written),
     cc: cc.slice(0, MOST_RECIPIENTS).map(written),
     recipientsNotShown: beyond(to, MOST_RECIPIENTS) + beyond(cc, MOST_RECIPIENTS) || undefined,
-    attachments: files.slice(0, MOST_FILES).map((file) => ({
-      id: file.id,
-      name: oneLine(file.name, LONGEST_LINE),
-      size: file.size,
-      ...(verdictUnopened(file, files.length) ?? { verdict: "accept" }),
-    })),
-    attachmentsNotShown: beyond(files, MOST_FILES) || undefined,
   };
 }
 

@@ -1,8 +1,13 @@
 import { refusedAt } from "../../domain/inbox/action-gates.ts";
-import { isPassedOver, type Verdict, verdictUnopened } from "../../domain/inbox/attachments/verdict.ts";
+import { sortAttachments } from "../../domain/inbox/attachments/passed-over.ts";
+import {
+  type FileVerdict,
+  isScanPlaceholder,
+  verdictFromListing,
+} from "../../domain/inbox/attachments/verdict.ts";
 import type { Case } from "../../domain/inbox/case.ts";
-import type { Message } from "../../domain/inbox/message.ts";
 import { confirmPassage } from "../../domain/inbox/passage.ts";
+import { waiting } from "../../domain/tool-error.ts";
 import type { InboxPorts } from "./ports.ts";
 import { allEvidence, type Request } from "./request.ts";
 
@@ -12,13 +17,14 @@ export interface Material {
   readonly digest: string;
   readonly name: string;
   /** The verdict, where the listing is enough for one. */
-  readonly unopened: Verdict | undefined;
+  readonly unopened: FileVerdict | undefined;
   readonly bytes: () => Promise<Uint8Array>;
 }
 
 interface Attached extends Material {
   readonly id: string;
   readonly isPassedOver: boolean;
+  readonly isBeingScanned: boolean;
 }
 
 export interface Selection {
@@ -44,41 +50,45 @@ export function selectMaterial(
   }
   const passages = text?.trim() ? [passage(text, request, ports)] : [];
   const isAll = attachmentIds === undefined || (attachmentIds.length === 0 && passages.length === 0);
-  const material = [
-    ...attached.filter((each) => (isAll ? !each.isPassedOver : attachmentIds.includes(each.id))),
-    ...passages,
-  ];
-  if (material.length > 0) return material;
+  const files = attached.filter((each) => (isAll ? !each.isPassedOver : attachmentIds.includes(each.id)));
+  if (files.some(({ isBeingScanned }) => isBeingScanned)) {
+    const advice =
+      "Microsoft Defender is still scanning the attachments. Leave the message: a later run stores them.";
+    throw waiting("scan_in_progress", advice, { stoppedAt: "plan_validation" });
+  }
+  if (files.length + passages.length > 0) return [...files, ...passages];
   const advice =
-    "The message has no attachments. Pass a passage of its text, or close it. Links are never followed.";
+    "The message has no files. Pass an id from passedOver or a passage of its text, or close it. Links are never followed.";
   throw refusedAt("plan_validation", "nothing_to_store", advice);
 }
 
 export function hasFilesLeft(request: Request, { progress }: Case, ports: InboxPorts): boolean {
   const dealtWith = new Set(Object.keys(progress.steps).map((key) => key.split(" ", 1)[0]));
   return attachedTo(request, ports).some(
-    ({ digest, unopened, isPassedOver }) => !isPassedOver && unopened === undefined && !dealtWith.has(digest),
+    ({ digest, unopened, isPassedOver, isBeingScanned }) =>
+      isBeingScanned || (!isPassedOver && unopened === undefined && !dealtWith.has(digest)),
   );
 }
 
-function attachedTo({ message, caseRecord, earlier }: Request, ports: InboxPorts): Attached[] {
-  const own = attachmentsOf(message, caseRecord, ports);
-  return earlier ? [...attachmentsOf(earlier.message, earlier.caseRecord, ports), ...own] : own;
+function attachedTo(request: Request, ports: InboxPorts): Attached[] {
+  const { earlier } = request;
+  return (earlier ? [earlier, request] : [request]).flatMap((mail) => attachmentsOf(mail, ports));
 }
 
 function attachmentsOf(
-  { id: messageId, attachments }: Message,
-  { key }: Case,
+  { message, caseRecord, evidence }: Pick<Request, "message" | "caseRecord" | "evidence">,
   { ledger, mailbox }: InboxPorts,
 ): Attached[] {
-  const fileCount = attachments.filter((attachment) => !isPassedOver(attachment)).length;
+  const attachments = sortAttachments(message.attachments, evidence.pictures);
+  const fileCount = attachments.filter(({ passedOver }) => !passedOver).length;
   return attachments.map((attachment, position) => ({
     id: attachment.id,
-    digest: ledger.digest("attachment", key, String(position), attachment.name),
+    digest: ledger.digest("attachment", caseRecord.key, String(position), attachment.name),
     name: attachment.name,
-    isPassedOver: isPassedOver(attachment),
-    unopened: verdictUnopened(attachment, fileCount),
-    bytes: () => mailbox.attachment(messageId, attachment.id),
+    isPassedOver: attachment.passedOver !== undefined,
+    isBeingScanned: isScanPlaceholder(attachment),
+    unopened: verdictFromListing(attachment, fileCount),
+    bytes: async () => attachment.content ?? mailbox.attachment(message.id, attachment.id),
   }));
 }
 

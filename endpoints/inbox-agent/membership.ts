@@ -4,6 +4,7 @@ import type { StepRecord } from "../../domain/inbox/case.ts";
 import { classifyDomain, entitlementOf, type FolderEntitlement } from "../../domain/inbox/company-domains.ts";
 import { domainOf, type Person } from "../../domain/inbox/message.ts";
 import type { ImplementedGroup } from "../../domain/inbox/register.ts";
+import { greetingName } from "../../domain/inbox/replies/greeting.ts";
 import { folderReadyMail, invitationMail } from "../../domain/inbox/replies/mails.ts";
 import { allFinished, oncePerKey } from "./concurrency.ts";
 import { isOnRoster, type Memberships } from "./groups.ts";
@@ -210,7 +211,7 @@ export async function sendWelcome(member: Member, ports: InboxPorts): Promise<vo
       key: ["folder", group.id, person.address],
       origin: { purpose: "invitation", groupId: group.id },
       to: person.address,
-      ...folderReadyMail(ports.settings, folder, person.name),
+      ...folderReadyMail(ports.settings, folder, greetingName(person)),
     });
   }
 }
@@ -224,7 +225,7 @@ export async function sendInvitation(invitee: Invitee, round: string, ports: Inb
     origin: { purpose: "invitation", groupId: group.id },
     to: person.address,
     ...invitationMail(ports.settings, group, {
-      name: person.name,
+      name: greetingName(person),
       redeemUrl: account.redeemUrl,
       teamUrl: await ports.workspace.teams.link(group),
       folder: folder ?? (entitlement === "undecided" ? entitlement : "team_only"),

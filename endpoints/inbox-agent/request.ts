@@ -4,6 +4,7 @@ import { blockingReason, withPersonalData } from "../../domain/inbox/case.ts";
 import { oneLine } from "../../domain/inbox/firewall/characters.ts";
 import { LIMITS } from "../../domain/inbox/firewall/limits.ts";
 import { originOf } from "../../domain/inbox/firewall/origin.ts";
+import type { Picture } from "../../domain/inbox/firewall/screen.ts";
 import type { Message } from "../../domain/inbox/message.ts";
 import type { Evidence } from "../../domain/inbox/participants.ts";
 import { isAnsweredByPerson, type ThreadMail } from "../../domain/inbox/thread.ts";
@@ -13,13 +14,20 @@ import { risksLoop } from "./loops.ts";
 import type { InboxPorts } from "./ports.ts";
 import { withOrigins } from "./reading.ts";
 
+/** With where the body shows its pictures, which tells a diagram from a logo. */
+interface MailEvidence extends Evidence {
+  readonly pictures: readonly Picture[];
+}
+
 /** A message from an authenticated person, with the text that the content firewall let through. */
 export interface Request extends OpenMessage {
-  readonly evidence: Evidence;
+  readonly evidence: MailEvidence;
   /** What the mailbox has sent in the same conversation. */
   readonly thread: readonly ThreadMail[];
   /** The requester's message that we asked about, if this one is the answer. */
-  readonly earlier: (EarlierCase & { readonly message: Message; readonly evidence: Evidence }) | undefined;
+  readonly earlier:
+    | (EarlierCase & { readonly message: Message; readonly evidence: MailEvidence })
+    | undefined;
 }
 
 /** Runs the content firewall, then authenticates the sender. Team membership is checked by the actions that need it. */
@@ -69,11 +77,12 @@ export function allEvidence({ evidence, earlier }: Request): Evidence[] {
   return earlier ? [evidence, earlier.evidence] : [evidence];
 }
 
-async function evidenceIn(message: Message, ports: InboxPorts): Promise<Evidence> {
+async function evidenceIn(message: Message, ports: InboxPorts): Promise<MailEvidence> {
   const { from, to, cc } = message;
-  const { text, isReadable } = await ports.screen(message);
+  if (message.isEncrypted) throw new NeedsPerson("content_firewall", "encrypted");
+  const { text, pictures, isReadable } = await ports.screen(message);
   if (!isReadable || text.length > LIMITS.evidenceCharacters)
     throw new NeedsPerson("content_firewall", "unreadable");
   const subject = originOf(message) === "fresh" ? oneLine(message.subject, 255) : "";
-  return { from, text, subject, recipients: [...to, ...cc] };
+  return { from, text, subject, recipients: [...to, ...cc], pictures };
 }

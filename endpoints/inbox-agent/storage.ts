@@ -1,5 +1,5 @@
 import { storedName } from "../../domain/inbox/attachments/file-names.ts";
-import { type Verdict, verdictOf } from "../../domain/inbox/attachments/verdict.ts";
+import { type FileVerdict, verdictOf } from "../../domain/inbox/attachments/verdict.ts";
 import { type Case, isFinished, type StepRecord } from "../../domain/inbox/case.ts";
 import { waiting } from "../../domain/tool-error.ts";
 import { allFinished } from "./concurrency.ts";
@@ -12,7 +12,7 @@ import type { CompanyFolder, StoredFile } from "./workspace-ports.ts";
 /** What will happen to one attachment or passage. */
 export type FilePlan = { readonly key: string; readonly name: string } & (
   | { readonly kind: "finished"; readonly step: StepRecord }
-  | { readonly kind: "not_accepted"; readonly verdict: Exclude<Verdict, { verdict: "accept" }> }
+  | { readonly kind: "not_accepted"; readonly verdict: Exclude<FileVerdict, { verdict: "accept" }> }
   | { readonly kind: "upload"; readonly hash: string; readonly bytes: Uint8Array }
   /** This step uploaded it, in a call that failed before the reply. */
   | { readonly kind: "uploaded"; readonly hash: string; readonly file: StoredFile }

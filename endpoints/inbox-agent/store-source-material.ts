@@ -48,7 +48,11 @@ export const storeSourceMaterial = inboxAction({
       .max(100)
       .optional()
       .describe("The group the new text names. Leave out if it names none."),
-    attachmentIds: z.array(z.string().max(1024)).max(100).optional().describe("Leave out for all."),
+    attachmentIds: z
+      .array(z.string().max(1024))
+      .max(100)
+      .optional()
+      .describe("Leave out for all but those in passedOver."),
     text: z
       .string()
       .max(200_000)

@@ -14,6 +14,7 @@ import {
   store,
   touch,
 } from "../exchange/mailbox.ts";
+import { beingScanned, finishScan } from "../exchange/scanning.ts";
 import { enqueue, personOf, replyTo, settleQueues } from "../exchange/sending.ts";
 import { ok, parsed, refuse } from "../http/call.ts";
 import { stamp } from "../time.ts";
@@ -30,6 +31,7 @@ const delivery = z.strictObject({
   mailbox: z.string().optional(),
   receivedAt: z.coerce.date().optional(),
   cloudLink: z.string().optional(),
+  scanning: z.stringbool().default(false),
 });
 
 export function mailboxOf({ world, call }: ControlRequest): Mailbox {
@@ -54,7 +56,7 @@ export const mailRoutes = [
     const content = await importMessage(call.body, options.auth);
     if (options.cloudLink) content.attachments.push(cloudAttachment(options.cloudLink));
     const message = store(mailboxOf(request), options.folder, {
-      ...content,
+      ...(options.scanning ? beingScanned(content, request.world) : content),
       receivedAt: stamp(options.receivedAt),
     });
     return ok({ id: message.immutableId });
@@ -89,6 +91,9 @@ export const mailRoutes = [
     enqueue(request.world, mailboxOf(request), draft);
     return ok({});
   }),
+  controlRoute("POST /mail/{id}/finish-scan", (request, id) =>
+    ok({ id: finishScan(mailboxOf(request), messageOf(request, id), request.world).immutableId }),
+  ),
   controlRoute("POST /mail/{id}/move", (request, id) => {
     const to = inputOf(
       request,

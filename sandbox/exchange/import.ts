@@ -70,6 +70,20 @@ function attachmentOf(part: Part, index: number, html: string): Attachment {
   };
 }
 
+/** Exchange keeps clear-signed mail whole, as one attachment, so that its signature can still be checked. */
+function signedWhole(raw: Buffer, contentType: string): Attachment {
+  const body = raw.subarray(/\r?\n\r?\n/.exec(raw.toString("latin1"))?.index);
+  return {
+    id: exchangeId("AAMkAG", 120),
+    kind: "file",
+    name: "smime.p7m",
+    contentType: "multipart/signed",
+    contentId: null,
+    isInline: false,
+    bytes: Buffer.concat([Buffer.from(`Content-Type: ${contentType}`), body]),
+  };
+}
+
 /** Reads one RFC 822 message as Exchange would on receiving it. */
 export async function importMessage(raw: Buffer, auth: AuthOutcome): Promise<Content> {
   const isMbox = /^From (?!\s*:)/.test(raw.subarray(0, 20).toString());
@@ -80,6 +94,7 @@ export async function importMessage(raw: Buffer, auth: AuthOutcome): Promise<Con
   const blank = blankContent();
   const [from] = people(email.from);
   const sentAt = Date.parse(email.date ?? "");
+  const contentType = email.headers.find(({ key }) => key === "content-type")?.value ?? "";
   const ownHeaders = email.headers
     .filter(({ key }) => !key.startsWith("x-ms-exchange-organization-"))
     .map(({ key, originalKey, value }) => ({
@@ -98,7 +113,9 @@ export async function importMessage(raw: Buffer, auth: AuthOutcome): Promise<Con
     internetMessageId: email.messageId || blank.internetMessageId,
     references: `${email.references ?? ""} ${email.inReplyTo ?? ""}`.match(/<[^<>]+>/g) ?? [],
     headers: [...edgeHeaders(from, auth), ...ownHeaders],
-    attachments: email.attachments.map((part, index) => attachmentOf(part, index, email.html ?? "")),
+    attachments: /^multipart\/signed\b/i.test(contentType)
+      ? [signedWhole(raw, contentType)]
+      : email.attachments.map((part, index) => attachmentOf(part, index, email.html ?? "")),
     sentAt: Number.isNaN(sentAt) ? blank.sentAt : stamp(sentAt),
   };
 }

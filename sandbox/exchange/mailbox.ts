@@ -43,6 +43,8 @@ export interface Content {
   references: string[];
   headers: { name: string; value: string }[];
   attachments: Attachment[];
+  /** The real attachments, while a placeholder stands for them. */
+  heldForScan?: Attachment[] | undefined;
   sentAt: string;
   receivedAt: string;
   isDraft: boolean;

@@ -49,6 +49,10 @@ export function idOf({ call }: MailRequest, message: Message): string {
 
 export function messageType(request: MailRequest): EntityType<Message> {
   const wantsText = /outlook\.body-content-type="?text/i.test(request.call.headers.prefer ?? "");
+  const bodyOf = ({ body, attachments }: Message): Body =>
+    attachments[0]?.contentType === "multipart/signed" && !request.world.unverified.signedMailHasBody
+      ? { type: "text", content: "" }
+      : body;
   const shown = (body: Body): unknown =>
     wantsText
       ? { contentType: "text", content: asText(body) }
@@ -87,9 +91,10 @@ export function messageType(request: MailRequest): EntityType<Message> {
       internetMessageId: ({ internetMessageId }) => internetMessageId,
       internetMessageHeaders: ({ headers }) => (headers.length > 0 ? headers : undefined),
       subject: ({ subject }) => subject,
-      body: ({ body }) => shown(body),
-      uniqueBody: ({ body, references }) => shown(references.length > 0 ? uniquePart(body) : body),
-      bodyPreview: ({ body }) => asText(body).trim().slice(0, PREVIEW_LENGTH),
+      body: (message) => shown(bodyOf(message)),
+      uniqueBody: (message) =>
+        shown(message.references.length > 0 ? uniquePart(bodyOf(message)) : bodyOf(message)),
+      bodyPreview: (message) => asText(bodyOf(message)).trim().slice(0, PREVIEW_LENGTH),
       importance: ({ importance }) => importance,
       inferenceClassification: () => "focused",
       flag: () => ({ flagStatus: "notFlagged" }),

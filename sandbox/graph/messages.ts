@@ -1,7 +1,8 @@
+import { DOMAIN } from "../entra/directory.ts";
 import { FOLDERS, type Folder, isFolder, type Message } from "../exchange/mailbox.ts";
 import { type Reply, refuse, sameText } from "../http/call.ts";
-import { pathsOf } from "../odata/filter.ts";
-import { type EntityType, entityReply, pageReply, queryOf } from "./entity.ts";
+import { type Filter, pathsOf } from "../odata/filter.ts";
+import { type EntityType, entityReply, pageReply, queryOf, selection } from "./entity.ts";
 import { folderId, folderOf, type MailRequest, mailRoute, messageOf, missing } from "./mail-access.ts";
 import { messageDelta } from "./message-delta.ts";
 import { attachmentType, messageType } from "./message-type.ts";
@@ -13,14 +14,32 @@ function messagesIn({ mailbox }: MailRequest, folder?: Folder): Message[] {
 }
 
 function list(request: MailRequest, folder?: Folder): Reply {
-  const { filter, orderBy } = queryOf(request.call);
+  const query = queryOf(request.call);
+  const { filter, orderBy } = query;
   const filtered = filter && [...new Set(pathsOf(filter).map((path) => path.toLowerCase()))];
   if (filtered && !orderBy.every(({ path }, index) => sameText(path, filtered[index] ?? "")))
     refuse(400, "The restriction or sort order is too complex for this operation.", "InefficientFilter");
   // Newest first by default. Times are whole seconds, so order of arrival settles ties.
   const direction = orderBy[0]?.descending === false ? 1 : -1;
   const messages = messagesIn(request, folder).sort((left, right) => direction * (left.order - right.order));
-  return pageReply(request.call, messageType(request), messages, PAGING);
+  const type = messageType(request);
+  const found =
+    filter && request.world.unverified.senderEqMissesColleagues
+      ? selection(type, messages, { ...query, filter: missingColleagues(filter) })
+      : messages;
+  return pageReply(request.call, type, found, PAGING);
+}
+
+/** The filter as Exchange has been reported to run it: no sender in the tenant equals their own address. */
+function missingColleagues(filter: Filter): Filter {
+  if ("operands" in filter) return { ...filter, operands: filter.operands.map(missingColleagues) };
+  const isMissed =
+    filter.kind === "condition" &&
+    filter.operator === "eq" &&
+    sameText(filter.path, "from/emailAddress/address") &&
+    typeof filter.value === "string" &&
+    filter.value.toLowerCase().endsWith(`@${DOMAIN}`);
+  return isMissed ? { kind: "or", operands: [] } : filter;
 }
 
 function folderType(request: MailRequest): EntityType<Folder> {

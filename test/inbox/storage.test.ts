@@ -16,14 +16,14 @@ test("stores what is acceptable, and tells the sender exactly what was and was n
     files: { "Données: 2027.csv": "a,b", "notes.txt": "MZ\0\0\0\0", "run.exe": "x", "copy.csv": "a,b" },
   });
   expect(resources).toMatchObject([
-    { name: "Données 2027.csv", result: "stored" },
+    { name: "Données - 2027.csv", result: "stored" },
     { name: "notes.txt", result: "rejected" },
     { name: "run.exe", result: "rejected" },
     { name: "copy.csv", result: "duplicate" },
   ]);
-  expect(await names()).toEqual(["Données 2027.csv"]);
+  expect(await names()).toEqual(["Données - 2027.csv"]);
   expect(await lastReply()).toMatch(
-    /Stored in.*Données 2027\.csv.*Already.*copy\.csv.*Not stored.*run\.exe/s,
+    /Stored in.*Données - 2027\.csv.*Already.*copy\.csv.*Not stored.*run\.exe/s,
   );
   expect(await inbox.categories(messageId)).toEqual(["Gatehouse - Completed"]);
 

@@ -1,12 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { safeName, storedName } from "../../domain/inbox/attachments/file-names.ts";
-import {
-  isPassedOver,
-  LARGEST_FILE_BYTES,
-  verdictOf,
-  verdictUnopened,
-} from "../../domain/inbox/attachments/verdict.ts";
+import { sortAttachments } from "../../domain/inbox/attachments/passed-over.ts";
+import { LARGEST_FILE_BYTES, verdictFromListing, verdictOf } from "../../domain/inbox/attachments/verdict.ts";
 import { contentOf } from "../../src/server/attachments/content-of.ts";
 import { inspect } from "./built-inspector.ts";
 import {
@@ -202,26 +198,67 @@ describe("a verdict", () => {
     [{ kind: "message" }, 1, "message"],
     [{ name: "a.mp4" }, 1, "video"],
   ] as const)("from the listing alone: %o among %i", (change, count, code) => {
-    const verdict = verdictUnopened({ ...listed, ...change }, count);
+    const verdict = verdictFromListing({ ...listed, ...change }, count);
     expect(verdict && "code" in verdict ? verdict.code : verdict).toBe(code);
   });
+});
 
-  test("is not needed for a small inline picture, and is for anything else", () => {
-    const changes = [
-      { isInline: true },
-      {},
-      { isInline: true, size: 900_000 },
-      { isInline: true, name: "a.pdf" },
-      { name: "smime.p7s", contentType: "application/pkcs7-signature" },
-    ];
-    expect(changes.map((change) => isPassedOver({ ...listed, ...change }))).toEqual([
-      true,
-      false,
-      false,
-      false,
-      true,
-    ]);
+describe("what is passed over", () => {
+  const file = {
+    id: "1",
+    name: "a.png",
+    contentType: "",
+    size: 60_000,
+    kind: "file",
+    isInline: false,
+  } as const;
+  const reasonFor = (change: object, ...shown: object[]) =>
+    sortAttachments(
+      [{ ...file, contentId: "A@b", ...change }],
+      shown.map((picture) => ({
+        contentId: "a@b",
+        width: undefined,
+        height: undefined,
+        place: "new",
+        ...picture,
+      })),
+    )[0]!.passedOver;
+
+  test.each([
+    [undefined, 9_000, { width: 1200, height: 700 }],
+    [undefined, 60_000, { width: 700 }],
+    [undefined, 9_000, { width: 180, height: 600 }],
+    [undefined, 9_000, {}],
+    [undefined, 9_000, { place: "signature", width: 900, height: 600 }],
+    ["small_picture", 900, {}],
+    ["small_picture", 400_000, { width: 160, height: 160 }],
+    ["small_picture", 130_000, { width: 600, height: 90 }],
+    ["signature_picture", 130_000, { place: "signature", width: 600 }],
+    ["signature_picture", 130_000, { place: "signature", width: 900, height: 200 }],
+    ["signature_picture", 130_000, { place: "signature" }],
+    ["quoted_picture", 900_000, { place: "history", width: 1200, height: 700 }],
+  ])("%s: a picture of %i bytes shown as %j", (expected, size, shown) => {
+    expect(reasonFor({ size, isInline: true }, shown)).toBe(expected);
   });
+
+  test("a picture that is shown twice is a file if it is once shown as one", () => {
+    expect(reasonFor({}, { place: "history" }, { width: 700 })).toBeUndefined();
+  });
+
+  test.each([
+    [undefined, { size: 900 }],
+    [undefined, { isInline: true }],
+    ["small_picture", { isInline: true, size: 4_000 }],
+    [undefined, { isInline: true, size: 4_000, name: "a.pdf" }],
+    ["digital_signature", { name: "smime.p7s" }],
+    ["digital_signature", { name: "a.asc", contentType: "application/pgp-signature" }],
+    ["office_data", { name: "image002.emz" }],
+    ["contact_card", { name: "Ann Lee.vcf" }],
+    ["body_part", { name: "ATT00002.htm" }],
+    ["body_part", { name: "ATT00001.txt", size: 300 }],
+    [undefined, { name: "ATT00001.txt" }],
+    [undefined, { name: "report.htm" }],
+  ])("%s: %j", (expected, change) => expect(reasonFor(change)).toBe(expected));
 });
 
 describe("a file's name", () => {
@@ -231,11 +268,15 @@ describe("a file's name", () => {
     ["Re\u0301sumé d'été 東京 (v2) & more.docx", "Résumé d'été 東京 (v2) & more.docx"],
     ["C:\\Users\\ann\\plan.pdf", "plan.pdf"],
     ["../../other.example/plan.pdf", "plan.pdf"],
-    [' ~$Q1: "50%" #1?.xlsx. ', "Q1 50 1.xlsx"],
+    ["Accounts 2026/27.pdf", "Accounts 2026-27.pdf"],
+    ["Buy\\Sell|Let 10:30.pdf", "Buy-Sell-Let 10-30.pdf"],
+    ["C# at 100%.md", "C# at 100%.md"],
+    [' ~$Q1: "50%" <draft>\t#1?.xlsx. ', "Q1 - '50%' (draft) #1_.xlsx"],
+    ["run.exe?/", "run.exe"],
     ["a\u202efdp.txt", "afdp.txt"],
     ["CON.txt", "_CON.txt"],
     ["a_vti_b.txt", "a-vti_b.txt"],
-    ["???.pdf", "file.pdf"],
+    [" .pdf", "file.pdf"],
     ["..", "file"],
   ])("%j becomes %j", (written, expected) => {
     expect(safeName(written)).toBe(expected);
@@ -248,7 +289,7 @@ describe("a file's name", () => {
   });
 
   test("is always free, allowed, within the path limit and of the same type", () => {
-    const unit = fc.constantFrom("a", "é", "😀", " ", ".", "~", "$", "_vti_", "#", "\n", "con");
+    const unit = fc.constantFrom("a", "é", "😀", " ", ".", "~", "$", "_vti_", "#", "/", "?", "\n", "con");
     fc.assert(
       fc.property(
         fc.string({ unit, maxLength: 400, size: "max" }),
@@ -260,7 +301,7 @@ describe("a file's name", () => {
           expect(second).not.toBe(first);
           for (const name of [first, second]) {
             expect(name).toMatch(/^[^\s~].*\.pdf$/);
-            expect(name).not.toMatch(/[#\n\p{Cs}]|_vti_/u);
+            expect(name).not.toMatch(/[/?\n\p{Cs}]|_vti_/u);
             expect(`${folderPath}/${name}`.length).toBeLessThanOrEqual(400);
           }
         },

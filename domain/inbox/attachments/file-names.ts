@@ -3,8 +3,20 @@ import { refused } from "../../tool-error.ts";
 const LONGEST_PATH = 400;
 const LONGEST_NAME = 255;
 
-/** What SharePoint refuses, halves of characters, and invisible marks that can disguise an extension. */
-const REFUSED = /["*:<>?|#%\p{Cc}\p{Cs}\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/gu;
+/** Halves of characters, and invisible marks that can disguise an extension. */
+const INVISIBLE = /[\p{Cs}\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/gu;
+/** What SharePoint refuses, each with a character that reads alike. It allows `#` and `%`. */
+const REPLACEMENTS: readonly (readonly [RegExp, string])[] = [
+  [/\p{Cc}+/gu, " "],
+  [/ ?: /g, " - "],
+  [/[/\\|:]/g, "-"],
+  [/"/g, "'"],
+  [/</g, "("],
+  [/>/g, ")"],
+  [/[*?]/g, "_"],
+];
+/** Some programs send a file's whole path. Any other slash is part of the name, as in a date. */
+const FOLDERS = /^(?:[a-z]:\\|\.{0,2}[/\\])(?:.*[/\\])?/is;
 const RESERVED = /^(?:(?:con|prn|aux|nul|com\d|lpt\d)(?:\.[^.]*)?|desktop\.ini)$/i;
 
 export function splitName(name: string): { readonly stem: string; readonly extension: string } {
@@ -12,15 +24,13 @@ export function splitName(name: string): { readonly stem: string; readonly exten
   return dot < 0 ? { stem: name, extension: "" } : { stem: name.slice(0, dot), extension: name.slice(dot) };
 }
 
-/** The last part of a path, less what SharePoint refuses. Accents and other scripts are kept. */
+/** A name that SharePoint allows, and that still reads as it was written. */
 export function safeName(written: string): string {
-  const base = written.slice(Math.max(written.lastIndexOf("/"), written.lastIndexOf("\\")) + 1);
-  const allowed = base
-    .replace(REFUSED, "")
-    .normalize("NFC")
-    .replace(/_(vti)(?=_)/gi, "-$1");
-  const end = allowed.split("").findLastIndex((character) => !/[\s.]/.test(character)) + 1;
-  const { stem, extension } = splitName(allowed.slice(0, end).replace(/^(?:\s|~\$?)+/, ""));
+  const base = written.replace(INVISIBLE, "").replace(FOLDERS, "").normalize("NFC");
+  // Nothing may trail the extension, or `run.exe?` would pass for another type.
+  const end = base.split("").findLastIndex((character) => !/[\s.\p{Cc}"*:<>?/\\|]/u.test(character)) + 1;
+  const allowed = REPLACEMENTS.reduce((name, [pattern, by]) => name.replace(pattern, by), base.slice(0, end));
+  const { stem, extension } = splitName(allowed.replace(/_(vti)(?=_)/gi, "-$1").replace(/^(?:\s|~\$?)+/, ""));
   const name = (stem || "file") + extension;
   return RESERVED.test(name) ? `_${name}` : name;
 }
@@ -54,7 +64,7 @@ export function storedName(written: string, { folderPath, taken, at }: Destinati
   }
 }
 
-/** SharePoint takes names that differ only in case for the same. */
+/** SharePoint ignores case when it compares names. */
 function comparable(name: string): string {
   return name.normalize("NFC").toLowerCase();
 }

@@ -1,25 +1,15 @@
+import type { Attachment } from "../message.ts";
 import type { Content, DocumentFormat, Doubt, Hazard } from "./content.ts";
 import { safeName, splitName } from "./file-names.ts";
 
 export const LARGEST_FILE_BYTES = 50 * 1024 * 1024;
 export const MOST_FILES = 25;
-/** Logos and icons are far smaller. A bigger picture in the body was probably pasted there to be kept. */
-const LARGEST_SIGNATURE_IMAGE_BYTES = 100 * 1024;
 /** Exchange reports the size of the whole attachment, which is somewhat more than its content. */
 const ATTACHMENT_OVERHEAD_BYTES = 1024 * 1024;
 
-/** An attachment as the mailbox lists it. */
-export interface ListedAttachment {
-  readonly name: string;
-  readonly size: number;
-  readonly kind: "file" | "message" | "link";
-  readonly isInline: boolean;
-  readonly contentType?: string | undefined;
-}
-
 type Objection = Hazard | Doubt | "link" | "mismatch" | "too_large" | "too_many";
 
-export type Verdict =
+export type FileVerdict =
   | { readonly verdict: "accept" }
   | {
       readonly verdict: "reject" | "review";
@@ -73,59 +63,57 @@ const EXTENSIONS: Record<DocumentFormat | Hazard | "web_page" | "message", strin
   script:
     "applescript bash bat cjs cmd command hta js jse mjs php pl ps1 psm1 py rb reg scf sct sh vb vbe vbs wsf wsh zsh",
   macros: "docm dotm potm ppa ppam ppsm pptm sldm vsdm vssm vstm xla xlam xlm xlsb xlsm xltm",
-  encrypted: "gpg p7m pfile pgp rpmsg",
+  encrypted: "gpg pfile pgp rpmsg",
   web_page: "htm html mht mhtml svg svgz xhtml",
   message: "eml msg",
 };
 
-const CLAIMS = new Map<string, string>(
-  Object.entries(EXTENSIONS).flatMap(([claim, extensions]) =>
-    extensions.split(" ").map((extension) => [`.${extension}`, claim] as const),
+const TYPE_BY_EXTENSION = new Map<string, string>(
+  Object.entries(EXTENSIONS).flatMap(([namedType, extensions]) =>
+    extensions.split(" ").map((extension) => [`.${extension}`, namedType] as const),
   ),
 );
 
-/** Whether this is a logo in the mail's body or its digital signature, which nobody meant to send as a file. */
-export function isPassedOver({ name, size, kind, isInline, contentType }: ListedAttachment): boolean {
-  const isImage = /^image\//i.test(contentType ?? "") || /\.(?:png|jpe?g|gif)$/i.test(name);
-  const isSeal = /^application\/(?:x-)?(?:pkcs7|pgp)-signature\b/i.test(contentType ?? "");
-  return kind === "file" && ((isInline && isImage) || isSeal) && size <= LARGEST_SIGNATURE_IMAGE_BYTES;
+/** Defender's Dynamic Delivery shows this in place of a mail's files until it has scanned them. */
+export function isScanPlaceholder({ name }: Pick<Attachment, "name">): boolean {
+  return /^(?:ATP|Safe Attachments) scan in progress(?:\.eml|\.msg)?$/i.test(name);
 }
 
 /**
  * The verdict where the listing is enough for one, so that the file need not be fetched. `fileCount` is the
  * number of the message's attachments that are not passed over.
  */
-export function verdictUnopened(
-  { name, size, kind }: ListedAttachment,
+export function verdictFromListing(
+  { name, size, kind }: Pick<Attachment, "name" | "size" | "kind">,
   fileCount: number,
-): Verdict | undefined {
+): FileVerdict | undefined {
   if (kind !== "file") return objection(kind);
-  const claim = claimOf(name);
-  if (isObjection(claim)) return objection(claim);
+  const namedType = typeByName(name);
+  if (isObjection(namedType)) return objection(namedType);
   if (fileCount > MOST_FILES) return objection("too_many");
   return size > LARGEST_FILE_BYTES + ATTACHMENT_OVERHEAD_BYTES ? objection("too_large") : undefined;
 }
 
 /** `size` is the length of the content itself. A file is accepted only when its name and its content agree. */
-export function verdictOf(name: string, size: number, content: Content): Verdict {
-  const claim = claimOf(name);
+export function verdictOf(name: string, size: number, content: Content): FileVerdict {
+  const namedType = typeByName(name);
   if (isHazard(content)) return objection(content);
-  if (isHazard(claim)) return objection(claim);
+  if (isHazard(namedType)) return objection(namedType);
   if (size > LARGEST_FILE_BYTES) return objection("too_large");
-  if (isObjection(claim)) return objection(claim);
+  if (isObjection(namedType)) return objection(namedType);
   if (content === "unknown_type") return objection("mismatch");
   if (isObjection(content)) return objection(content);
-  return claim === content ? { verdict: "accept" } : objection("mismatch");
+  return namedType === content ? { verdict: "accept" } : objection("mismatch");
 }
 
 /** Whether a file carried inside a document is, by its name, something that runs. */
-export function isActive(name: string): boolean {
-  return ["executable", "script", "macros"].includes(claimOf(name));
+export function isRunnable(name: string): boolean {
+  return ["executable", "script", "macros"].includes(typeByName(name));
 }
 
 /** Read from the name the file would be stored under, so that `run.exe.` cannot pass for something else. */
-function claimOf(name: string): string {
-  return CLAIMS.get(splitName(safeName(name)).extension.toLowerCase()) ?? "unknown_type";
+function typeByName(name: string): string {
+  return TYPE_BY_EXTENSION.get(splitName(safeName(name)).extension.toLowerCase()) ?? "unknown_type";
 }
 
 function isObjection(finding: string): finding is Objection {
@@ -136,7 +124,7 @@ function isHazard(finding: string): finding is Hazard {
   return isObjection(finding) && OBJECTIONS[finding][0] === "reject";
 }
 
-function objection(code: Objection): Verdict {
+function objection(code: Objection): FileVerdict {
   const [verdict, reason] = OBJECTIONS[code];
   return { verdict, code, reason };
 }

@@ -1,5 +1,5 @@
 import type { Message as GraphMessage } from "@microsoft/microsoft-graph-types";
-import type { Message, SentMail } from "../../../domain/inbox/message.ts";
+import { type Message, type SentMail, UNREAD } from "../../../domain/inbox/message.ts";
 import type { Mailbox } from "../../../endpoints/inbox-agent/ports.ts";
 import { allOf, literal, withQuery } from "../odata.ts";
 import { TOO_LARGE, UpstreamFailure } from "../upstream-failure.ts";
@@ -15,7 +15,6 @@ import {
   SUMMARY_FIELDS,
   sentMailFrom,
   summaryFrom,
-  UNREAD,
 } from "./messages.ts";
 import { search } from "./search.ts";
 

@@ -1,5 +1,5 @@
 import type {
-  Attachment as GraphAttachment,
+  FileAttachment as GraphAttachment,
   Message as GraphMessage,
   Recipient,
 } from "@microsoft/microsoft-graph-types";
@@ -13,6 +13,7 @@ import {
   type Person,
   type SentMail,
   type Summary,
+  UNREAD,
 } from "../../../domain/inbox/message.ts";
 
 /** Graph's messages in the domain's terms, each with the fields to ask for. */
@@ -20,10 +21,8 @@ import {
 export const SUMMARY_FIELDS = "id,conversationId,receivedDateTime,from,subject";
 export const ENVELOPE_FIELDS = `${SUMMARY_FIELDS},internetMessageId,internetMessageHeaders,bodyPreview`;
 export const MESSAGE_FIELDS = `${ENVELOPE_FIELDS},toRecipients,ccRecipients,parentFolderId,isDraft,webLink`;
-export const ATTACHMENT_FIELDS = "id,name,contentType,size,isInline";
+export const ATTACHMENT_FIELDS = "id,name,contentType,size,isInline,microsoft.graph.fileAttachment/contentId";
 export const SENT_FIELDS = "id,conversationId,sentDateTime,subject,toRecipients,ccRecipients";
-
-export const UNREAD: Body = { kind: "text", content: "", isUnread: true };
 
 export function summaryFrom(item: GraphMessage): Summary {
   return {
@@ -55,6 +54,7 @@ export function messageFrom(item: GraphMessage, inboxId: string): Message {
     cc: item.ccRecipients?.map(personFrom) ?? [],
     body: bodyFrom(item),
     attachments: item.attachments?.map(attachmentFrom) ?? [],
+    isEncrypted: isEncrypted(item),
     isInInbox: item.parentFolderId === inboxId && item.isDraft !== true,
     webLink: item.webLink ?? "",
   };
@@ -69,6 +69,16 @@ export function sentMailFrom(item: GraphMessage): SentMail {
 export function recipientsOf({ toRecipients, ccRecipients, bccRecipients }: GraphMessage): string[] {
   const recipients = [toRecipients, ccRecipients, bccRecipients].flatMap((list) => list ?? []);
   return recipients.map((recipient) => personFrom(recipient).address);
+}
+
+/** Purview and PGP. An encrypted S/MIME mail looks like a signed one until its attachment is read. */
+function isEncrypted({ attachments, bodyPreview }: GraphMessage): boolean {
+  return (
+    bodyPreview?.startsWith("-----BEGIN PGP MESSAGE-----") ||
+    (attachments ?? []).some(
+      ({ name, contentType }) => /\.rpmsg$/i.test(name ?? "") || contentType === "application/pgp-encrypted",
+    )
+  );
 }
 
 function bodyFrom({ body }: GraphMessage): Body {
@@ -89,6 +99,7 @@ function attachmentFrom(item: GraphAttachment & { "@odata.type"?: string }): Att
     contentType: item.contentType ?? "",
     size: item.size ?? 0,
     isInline: item.isInline === true,
+    contentId: item.contentId?.replace(/^<|>$/g, ""),
     kind: type.endsWith("fileAttachment") ? "file" : type.endsWith("itemAttachment") ? "message" : "link",
   };
 }

@@ -1,6 +1,6 @@
 import cfb from "cfb";
 import type { Content } from "../../../domain/inbox/attachments/content.ts";
-import { isActive } from "../../../domain/inbox/attachments/verdict.ts";
+import { isRunnable } from "../../../domain/inbox/attachments/verdict.ts";
 
 // Compound files hold legacy Office documents, Outlook messages, installers, and newer documents once encrypted.
 // The record layouts are those of [MS-DOC], [MS-XLS], [MS-PPT] and [MS-OLEDS].
@@ -46,7 +46,7 @@ export function compoundContent(bytes: Buffer): Content {
   ].filter((content) => content !== undefined);
   const hazard = found.find((content) => content === "encrypted" || content === "macros");
   if (hazard) return hazard;
-  if (entries.some(({ name, read }) => name === "\x01ole10native" && isActive(packagedName(read()))))
+  if (entries.some(({ name, read }) => name === "\x01ole10native" && isRunnable(packagedName(read()))))
     return "embedded_file";
   return found[0] ?? "unknown_type";
 }

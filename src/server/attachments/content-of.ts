@@ -1,7 +1,7 @@
 import { fileTypeFromBuffer } from "file-type";
 import type { Content } from "../../../domain/inbox/attachments/content.ts";
 import { contentOfText } from "../../../domain/inbox/attachments/text.ts";
-import { isActive } from "../../../domain/inbox/attachments/verdict.ts";
+import { isRunnable } from "../../../domain/inbox/attachments/verdict.ts";
 import { compoundContent, isCompound } from "./compound.ts";
 import { textIn } from "./text.ts";
 import { hasZipEnding, zipContent } from "./zip.ts";
@@ -60,5 +60,5 @@ async function pdfContent(bytes: Buffer): Promise<Content> {
   if (pdf === undefined) return bytes.includes("/Encrypt") ? "encrypted" : "unreadable";
   if (pdf.isEncrypted) return "encrypted";
   const carried = [...pdf.getAttachments().values()];
-  return carried.some(({ filename }) => isActive(filename)) ? "embedded_file" : "pdf";
+  return carried.some(({ filename }) => isRunnable(filename)) ? "embedded_file" : "pdf";
 }

@@ -2,29 +2,46 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import pLimit from "p-limit";
 import type { Content } from "../../../domain/inbox/attachments/content.ts";
+import type { Results } from "./inspector.ts";
+import type { Unwrapped } from "./smime.ts";
+
+type Result<Task extends keyof Results> = Results[Task] | "unreadable";
 
 const LONGEST_INSPECTION_MS = 10_000;
 const LARGEST_HEAP_MIB = 192;
 const IDLE_MS = 30_000;
 
-const inTurn = pLimit(1);
+const oneAtATime = pLimit(1);
 let inspector: ChildProcess | undefined;
-let retirement: NodeJS.Timeout | undefined;
+let idleTimer: NodeJS.Timeout | undefined;
+
+/** What a file's bytes are. */
+export function inspect(bytes: Uint8Array, signal?: AbortSignal): Promise<Content> {
+  return run("contentOf", bytes, signal);
+}
+
+export function unwrapSmime(bytes: Uint8Array, signal?: AbortSignal): Promise<Unwrapped> {
+  return run("unwrap", bytes, signal);
+}
 
 /**
- * What a file's bytes are. A crafted file can make a parser loop or fill memory, so the parsers run in a process of
- * their own, which holds no secrets and whose death only makes that file `unreadable`. A thread would not do: one
- * that outgrows its heap can take the server with it.
+ * A crafted file can make a parser loop or fill memory, so the parsers run in a process of their own, which holds no
+ * secrets. If it dies, that one file is `unreadable`. A thread would not do: one that outgrows its heap can take the
+ * server with it.
  */
-export function inspect(bytes: Uint8Array, signal?: AbortSignal): Promise<Content> {
-  return inTurn(async () => {
+function run<Task extends keyof Results>(
+  task: Task,
+  bytes: Uint8Array,
+  signal?: AbortSignal,
+): Promise<Result<Task>> {
+  return oneAtATime(async () => {
     signal?.throwIfAborted();
-    clearTimeout(retirement);
+    clearTimeout(idleTimer);
     if (!inspector?.connected || inspector.killed) inspector = await start();
     const child = inspector;
-    const content = await ask(child, bytes);
-    retirement = setTimeout(() => child.kill(), IDLE_MS).unref();
-    return content;
+    const result = await ask(child, task, bytes);
+    idleTimer = setTimeout(() => child.kill(), IDLE_MS).unref();
+    return result;
   });
 }
 
@@ -46,12 +63,16 @@ async function start(): Promise<ChildProcess> {
   return child;
 }
 
-function ask(child: ChildProcess, bytes: Uint8Array): Promise<Content> {
+function ask<Task extends keyof Results>(
+  child: ChildProcess,
+  task: Task,
+  bytes: Uint8Array,
+): Promise<Result<Task>> {
   return new Promise((resolve) => {
-    const finish = (content: Content): void => {
+    const finish = (result: Result<Task>): void => {
       clearTimeout(deadline);
       child.off("message", finish).off("exit", giveUp);
-      resolve(content);
+      resolve(result);
     };
     const giveUp = (): void => {
       child.kill("SIGKILL");
@@ -59,6 +80,6 @@ function ask(child: ChildProcess, bytes: Uint8Array): Promise<Content> {
     };
     const deadline = setTimeout(giveUp, LONGEST_INSPECTION_MS);
     child.on("message", finish).on("exit", giveUp);
-    child.send(bytes, (error) => error && giveUp());
+    child.send({ task, bytes }, (error) => error && giveUp());
   });
 }

@@ -1,4 +1,4 @@
-/** No text format uses these, and any binary format soon does. Separators, escapes and DOS's end mark are let by. */
+/** No text format uses these, and any binary format soon does. Separators, escapes and DOS's end mark are allowed. */
 // oxlint-disable-next-line no-control-regex
 const BINARY = /[\0-\x08\x0e-\x19]/;
 

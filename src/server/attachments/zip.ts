@@ -2,7 +2,7 @@ import { buffer } from "node:stream/consumers";
 import { Parser } from "htmlparser2";
 import { type Entry, fromBufferPromise, type ZipFile } from "yauzl";
 import type { Content } from "../../../domain/inbox/attachments/content.ts";
-import { isActive } from "../../../domain/inbox/attachments/verdict.ts";
+import { isRunnable } from "../../../domain/inbox/attachments/verdict.ts";
 import { compoundContent, isCompound } from "./compound.ts";
 import { textIn } from "./text.ts";
 
@@ -61,7 +61,7 @@ export async function zipContent(bytes: Buffer): Promise<Content> {
   const parts = packageOf(zip, entries);
   if (parts.names.some((name) => MACRO_PART.test(name))) return "macros";
   const content = await (isOffice ? officeContent(parts) : openDocumentContent(parts));
-  return [...FORMATS.values()].includes(content) && (await carriesActiveFile(parts))
+  return [...FORMATS.values()].includes(content) && (await carriesRunnableFile(parts))
     ? "embedded_file"
     : content;
 }
@@ -98,8 +98,8 @@ async function openDocumentContent({ read }: Package): Promise<Content> {
   return FORMATS.get((await read("mimetype")).toString().trim()) ?? "unknown_type";
 }
 
-async function carriesActiveFile({ names, read }: Package): Promise<boolean> {
-  if (names.some(isActive)) return true;
+async function carriesRunnableFile({ names, read }: Package): Promise<boolean> {
+  if (names.some(isRunnable)) return true;
   for (const name of names.filter((part) => OBJECT_PART.test(part))) {
     const object = await read(name);
     if (isCompound(object) && ["macros", "executable", "embedded_file"].includes(compoundContent(object)))

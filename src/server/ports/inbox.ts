@@ -12,6 +12,7 @@ import { inboxLedger } from "../../store/inbox/ledger.ts";
 import { inboxNotes } from "../../store/inbox/notes.ts";
 import { sendLog } from "../../store/inbox/send-log.ts";
 import { inspect } from "../attachments/inspect.ts";
+import { withSignedMailUnwrapped } from "../attachments/signed-mail.ts";
 import { screen } from "../firewall/screen.ts";
 import type { Runtime } from "../runtime.ts";
 
@@ -42,7 +43,7 @@ export function inboxPorts(runtime: Runtime, config: InboxConfig): (session: Ses
         },
       },
       notes,
-      mailbox: mailbox(exchange, config.categoryPrefix),
+      mailbox: withSignedMailUnwrapped(mailbox(exchange, config.categoryPrefix), session.signal),
       outbox: outbox(exchange, sends),
       workspace: workspacePorts(runtime, session, config, (bytes) => inspect(bytes, session.signal)),
       now: () => new Date().toISOString(),
