@@ -1,4 +1,6 @@
-/** Something an operator can put right. A command prints its message, and no stack trace. */
+import type { z } from "zod";
+
+/** Something an operator can fix. A command prints its message, and no stack trace. */
 export class Problem extends Error {
   override readonly name = "Problem";
 }
@@ -10,4 +12,11 @@ export function messageOf(error: unknown): string {
 /** The flag behind a parsed option: `--client-id` for `clientId`. */
 export function flagFor(key: PropertyKey | undefined): string {
   return `--${String(key).replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+}
+
+export function parseFlags<Value>(schema: z.ZodType<Value>, flags: object): Value {
+  const { data, error } = schema.safeParse(flags);
+  if (error)
+    throw new Problem(error.issues.map(({ path, message }) => `${flagFor(path[0])} ${message}.`).join("\n"));
+  return data;
 }

@@ -1,31 +1,37 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { version } from "../version.ts";
-import { addApprovals } from "./approvals/command.ts";
+import { addApprovals } from "./approvals.ts";
 import { addAudit } from "./audit/command.ts";
 import { addAutomations } from "./automations/command.ts";
-import { addDemo } from "./demo/command.ts";
-import { addDoctor } from "./doctor/command.ts";
+import { addDoctor } from "./doctor.ts";
 import { addInbox } from "./inbox/command.ts";
-import { addInit } from "./init/command.ts";
-import { addLogin } from "./login/command.ts";
+import { addInit } from "./init.ts";
+import { addLogin } from "./login.ts";
+import { configOption } from "./options.ts";
 import { failureText } from "./output.ts";
-import { addPackage } from "./package/command.ts";
-import { addPermissions } from "./permissions/command.ts";
+import { addPackage } from "./package.ts";
+import { addPermissions } from "./permissions.ts";
 import { addInboxRun, addRuns } from "./runs/command.ts";
 import { addSandbox } from "./sandbox/command.ts";
-import { addServe } from "./serve/command.ts";
-import { addSetup } from "./setup/command.ts";
+import { addSetup } from "./setup.ts";
 import { addStore } from "./store/command.ts";
 
-// Each command imports its work only when it runs, so that none pays for another's libraries.
+// A command imports its large libraries only when it runs, so that the others start quickly.
 const program = new Command("gatehouse")
   .description("Lets an outside agent do real work in Microsoft 365 without being trusted.")
   .version(version);
 
-addDemo(program);
+program
+  .command("demo")
+  .description("tour all three endpoints against a simulated tenant")
+  .action(async () => (await import("./demo/demo.ts")).demo());
 addSandbox(program);
-addServe(program);
+program
+  .command("serve")
+  .description("run the server")
+  .addOption(configOption())
+  .action(async (options) => (await import("./serve.ts")).serve(options));
 addLogin(program);
 addInboxRun(addInbox(program));
 addInit(program);

@@ -1,14 +1,14 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { z } from "zod";
+import { MODES, POLICIES } from "../../domain/access/modes.ts";
 import { INBOX_AGENT } from "../../domain/runs/run.ts";
 import type { Endpoint } from "../../endpoints/endpoint.ts";
-import { ENDPOINTS, SECTIONS } from "../../endpoints/index.ts";
+import { CONNECTORS, ENDPOINTS, SECTIONS } from "../../endpoints/index.ts";
 import { guid, httpsUrl, port, scopeName, text, webUrl } from "../../endpoints/settings.ts";
 import { automationSection } from "./automation.ts";
 import { consoleSection, isPrivate } from "./console.ts";
 import { mailSection } from "./mail.ts";
 import { monitoringSection } from "./monitoring.ts";
-import { permissionsSection } from "./permissions.ts";
 import { contentOf, pemFile, type Surroundings } from "./sources.ts";
 import { storeSection } from "./store.ts";
 
@@ -31,6 +31,15 @@ const limits = z.strictObject({
   callSeconds: z.number().positive().max(600).default(40),
   silenceSeconds: z.number().positive().max(600).default(10),
   requestKilobytes: z.int().min(1).max(16_384).default(256),
+});
+
+const toolName = z.enum(ENDPOINTS.flatMap(({ tools }) => tools.map(({ name }) => name)));
+
+const permissions = z.strictObject({
+  connectors: z.partialRecord(z.enum(CONNECTORS.map(({ name }) => name)), z.enum(POLICIES)).default({}),
+  /** By Entra client id, or by the name of an agent that the server runs. */
+  agents: z.record(text.toLowerCase(), z.partialRecord(toolName, z.enum(MODES))).default({}),
+  approvalDays: z.number().positive().max(90).default(7),
 });
 
 function signingPair(pem: string): unknown {
@@ -80,7 +89,7 @@ export function configSchema(surroundings: Surroundings) {
       store: storeSection(surroundings),
       limits: limits.prefault({}),
       monitoring: monitoringSection(surroundings).prefault({}),
-      permissions: permissionsSection.prefault({}),
+      permissions: permissions.prefault({}),
       ...SECTIONS,
       mail: mailSection.prefault({}),
       automation: automationSection(surroundings).prefault({}),

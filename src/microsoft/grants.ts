@@ -28,10 +28,8 @@ export const SIGN_IN = permissionsIn({ permissions: ["openid", "profile", "offli
 /** The choices that decide which permissions a deployment needs. */
 export interface Uses {
   readonly endpoints: readonly Endpoint[];
-  /** Whether the endpoint is set to admit app tokens. */
-  readonly takesApps: (endpoint: Endpoint) => boolean;
-  /** The identities that Microsoft sees on an endpoint that admits runs. */
-  readonly unattendedAs: readonly PermissionKind[];
+  /** Whether Microsoft sees a user on this endpoint, the app, or both. */
+  readonly kindsOn: (endpoint: Endpoint) => readonly PermissionKind[];
   readonly hasSharedMailbox: boolean;
   /** Whether `contracts.groups` gives an Entra group's id. */
   readonly hasEntraGroups: boolean;
@@ -62,18 +60,14 @@ const PREFLIGHT: Omit<Need, "kinds"> = {
   siteRole: "fullcontrol",
 };
 
-export function needsOf({ endpoints, unattendedAs, takesApps, hasEntraGroups }: Uses): Need[] {
-  return [
-    ...endpoints.flatMap((endpoint) => {
-      const { admits, tools } = endpoint;
-      const kinds = new Set<PermissionKind>(admits?.runs ? unattendedAs : ["delegated"]);
-      if (takesApps(endpoint)) kinds.add("application");
-      return tools.map(({ name, microsoft }) => ({ name, kinds: [...kinds], ...microsoft }));
-    }),
-    ...(hasEntraGroups ? [ENTRA_GROUPS] : []),
-    ...(endpoints.some(({ ports }) => ports === "inbox") ? [{ ...PREFLIGHT, kinds: unattendedAs }] : []),
-    SETUP,
-  ];
+export function needsOf({ endpoints, kindsOn, hasEntraGroups }: Uses): Need[] {
+  const ofEndpoints = endpoints.flatMap((endpoint) =>
+    [
+      ...endpoint.tools.map(({ name, microsoft }) => ({ name, ...microsoft })),
+      ...(endpoint.ports === "inbox" ? [PREFLIGHT] : []),
+    ].map((need) => ({ ...need, kinds: kindsOn(endpoint) })),
+  );
+  return [...ofEndpoints, ...(hasEntraGroups ? [ENTRA_GROUPS] : []), SETUP];
 }
 
 export interface Grant {

@@ -1,3 +1,4 @@
+import { maskOf } from "../../domain/inbox/workspace/layout.ts";
 import type { Network } from "./network.ts";
 import { type Service, service } from "./service.ts";
 import type { Session } from "./session.ts";
@@ -30,4 +31,15 @@ export function sharePointSite(network: Network, session: Session, siteUrl: stri
         signal: session.signal,
       }),
   }));
+}
+
+/** Bits of SharePoint's permission mask. */
+export const RIGHTS = { editItems: 0x2n | 0x4n | 0x8n, managePermissions: 0x2000000n };
+
+/** Whether the token in use has all these rights on the site. */
+export async function mayAll(site: Service, rights: bigint): Promise<boolean> {
+  const { EffectiveBasePermissions: mask } = await site.get<{
+    EffectiveBasePermissions: { High: string; Low: string };
+  }>("web?$select=EffectiveBasePermissions");
+  return (maskOf(mask.High, mask.Low) & rights) === rights;
 }

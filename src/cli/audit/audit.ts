@@ -10,7 +10,6 @@ import {
 import { openExistingStore, type Store } from "../../store/store.ts";
 import type { ConfigOptions, ReportOptions } from "../options.ts";
 import { print, printable, printJson } from "../output.ts";
-import { withProgress } from "../progress.ts";
 
 export function list(options: ReportOptions & AuditFilter): Promise<void> {
   return withStore(options, async (store) => {

@@ -1,8 +1,7 @@
 import { Temporal } from "temporal-polyfill";
 import { z } from "zod";
 import type { Sandbox } from "../sandbox/launch.ts";
-import { showRefusal } from "./refusal.ts";
-import { chapter, narrate, report, visit } from "./tour.ts";
+import { chapter, narrate, report, showRefusal, visit } from "./tour.ts";
 
 /** A contract of the sample tenant. */
 const ANOTHER_CONTRACTORS = 3;

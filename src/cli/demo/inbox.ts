@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { Problem } from "../../problem.ts";
 import type { Sandbox } from "../sandbox/launch.ts";
-import { showRefusal } from "./refusal.ts";
-import { chapter, narrate, report, visit } from "./tour.ts";
+import { chapter, narrate, report, showRefusal, visit } from "./tour.ts";
 
 const ok = z.object({ outcome: z.literal("ok") });
 const pending = ok.extend({

@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import type { z } from "zod";
+import { z } from "zod";
 import { Problem } from "../../problem.ts";
 import { connectMcp } from "../../server/mcp.ts";
 import { print, printable } from "../output.ts";
@@ -59,4 +59,16 @@ function argumentsText(input: Record<string, unknown>): string {
 
 function styled(style: "bold" | "cyan", text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
+}
+
+const refusal = z.object({ outcome: z.literal("refused"), code: z.string(), message: z.string() });
+
+/** Makes a call that must be refused, and prints why it was. */
+export async function showRefusal(
+  visitor: Visitor,
+  tool: string,
+  input: Record<string, unknown>,
+): Promise<void> {
+  const { code, message } = await visitor.call(tool, input, refusal);
+  await report(`Refused (${code}): ${message}`);
 }

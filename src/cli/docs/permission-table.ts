@@ -18,8 +18,7 @@ function cell(need: Need, kind: PermissionKind): string {
 export function withPermissionTable(guide: string): string {
   const needs = needsOf({
     endpoints: ENDPOINTS,
-    takesApps: ({ admits }) => admits?.appsIf !== undefined,
-    unattendedAs: ["delegated", "application"],
+    kindsOn: ({ admits }) => (admits?.runs || admits?.appsIf ? ["delegated", "application"] : ["delegated"]),
     hasSharedMailbox: false,
     hasEntraGroups: true,
   });

@@ -1,6 +1,6 @@
 import type { ImplementedGroup } from "../../../domain/inbox/register.ts";
 import { ifFound } from "../requests.ts";
-import { mayAll, RIGHTS } from "../site-rights.ts";
+import { mayAll, RIGHTS } from "../sharepoint.ts";
 import { isDenial } from "../upstream-failure.ts";
 import type { Connection } from "./connection.ts";
 import { teams } from "./teams.ts";

@@ -21,15 +21,12 @@ export function usesOf(config: Config, person: Caller | undefined): Uses {
   const isOwnMailbox = [inbox?.mailbox, ...(inbox?.aliases ?? [])].includes(
     String(preferred_username ?? upn).toLowerCase(),
   );
-  const asService = automation.identity === "service";
   return {
     endpoints: servedEndpoints(config),
-    takesApps: (endpoint) => admitsApps(config, endpoint),
-    unattendedAs: asService
-      ? ["application"]
-      : inbox?.allowServiceCallers
-        ? ["delegated", "application"]
-        : ["delegated"],
+    kindsOn(endpoint) {
+      if (endpoint.admits?.runs && automation.identity === "service") return ["application"];
+      return admitsApps(config, endpoint) ? ["delegated", "application"] : ["delegated"];
+    },
     hasSharedMailbox: !isOwnMailbox || mailboxesIn(config).length > 1,
     hasEntraGroups: Object.values(contracts?.groups ?? {}).some((group) => z.guid().safeParse(group).success),
   };

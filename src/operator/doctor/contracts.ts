@@ -8,7 +8,7 @@ import { allOf } from "../../microsoft/odata.ts";
 import { provisionContractsSite, requireSite } from "../../microsoft/provisioning/contracts-site.ts";
 import type { Service } from "../../microsoft/service.ts";
 import type { Session } from "../../microsoft/session.ts";
-import { mayAll, RIGHTS } from "../../microsoft/site-rights.ts";
+import { mayAll, RIGHTS } from "../../microsoft/sharepoint.ts";
 import { examine, type Finding, hasFailed, type Observed } from "./finding.ts";
 
 const MONTH_DAYS = 30;

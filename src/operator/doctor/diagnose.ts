@@ -12,9 +12,9 @@ import { preflight } from "../preflight.ts";
 import { consent, heldIn, usesOf } from "./consent.ts";
 import { contractChecks } from "./contracts.ts";
 import { examine, type Finding, finding, hasFailed, remedyFor, skipped } from "./finding.ts";
-import type { Scratch } from "./first-checks/trial.ts";
 import { runner, settings } from "./host.ts";
 import { credential, signIn } from "./identity.ts";
+import type { Scratch } from "./write-checks/trial.ts";
 
 export interface Visit {
   /** Without it, nothing is written to Microsoft 365. */
@@ -73,7 +73,7 @@ async function tenantChecks(runtime: Runtime, { scratch, show = () => {} }: Visi
   found.push(...(await Promise.all([contracts(runtime, actor), inbox(runtime, uses)])).flat());
   if (scratch === undefined) return found;
   if (found.some(hasFailed)) return [...found, skipped("writes", LATER)];
-  const { firstChecks } = await import("./first-checks/first-checks.ts");
+  const { firstChecks } = await import("./write-checks/write-checks.ts");
   return [...found, ...(await firstChecks(runtime, { scratch, actor, show }))];
 }
 
@@ -106,8 +106,8 @@ async function contracts(runtime: Runtime, actor: Actor | undefined): Promise<Fi
 }
 
 /** Once under each identity that works there. */
-async function inbox(runtime: Runtime, { unattendedAs }: Uses): Promise<Finding[]> {
-  if (runtime.config.inbox === undefined) return [];
+async function inbox(runtime: Runtime, { endpoints, kindsOn }: Uses): Promise<Finding[]> {
+  const kinds = new Set(endpoints.filter(({ ports }) => ports === "inbox").flatMap(kindsOn));
   const asService = {
     ...runtime.unattended,
     identity: "service",
@@ -117,7 +117,7 @@ async function inbox(runtime: Runtime, { unattendedAs }: Uses): Promise<Finding[
     kind === "application" ? { ...runtime, unattended: asService } : runtime;
 
   const found: Finding[] = [];
-  for (const [index, kind] of unattendedAs.entries()) {
+  for (const [index, kind] of [...kinds].entries()) {
     for (const { name, problems } of await preflight(under(kind))) {
       if (index === 0) {
         // Activation comes last in going live, after this has passed.

@@ -1,9 +1,9 @@
 import { isAboutToExpire } from "../../../domain/mail/digest.ts";
 import { datedCredentials } from "../../jobs/notifications/credentials.ts";
 import type { Caller } from "../../server/auth/caller.ts";
-import { needsLogin, storedSignIn } from "../../server/auth/sign-in.ts";
+import { needsLogin } from "../../server/auth/sign-in.ts";
 import type { Runtime } from "../../server/runtime.ts";
-import { agentBehind } from "../sign-in.ts";
+import { renewedCaller } from "../login.ts";
 import { type Finding, finding, type Observed, remedyFor } from "./finding.ts";
 import { isRsa } from "./host.ts";
 
@@ -36,10 +36,10 @@ export async function credential(runtime: Runtime): Promise<Observed> {
 
 /** Renewed first, so that a role or an account that was withdrawn a minute ago shows. */
 export async function signIn(runtime: Runtime): Promise<{ found: Finding; person?: Caller }> {
-  const { config, store, network } = runtime;
+  const { config } = runtime;
   const isNeeded = config.inbox !== undefined && config.automation.identity === "sign_in";
   try {
-    const person = await agentBehind(runtime, await storedSignIn(config.entra, store, network)("fresh"));
+    const person = await renewedCaller(runtime);
     const warnings = (await datedCredentials(runtime))
       .filter((dated) => dated.kind === "sign_in" && isAboutToExpire(dated, new Date()))
       .map(({ validTo }) => `By mail.signInDays, it ends on ${dayOf(validTo)}. Run "gatehouse login".`);

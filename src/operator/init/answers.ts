@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ENDPOINTS } from "../../../endpoints/index.ts";
 import { address, guid, httpsUrl, text, timeZone } from "../../../endpoints/settings.ts";
-import { flagFor, Problem } from "../../problem.ts";
+import { flagFor, Problem, parseFlags } from "../../problem.ts";
 
 const NAMES = ENDPOINTS.map(({ name }) => name);
 
@@ -45,7 +45,7 @@ export const wantsContracts = (chosen: Pick<Answers, "endpoints">): boolean =>
 export const wantsInbox = (chosen: Pick<Answers, "endpoints">): boolean =>
   endpointsIn("inbox", chosen).length > 0;
 
-/** What these endpoints cannot do without. */
+/** The answers that the chosen endpoints require. */
 export function requiredFor(given: Given): Key[] {
   const chosen = { endpoints: answers.shape.endpoints.safeParse(given.endpoints).data ?? [] };
   return [
@@ -63,15 +63,10 @@ export function parseAnswers(given: Given): Answers {
   if (missing.length > 0) {
     throw new Problem(`Give ${missing.map(flagFor).join(", ")}. On a terminal, init asks for them.`);
   }
-  const parsed = answers.safeParse(given);
-  if (!parsed.success) {
-    throw new Problem(
-      parsed.error.issues.map(({ path, message }) => `${flagFor(path[0])} ${message}`).join("\n"),
-    );
-  }
-  const ids = [parsed.data.clientId, parsed.data.signInClientId, parsed.data.consoleClientId].filter(Boolean);
+  const parsed = parseFlags(answers, given);
+  const ids = [parsed.clientId, parsed.signInClientId, parsed.consoleClientId].filter(Boolean);
   if (new Set(ids).size < ids.length) {
     throw new Problem("The server, the sign-in and the console each need an app registration of their own.");
   }
-  return parsed.data;
+  return parsed;
 }

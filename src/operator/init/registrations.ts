@@ -57,8 +57,7 @@ function server(answers: Answers, certificate: X509Certificate, scopes: Permissi
   const { clientId, consoleClientId, endpoints, identity } = answers;
   const grants = grantsFor({
     endpoints,
-    takesApps: () => false,
-    unattendedAs: [identity === "service" ? "application" : "delegated"],
+    kindsOn: ({ admits }) => [admits?.runs && identity === "service" ? "application" : "delegated"],
     hasSharedMailbox: identity === "delegate",
     hasEntraGroups: false,
   });

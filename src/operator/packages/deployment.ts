@@ -1,23 +1,37 @@
 import { createHash } from "node:crypto";
+import { z } from "zod";
+import { guid, httpsUrl, text } from "../../../endpoints/settings.ts";
 import type { Config } from "../../config/schema.ts";
+import { parseFlags } from "../../problem.ts";
 import { version } from "../../version.ts";
 
 /** The client that asks for tokens on Copilot's behalf, the same in every tenant. */
 export const COPILOT_CLIENT_ID = "ab3be6b7-f5df-413d-ac2d-abf1e3fd9c0b";
 const AUTH_ID_PLACEHOLDER = "${{MCP_AUTH_ID}}";
 
-/** What an administrator or the Agents Toolkit says, beyond the server's configuration. */
-export interface Choices {
-  readonly url?: string;
-  readonly authId?: string;
-  readonly calendarAppId?: string;
-  readonly oversightAppId?: string;
-  readonly appVersion?: string;
-  readonly publisher?: string;
-  readonly websiteUrl?: string;
-  readonly privacyUrl?: string;
-  readonly termsUrl?: string;
-}
+/** Unlike a base URL, a link keeps its query. */
+const link = text.pipe(z.url({ protocol: /^https$/, error: "must be an https:// URL" }));
+
+/** What an administrator or the Agents Toolkit supplies, besides the server's configuration. */
+const choicesSchema = z
+  .object({
+    url: httpsUrl.refine((url) => !/\/mcp(\/|$)/.test(new URL(url).pathname), "must end before /mcp"),
+    authId: text,
+    calendarAppId: guid,
+    oversightAppId: guid,
+    appVersion: text.regex(/^[1-9]\d*\.\d+\.\d+$/, "must be three numbers, from 1.0.0 up"),
+    publisher: text.max(32, "must be at most 32 characters"),
+    websiteUrl: link,
+    privacyUrl: link,
+    termsUrl: link,
+  })
+  .partial()
+  .refine((given) => given.calendarAppId === undefined || given.calendarAppId !== given.oversightAppId, {
+    path: ["oversightAppId"],
+    error: "must differ from --calendar-app-id, because an app holds one agent",
+  });
+
+export type Choices = z.output<typeof choicesSchema>;
 
 /** All that differs between one organisation's packages and another's. */
 export interface Deployment {
@@ -39,8 +53,13 @@ export interface MissingValue {
 export function deploymentOf(
   { server, entra }: Config,
   { siteUrl, documentLibrary }: NonNullable<Config["contracts"]>,
-  choices: Choices,
+  given: Choices,
 ): Deployment {
+  // The toolkit's environment files leave a value empty until it is known.
+  const choices = parseFlags(
+    choicesSchema,
+    Object.fromEntries(Object.entries(given).filter(([, value]) => value !== "")),
+  );
   const chosenIds = new Map(Object.entries(choices));
   const websiteUrl = choices.websiteUrl ?? siteUrl;
   return {
@@ -60,7 +79,7 @@ export function deploymentOf(
   };
 }
 
-/** The values without which a package is well formed, but of no use in a tenant. */
+/** Without these values a package is well formed, but does not work in a tenant. */
 export function missingFrom({ serverUrl, authId }: Deployment): MissingValue[] {
   const missing: MissingValue[] = [];
   if (!serverUrl.startsWith("https://")) {
@@ -82,7 +101,7 @@ export function missingFrom({ serverUrl, authId }: Deployment): MissingValue[] {
   return missing;
 }
 
-/** What the server must be told before it lets Copilot in. */
+/** What the server's configuration lacks to admit Copilot. */
 export function serverWarnings({ entra }: Config): string[] {
   return entra.allowedClients.includes(COPILOT_CLIENT_ID)
     ? []

@@ -1,10 +1,21 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { strToU8, zipSync } from "fflate";
 import type { Endpoint } from "../../../endpoints/endpoint.ts";
-import type { Deployment } from "./deployment.ts";
+import { type Config, servedEndpoints } from "../../config/schema.ts";
+import { Problem } from "../../problem.ts";
+import {
+  type Choices,
+  type Deployment,
+  deploymentOf,
+  type MissingValue,
+  missingFrom,
+  serverWarnings,
+} from "./deployment.ts";
 import { type Agent, agentManifest, appManifest, FILES, pluginManifest } from "./manifests.ts";
 import { readProfile, readSkill, type Skill, sourceFile, sourceText } from "./sources.ts";
 
-export interface Package {
+interface Package {
   readonly file: string;
   readonly agent: string;
   readonly endpoint: Endpoint;
@@ -12,8 +23,45 @@ export interface Package {
   readonly flavour: "skills" | "plain";
 }
 
+export interface PackageReport {
+  readonly packages: readonly (Omit<Package, "endpoint"> & {
+    readonly appId: string;
+    readonly version: string;
+  })[];
+  readonly ready: boolean;
+  readonly missing: readonly MissingValue[];
+  readonly warnings: readonly string[];
+}
+
+export async function writePackages(
+  config: Config,
+  options: Choices & { readonly out: string; readonly strict?: boolean },
+): Promise<PackageReport> {
+  if (config.contracts === undefined) {
+    throw new Problem(
+      'The Copilot agents work on contracts, and the configuration has no "contracts" section.',
+    );
+  }
+  const deployment = deploymentOf(config, config.contracts, options);
+  const missing = missingFrom(deployment);
+  if (options.strict && missing.length > 0) {
+    throw new Problem(missing.map(({ name, fix }) => `${name} is missing. ${fix}`).join("\n"));
+  }
+  await mkdir(options.out, { recursive: true });
+  const wanted = servedEndpoints(config).flatMap(packagesOf);
+  const packages = await Promise.all(
+    wanted.map(async (each) => {
+      const { agent, flavour } = each;
+      const file = resolve(options.out, each.file);
+      await writeFile(file, buildPackage(each, deployment));
+      return { file, agent, flavour, appId: deployment.appIdOf(agent), version: deployment.appVersion };
+    }),
+  );
+  return { packages, ready: missing.length === 0, missing, warnings: serverWarnings(config) };
+}
+
 /** An agent that has skills gets two packages, one of each flavour. */
-export function packagesOf(endpoint: Endpoint): Package[] {
+function packagesOf(endpoint: Endpoint): Package[] {
   if (endpoint.copilot === undefined) return [];
   const { folder: agent, zip } = endpoint.copilot;
   return readProfile(agent).skills.length === 0
@@ -29,7 +77,7 @@ export function packagesOf(endpoint: Endpoint): Package[] {
 /** Fixed, so that the same input gives the same bytes. A zip holds local time. */
 const FILE_TIME = new Date(2000, 0, 1);
 
-export function buildPackage(wanted: Package, deployment: Deployment): Uint8Array {
+function buildPackage(wanted: Package, deployment: Deployment): Uint8Array {
   const agent = agentOf(wanted, deployment);
   const json = (manifest: object): Uint8Array => strToU8(`${JSON.stringify(manifest, null, 2)}\n`);
   return zipSync(

@@ -25,3 +25,7 @@ export function bearerChallenge(parameters: Readonly<Record<string, string>>): s
   );
   return `Bearer ${quoted.join(", ")}`;
 }
+
+export function fullScope({ clientId, scope }: { clientId: string; scope: string }): string {
+  return `api://${clientId}/${scope}`;
+}

@@ -3,7 +3,7 @@ import { failed } from "../../../domain/tool-error.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Network } from "../../microsoft/network.ts";
 import { UpstreamFailure } from "../../microsoft/upstream-failure.ts";
-import { fullScope } from "../http/resource-metadata.ts";
+import { fullScope } from "./challenge.ts";
 import type { SignIn } from "./sign-in.ts";
 
 /** A person's sign-in to this server's API, as a public client: one that has no secret of its own. */

@@ -1,4 +1,12 @@
-import { decodeJwt, errors, type JWTPayload, jwtVerify } from "jose";
+import {
+  createRemoteJWKSet,
+  customFetch,
+  decodeJwt,
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  jwtVerify,
+} from "jose";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { failed, type ToolError } from "../../../domain/tool-error.ts";
@@ -6,7 +14,6 @@ import type { Config } from "../../config/schema.ts";
 import type { Network } from "../../microsoft/network.ts";
 import type { Caller } from "./caller.ts";
 import { expiredToken, invalidToken } from "./challenge.ts";
-import { discoveredIssuer } from "./signing-keys.ts";
 
 /** A signature is checked again this often, so that a withdrawn key stops working soon. */
 const RECHECK_MS = 60_000;
@@ -58,6 +65,35 @@ export function tokenVerifier(entra: Config["entra"], network: Network): VerifyT
     }
     if (caller.expiresAt <= Date.now()) throw expiredToken();
     return caller;
+  };
+}
+
+const discovery = z.object({ issuer: z.string(), jwks_uri: z.url({ protocol: /^https$/ }) });
+
+interface Issuer {
+  readonly name: string;
+  readonly keys: JWTVerifyGetKey;
+}
+
+/** The issuer behind an OpenID discovery document, looked up on first use and again after a failure. */
+function discoveredIssuer(network: Network, documentUrl: string): () => Promise<Issuer> {
+  let known: Promise<Issuer> | undefined;
+
+  async function discover(): Promise<Issuer> {
+    const response = await network.fetch(documentUrl, {});
+    const { issuer, jwks_uri } = discovery.parse(await response.json());
+    const keys = createRemoteJWKSet(new URL(jwks_uri), {
+      [customFetch]: (url, { signal }) => network.fetch(url, { signal }),
+    });
+    return { name: issuer, keys };
+  }
+
+  return () => {
+    known ??= discover().catch((error: unknown) => {
+      known = undefined;
+      throw error;
+    });
+    return known;
   };
 }
 

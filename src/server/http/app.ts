@@ -3,16 +3,16 @@ import express, { type ErrorRequestHandler, type Express, type RequestHandler } 
 import { refused } from "../../../domain/tool-error.ts";
 import { loggable } from "../../monitoring/log.ts";
 import { proveWritable } from "../../store/store.ts";
+import { fullScope } from "../auth/challenge.ts";
 import { isRunToken } from "../auth/run-token.ts";
 import { tokenVerifier, type VerifyToken } from "../auth/verify.ts";
 import { toToolError } from "../gate/boundary.ts";
 import type { Gate } from "../gate/dispatcher.ts";
 import type { Runtime } from "../runtime.ts";
 import { contactLog } from "./contacts.ts";
-import { mcpRoute } from "./mcp-route.ts";
+import { METADATA_PATH, mcpRoute } from "./mcp-route.ts";
 import { originCheck } from "./origin-check.ts";
 import { sendRefusal } from "./refusal.ts";
-import { metadataPath, resourceMetadata } from "./resource-metadata.ts";
 
 export interface AppParts {
   readonly gates: readonly Gate[];
@@ -56,9 +56,16 @@ export function app(runtime: Runtime, { gates, publicUrl, consoleRouter, track }
     (isRunToken(token) ? runtime.runTokens.verify : verifyWithEntra)(token);
   for (const gate of gates) {
     const serve = mcpRoute(runtime, { gate, verify, publicUrl });
-    const metadata = resourceMetadata(gate.endpoint, config.entra, publicUrl);
-    routes.all(gate.endpoint.path, (request, response) => track(serve(request, response)));
-    routes.get(metadataPath(gate.endpoint), (_request, response) => void response.json(metadata));
+    const { name, path } = gate.endpoint;
+    const metadata = {
+      resource: publicUrl + path,
+      resource_name: `Gatehouse ${name}`,
+      authorization_servers: [`${config.entra.authorityHost}/${config.entra.tenantId}/v2.0`],
+      scopes_supported: [fullScope(config.entra)],
+      bearer_methods_supported: ["header"],
+    };
+    routes.all(path, (request, response) => track(serve(request, response)));
+    routes.get(METADATA_PATH + path, (_request, response) => void response.json(metadata));
   }
 
   const paths = gates.map(({ endpoint }) => endpoint.path).join(", ");

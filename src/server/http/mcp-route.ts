@@ -3,7 +3,7 @@ import { refused, type ToolError } from "../../../domain/tool-error.ts";
 import { loggable } from "../../monitoring/log.ts";
 import { admit } from "../auth/admission.ts";
 import type { Caller } from "../auth/caller.ts";
-import { bearerChallenge, SignInNeeded } from "../auth/challenge.ts";
+import { bearerChallenge, fullScope, SignInNeeded } from "../auth/challenge.ts";
 import type { VerifyToken } from "../auth/verify.ts";
 import { toToolError } from "../gate/boundary.ts";
 import type { Gate } from "../gate/dispatcher.ts";
@@ -13,10 +13,12 @@ import type { Runtime } from "../runtime.ts";
 import { bodyReader, callsIn, type SentCall } from "./body.ts";
 import { noteRefusal } from "./contacts.ts";
 import { sendRefusal } from "./refusal.ts";
-import { fullScope, metadataPath } from "./resource-metadata.ts";
 
 /** Past this, callers with no valid token are still refused but not recorded, so they cannot fill the disk. */
 const ANONYMOUS_RECORDS_PER_MINUTE = 300;
+
+/** RFC 9728: where a client learns how to sign in, and which scope to ask for. */
+export const METADATA_PATH = "/.well-known/oauth-protected-resource";
 
 export interface McpRouteParts {
   readonly gate: Gate;
@@ -32,7 +34,7 @@ export function mcpRoute(
   const readBody = bodyReader(config.limits.requestKilobytes);
   const limitAnonymous = rateLimit(ANONYMOUS_RECORDS_PER_MINUTE);
   const signInHints = {
-    resource_metadata: publicUrl + metadataPath(endpoint),
+    resource_metadata: publicUrl + METADATA_PATH + endpoint.path,
     scope: fullScope(config.entra),
   };
 

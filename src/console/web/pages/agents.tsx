@@ -1,7 +1,7 @@
 import { Pause, RotateCcw } from "lucide-react";
 import type { ReactNode } from "react";
 import { MODES, type Policy } from "../../../../domain/access/modes.ts";
-import type { AgentTable, AgentTables } from "../../../operator/agents.ts";
+import type { AgentTable, ConnectorRow, ToolRow } from "../../../operator/permissions.ts";
 import { LIVE_MS, useAction, useReading } from "../api.ts";
 import { Choice, useParameter } from "../parts/controls.tsx";
 import { Card, Page } from "../parts/page.tsx";
@@ -21,8 +21,6 @@ const KINDS: Readonly<Record<AgentTable["kind"], string>> = {
   schedule: "The agent of scheduled inbox runs",
   workflow: "A workflow agent",
 };
-
-type ToolRow = AgentTable["tools"][number];
 
 export function Agents(): ReactNode {
   const tables = useReading("GET /permissions", {}, { everyMs: LIVE_MS });
@@ -79,7 +77,7 @@ function Reset({
   );
 }
 
-function Connectors({ rows }: { rows: AgentTables["connectors"] }): ReactNode {
+function Connectors({ rows }: { rows: readonly ConnectorRow[] }): ReactNode {
   const { mutate } = useAction("POST /permissions/policy", {
     done: (_output, { connector, policy }) =>
       `${inWords(connector)}: ${policy ? POLICY_NAMES[policy] : "as configured"}.`,

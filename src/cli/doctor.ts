@@ -1,12 +1,11 @@
-import { countOf } from "../../../domain/contracts/grouping.ts";
-import { address } from "../../../endpoints/settings.ts";
-import { diagnose } from "../../operator/doctor/diagnose.ts";
-import type { Finding, State } from "../../operator/doctor/finding.ts";
-import type { Scratch } from "../../operator/doctor/first-checks/trial.ts";
-import { Problem } from "../../problem.ts";
-import type { ReportOptions } from "../options.ts";
-import { print, printable, printJson } from "../output.ts";
-import { withProgress } from "../progress.ts";
+import { type Command, InvalidArgumentError } from "commander";
+import { countOf } from "../../domain/contracts/grouping.ts";
+import { address } from "../../endpoints/settings.ts";
+import type { Finding, State } from "../operator/doctor/finding.ts";
+import type { Scratch } from "../operator/doctor/write-checks/trial.ts";
+import { Problem } from "../problem.ts";
+import { type ReportOptions, under } from "./options.ts";
+import { print, printable, printJson, withProgress } from "./output.ts";
 
 interface DoctorOptions extends ReportOptions {
   readonly write?: boolean;
@@ -23,7 +22,25 @@ const LABELS: Readonly<Record<State, [mark: string, tally: string]>> = {
   failed: ["FAIL", "failed"],
 };
 
-export async function doctor(options: DoctorOptions): Promise<void> {
+export function addDoctor(program: Command): void {
+  under(program, "doctor", "check the configuration and the tenant, and say how to fix each problem")
+    .option("--write", "also try writes, on scratch items that are removed afterwards")
+    .option("--scratch <name>", "what to call them, and the subject of the mails you sent for this", name)
+    .option("--group <id>", "the working group whose site and Team may be used")
+    .option("--guest <address>", "an outside address of your own, to invite")
+    .action(doctor);
+}
+
+/** It becomes part of a folder's name, and must not match real mail by chance. */
+function name(text: string): string {
+  if (/^[a-z\d][a-z\d-]{6,38}[a-z\d]$/.test(text)) return text;
+  throw new InvalidArgumentError(
+    "Use 8 to 40 lower-case letters, digits and hyphens, as in gatehouse-trial.",
+  );
+}
+
+async function doctor(options: DoctorOptions): Promise<void> {
+  const { diagnose } = await import("../operator/doctor/diagnose.ts");
   const scratch = scratchIn(options);
   const checks = await withProgress("Checking", (show) => diagnose(options.config, { scratch, show }));
   const ok = checks.every(({ state }) => state !== "failed");

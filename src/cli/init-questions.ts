@@ -1,7 +1,7 @@
 import { type CANCEL_SYMBOL, isCancel, multiselect, select, text } from "@clack/prompts";
-import { ENDPOINTS } from "../../../endpoints/index.ts";
-import { answers, type Given, requiredFor } from "../../operator/init/answers.ts";
-import { Problem } from "../../problem.ts";
+import { ENDPOINTS } from "../../endpoints/index.ts";
+import { answers, type Given, requiredFor } from "../operator/init/answers.ts";
+import { Problem } from "../problem.ts";
 
 const QUESTIONS = [
   ["publicUrl", "Which https:// address will clients use?"],

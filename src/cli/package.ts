@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
-import { under } from "../options.ts";
+import { under } from "./options.ts";
+import { print, printJson } from "./output.ts";
 
-/** Each can also come from the environment, which is how the Agents Toolkit hands it over. */
+/** Each can also come from the environment, which is how the Agents Toolkit supplies it. */
 const CHOICES = [
   ["--url <url>", "MCP_URL", "the address Copilot calls; otherwise server.publicUrl"],
   ["--auth-id <id>", "MCP_AUTH_ID", "the id of the Entra single sign-on registration"],
@@ -17,7 +18,18 @@ const CHOICES = [
 export function addPackage(program: Command): void {
   const command = under(program, "package", "build the Copilot agents' zips")
     .option("--out <folder>", "where the zips go", "appPackage/build")
-    .option("--strict", "fail if a value is missing, where a placeholder would otherwise stand")
-    .action(async (options) => (await import("./package.ts")).packageAgents(options));
+    .option("--strict", "fail if a value is missing, instead of using a placeholder")
+    .action(async (options) => {
+      const { loadConfig } = await import("../config/load.ts");
+      const { writePackages } = await import("../operator/packages/packages.ts");
+      const report = await writePackages(loadConfig(options.config), options);
+      if (options.json) return printJson(report);
+      const built = report.packages.map(({ file }) => `Built ${file}`);
+      const missing = report.missing.map(
+        ({ name, standIn, fix }) => `\n  ${name} is missing, and ${standIn} stands in.\n    ${fix}`,
+      );
+      const readiness = report.ready ? "Ready to upload." : `Not ready to upload:${missing.join("")}`;
+      await print([built.join("\n"), readiness, ...report.warnings].join("\n\n"));
+    });
   for (const [flag, variable, meaning] of CHOICES) command.addOption(new Option(flag, meaning).env(variable));
 }

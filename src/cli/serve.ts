@@ -1,15 +1,15 @@
 import { setFlagsFromString } from "node:v8";
-import { loadConfig } from "../../config/load.ts";
-import { consoleRouter } from "../../console/console.ts";
-import { startBackground } from "../../jobs/background.ts";
-import { openLog } from "../../monitoring/log.ts";
-import { openMonitor } from "../../monitoring/open.ts";
-import { openGates } from "../../server/endpoints.ts";
-import { listen } from "../../server/http/server.ts";
-import { openRuntime } from "../../server/runtime.ts";
-import { version } from "../../version.ts";
-import type { ConfigOptions } from "../options.ts";
-import { stopRequested } from "../signals.ts";
+import { loadConfig } from "../config/load.ts";
+import { consoleRouter } from "../console/console.ts";
+import { startBackground } from "../jobs/background.ts";
+import { openLog } from "../monitoring/log.ts";
+import { openMonitor } from "../monitoring/open.ts";
+import { openGates } from "../server/endpoints.ts";
+import { listen } from "../server/http/server.ts";
+import { openRuntime } from "../server/runtime.ts";
+import { version } from "../version.ts";
+import type { ConfigOptions } from "./options.ts";
+import { stopRequested } from "./signals.ts";
 
 export async function serve(options: ConfigOptions): Promise<void> {
   // Left alone, V8 lets the heap grow to four times what is in use before it collects it.

@@ -1,0 +1,88 @@
+import { type Command, Option } from "commander";
+import { ENDPOINTS } from "../../endpoints/index.ts";
+import {
+  type Answers,
+  type Given,
+  parseAnswers,
+  requiredFor,
+  wantsContracts,
+  wantsInbox,
+} from "../operator/init/answers.ts";
+import { type ReportOptions, under } from "./options.ts";
+import { print, printJson } from "./output.ts";
+
+export function addInit(program: Command): void {
+  under(
+    program,
+    "init",
+    "write a configuration, a state key, a certificate and the app registrations to import",
+  )
+    .option("--endpoints <names...>", `any of ${ENDPOINTS.map(({ name }) => name).join(", ")}`)
+    .option("--public-url <url>", "the https:// address that clients will use")
+    .option("--tenant-id <id>", "the directory (tenant) id")
+    .option("--client-id <id>", "the id of an empty app registration for the server")
+    .option("--sign-in-client-id <id>", "another, for gatehouse login and Codex")
+    .option("--console-client-id <id>", "another, if you want the console")
+    .option("--site-url <url>", "the SharePoint site of the contract lists")
+    .option("--time-zone <zone>", "that site's time zone, such as Europe/London")
+    .option("--mailbox <address>", "the working groups' mailbox")
+    .addOption(
+      new Option(
+        "--identity <who>",
+        "who works in that mailbox: its own account, a delegate, or the app",
+      ).choices(["owner", "delegate", "service"]),
+    )
+    .option("--authority-host <url>", "Entra's address, in a national cloud")
+    .option("--graph-url <url>", "Graph's address, in a national cloud")
+    .option("--trusted-ca-file <file>", "an extra certificate authority")
+    .addHelpText(
+      "after",
+      "\nOn a terminal it asks for what is missing. It sends nothing, and overwrites nothing.",
+    )
+    .action(init);
+}
+
+async function init(options: ReportOptions & Given): Promise<void> {
+  const { refuseExistingConfiguration, writeNewConfiguration } = await import("../operator/init/init.ts");
+  // Checked first, so that nobody answers the questions for nothing.
+  refuseExistingConfiguration(options.config);
+
+  const mayAsk = process.stdin.isTTY && process.stdout.isTTY && !options.json;
+  const isComplete = requiredFor(options).every((key) => options[key] !== undefined);
+  const answers = parseAnswers(
+    mayAsk && !isComplete ? await (await import("./init-questions.ts")).askForTheRest(options) : options,
+  );
+
+  const { files, imports, certificateEnds } = await writeNewConfiguration(options.config, answers);
+  if (options.json) {
+    return printJson({ files: files.map(({ path }) => path), registrations: imports, certificateEnds });
+  }
+  await print(
+    [
+      ...files.map(({ path, isSecret }) => `Wrote ${path}${isSecret ? " (secret)" : ""}`),
+      `The certificate ends on ${certificateEnds}.`,
+      "",
+      "Next, import the registrations and consent to them, as an Entra administrator:",
+      "",
+      ...imports.flatMap(({ clientId, file }) => [
+        `  az rest --method PATCH --url "${answers.graphUrl ?? "https://graph.microsoft.com"}/v1.0/applications(appId='${clientId}')" --headers Content-Type=application/json --body "@${file}"`,
+        `  az ad app permission admin-consent --id ${clientId}`,
+      ]),
+      "",
+      options.config === "gatehouse.yaml" ? "Then:" : `Then, giving each command --config ${options.config}:`,
+      "",
+      ...nextSteps(answers).map((step) => `  ${step}`),
+    ].join("\n"),
+  );
+}
+
+function nextSteps(answers: Answers): string[] {
+  return [
+    ...(wantsInbox(answers) ? ["List the working groups under inbox.groups."] : []),
+    "Give the app the role fullcontrol on each site.",
+    ...(wantsContracts(answers) ? ["gatehouse setup"] : []),
+    ...(wantsInbox(answers) ? ["gatehouse setup --group ID"] : []),
+    ...(answers.signInClientId ? ["gatehouse login"] : []),
+    "gatehouse doctor, which names whatever is still missing",
+  ];
+}

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { type ConfigOptions, configOption, type ReportOptions, under, withRuntime } from "./options.ts";
+import { print, printable, printJson } from "./output.ts";
+
+export function addLogin(program: Command): void {
+  program
+    .command("login")
+    .description("sign in as the mailbox operator, and store the sign-in for unattended work")
+    .option("--device-code", "sign in on another device, for a host with no browser")
+    .option("--no-open", "print the address without opening a browser")
+    .addOption(configOption())
+    .action(login);
+  under(program, "token", "print an agent's token from the stored sign-in")
+    .option("--header", "print the header JSON that Codex's http_headers_helper asks for")
+    .action(token);
+}
+
+async function login(options: ConfigOptions & { deviceCode?: boolean; open: boolean }): Promise<void> {
+  const [{ logIn }, { default: open }] = await Promise.all([import("../operator/login.ts"), import("open")]);
+  const account = await withRuntime(options, (runtime) =>
+    logIn(runtime, options.deviceCode ? "device" : "browser", async (url, code) => {
+      await print(code ? printable(`Open ${url} and enter the code ${code}`) : `Sign in at ${url}`);
+      // The address is on the screen, so it does not matter if no browser opens.
+      if (!code && options.open) (await open(url).catch(() => undefined))?.on("error", () => {});
+    }),
+  );
+  await print(printable(`Signed in as ${account}. The sign-in is stored, encrypted.`));
+}
+
+async function token(options: ReportOptions & { header?: boolean }): Promise<void> {
+  const { agentToken } = await import("../operator/login.ts");
+  const { assertion, expiresAt } = await withRuntime(options, agentToken);
+  if (options.header) return printJson({ Authorization: `Bearer ${assertion}` });
+  await (options.json ? printJson({ token: assertion, expiresAt: new Date(expiresAt) }) : print(assertion));
+}

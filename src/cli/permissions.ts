@@ -1,0 +1,57 @@
+import { Argument, type Command } from "commander";
+import { MODES, POLICIES } from "../../domain/access/modes.ts";
+import { CONNECTORS } from "../../endpoints/index.ts";
+import { permissionTable, setMode, setPolicy } from "../operator/permissions.ts";
+import { configOption, under, withRuntime } from "./options.ts";
+import { print, printJson, table } from "./output.ts";
+
+const DEFAULT_HELP = '"default" returns to what the configuration says';
+
+export function addPermissions(program: Command): void {
+  const command = program
+    .command("permissions")
+    .description("set which tools each agent may use, and which need approval");
+
+  under(command, "list", "show each agent's effective mode for each tool, and why", true).action(
+    async (options) => {
+      const permissions = await withRuntime(options, permissionTable);
+      if (options.json) return printJson(permissions);
+      const policies = permissions.connectors.map(({ connector, policy }) => [connector, policy]);
+      const modes = permissions.tools.map((row) => [
+        row.agent,
+        row.endpoint,
+        row.tool,
+        row.mode,
+        row.decidedBy,
+      ]);
+      await print(await table(["Connector", "Policy"], policies));
+      await print(await table(["Agent", "Endpoint", "Tool", "Mode", "Decided by"], modes));
+    },
+  );
+  command
+    .command("set")
+    .description("set one agent's mode for one tool")
+    .argument("<agent>", "an Entra client id, or the name of an agent that the server runs")
+    .argument("<tool>")
+    .addArgument(new Argument("<mode>", DEFAULT_HELP).choices([...MODES, "default"]))
+    .addOption(configOption())
+    .action(async (agent, tool, mode, options) => {
+      const rows = await withRuntime(options, (runtime) =>
+        setMode(runtime, agent.toLowerCase(), tool, mode === "default" ? undefined : mode),
+      );
+      for (const row of rows)
+        await print(`${tool} on ${row.endpoint} is now ${row.mode}, decided by the ${row.decidedBy}.`);
+    });
+  command
+    .command("connector")
+    .description("set a connector's policy, for every agent")
+    .addArgument(new Argument("<connector>").choices(CONNECTORS.map(({ name }) => name)))
+    .addArgument(new Argument("<policy>", DEFAULT_HELP).choices([...POLICIES, "default"]))
+    .addOption(configOption())
+    .action(async (connector, policy, options) => {
+      const now = await withRuntime(options, (runtime) =>
+        setPolicy(runtime, connector, policy === "default" ? undefined : policy),
+      );
+      await print(`The ${connector} connector is now ${now?.policy}.`);
+    });
+}

@@ -1,0 +1,78 @@
+import { randomUUID } from "node:crypto";
+import { createServer } from "node:http";
+import { decodeJwt } from "jose";
+import { bind } from "../bind.ts";
+import { Problem } from "../problem.ts";
+import { admitStoredSignIn } from "../server/auth/admission.ts";
+import type { Caller } from "../server/auth/caller.ts";
+import { byBrowser, byDeviceCode } from "../server/auth/public-client.ts";
+import { type SignIn, saveSignIn, storedSignIn } from "../server/auth/sign-in.ts";
+import { tokenVerifier } from "../server/auth/verify.ts";
+import { runCommand } from "../server/gate/command.ts";
+import type { Runtime } from "../server/runtime.ts";
+
+const WAIT_MINUTES = 10;
+
+/** Returns the account's name. A sign-in that could not do the work is refused, and the stored one is kept. */
+export async function logIn(
+  runtime: Runtime,
+  flow: "browser" | "device",
+  show: (url: string, code?: string) => Promise<void>,
+): Promise<string> {
+  const { config, network, credentials, store } = runtime;
+  const signIn = await (flow === "device"
+    ? byDeviceCode(config.entra, network, show)
+    : signInByBrowser(runtime, show));
+  const caller = await admittedCaller(runtime, signIn.accessToken);
+  if (config.inbox) await credentials.of(caller).tokenFor(config.microsoft.graphUrl);
+  const command = { name: "login", writes: true, arguments: { userId: caller.id } };
+  await runCommand(runtime, command, () => saveSignIn(store, signIn));
+  const { preferred_username, upn } = decodeJwt(signIn.accessToken);
+  return String(preferred_username ?? upn ?? caller.id);
+}
+
+export function agentToken(runtime: Runtime): Promise<Caller> {
+  return runCommand(runtime, { name: "token", writes: false }, () => renewedCaller(runtime));
+}
+
+/** The stored sign-in with a new token, which has its full lifetime and the account's current roles. */
+export async function renewedCaller(runtime: Runtime): Promise<Caller> {
+  const { config, store, network } = runtime;
+  return admittedCaller(runtime, await storedSignIn(config.entra, store, network)("fresh"));
+}
+
+async function admittedCaller({ config, network }: Runtime, token: string): Promise<Caller> {
+  const caller = await tokenVerifier(config.entra, network)(token);
+  admitStoredSignIn(caller, config);
+  return caller;
+}
+
+/** Waits on a loopback port for Entra to send the browser back. */
+async function signInByBrowser(
+  { config, network }: Runtime,
+  show: (url: string) => Promise<void>,
+): Promise<Required<SignIn>> {
+  const server = createServer();
+  const redirectUri = `http://localhost:${await bind(server, { host: "127.0.0.1", port: 0 })}/`;
+  try {
+    const state = randomUUID();
+    const signIn = await byBrowser(config.entra, network, redirectUri, state);
+    const returned = new Promise<URL | undefined>((resolve) => {
+      setTimeout(() => resolve(undefined), WAIT_MINUTES * 60_000).unref();
+      server.on("request", (request, response) => {
+        const url = URL.parse(request.url ?? "", redirectUri);
+        // Any page can make a browser ask for this port, and a browser asks for an icon by itself.
+        if (url?.searchParams.get("state") !== state) return void response.writeHead(404).end();
+        response
+          .setHeader("content-type", "text/plain")
+          .end("Go back to the terminal.\n", () => resolve(url));
+      });
+    });
+    await show(signIn.url);
+    const url = await returned;
+    if (url === undefined) throw new Problem(`Nobody signed in within ${WAIT_MINUTES} minutes. Try again.`);
+    return await signIn.finish(url);
+  } finally {
+    server.close().closeAllConnections();
+  }
+}

@@ -1,0 +1,105 @@
+import { isImplemented } from "../../domain/inbox/register.ts";
+import { failed } from "../../domain/tool-error.ts";
+import { provisionContractsSite } from "../microsoft/provisioning/contracts-site.ts";
+import { GRANT_NEEDED, isUnfinished, type Step } from "../microsoft/provisioning/steps.ts";
+import type { Session } from "../microsoft/session.ts";
+import { sharePointSite } from "../microsoft/sharepoint.ts";
+import { isDenial } from "../microsoft/upstream-failure.ts";
+import { connect } from "../microsoft/workspace/connection.ts";
+import { prepareGroupSite } from "../microsoft/workspace/group-site.ts";
+import { Problem } from "../problem.ts";
+import { runCommand } from "../server/gate/command.ts";
+import type { Runtime } from "../server/runtime.ts";
+import { publicHolidays, type Years } from "./public-holidays.ts";
+
+export interface SetupOptions {
+  readonly dryRun?: boolean;
+  readonly group?: string;
+  readonly holidays?: readonly string[];
+  readonly years?: Years;
+}
+
+export interface SetupReport {
+  readonly siteUrl: string;
+  readonly steps: readonly Step[];
+  readonly notes: readonly string[];
+}
+
+type ShowProgress = (action: string) => void;
+type SiteSetup = (session: Session, dryRun: boolean, show: ShowProgress) => Promise<SetupReport>;
+
+/** `present` runs the work and shows its report, which the operator needs even if the command then fails. */
+export async function setUp(
+  runtime: Runtime,
+  options: SetupOptions,
+  present: (work: (show: ShowProgress) => Promise<SetupReport>) => Promise<SetupReport>,
+): Promise<void> {
+  const { dryRun = false, group, holidays, years } = options;
+  if (runtime.config.entra.certificateFile === undefined) {
+    throw new Problem(
+      "Setup needs entra.certificateFile: SharePoint refuses an app that signs in with a secret.",
+    );
+  }
+  const setup = group === undefined ? contractsSetup(runtime, options) : groupSetup(runtime, group);
+  const command = { name: "setup", writes: !dryRun, arguments: { dryRun, group, holidays, years } };
+  await runCommand(runtime, command, async (session) => {
+    const { steps } = await present((show) => setup(session, dryRun, show));
+    if (steps.some(isUnfinished)) {
+      throw failed("setup_incomplete", "Setup did not finish. Fix the steps above, then run it again.");
+    }
+  });
+}
+
+function contractsSetup({ config: { contracts }, network }: Runtime, options: SetupOptions): SiteSetup {
+  if (contracts === undefined) {
+    throw new Problem(
+      'The configuration has no "contracts" section, so there are no lists to set up. For a working group, give --group.',
+    );
+  }
+  if (options.years && !options.holidays)
+    throw new Problem("--years needs --holidays, to say which countries.");
+
+  const places = options.holidays?.join(",").split(",").filter(Boolean) ?? [];
+  const thisYear = new Date().getFullYear();
+  const { holidays, notes } = publicHolidays(
+    places,
+    options.years ?? { first: thisYear, last: thisYear + 1 },
+  );
+  if (holidays.length > 0) notes.push("Holidays come from date-holidays, whose data is under CC-BY-SA-4.0.");
+
+  const { siteUrl } = contracts;
+  return async (session, dryRun, show) => {
+    const run = { session, dryRun, show, site: sharePointSite(network, session, siteUrl) };
+    return { siteUrl, steps: await provisionContractsSite(run, contracts, holidays), notes };
+  };
+}
+
+function groupSetup(runtime: Runtime, id: string): SiteSetup {
+  const { inbox } = runtime.config;
+  const group = inbox?.groups.find((each) => each.id === id.trim().toLowerCase());
+  if (inbox === undefined || group === undefined) {
+    const known = inbox?.groups.map((each) => each.id).join(", ") || "none";
+    throw new Problem(`There is no working group ${JSON.stringify(id)} in inbox.groups (it has ${known}).`);
+  }
+  if (!isImplemented(group)) {
+    throw new Problem(
+      `${group.name} is planned. Give it a teamId and a siteUrl, and set its status to "implemented".`,
+    );
+  }
+
+  return async (session, dryRun) => {
+    const { steps, problems } = await prepareGroupSite(connect(runtime, session, inbox.workspace), group, {
+      dryRun,
+    }).catch((error: unknown) => {
+      throw isDenial(error) ? new Problem(`Access to ${group.siteUrl} was denied. ${GRANT_NEEDED}`) : error;
+    });
+    return {
+      siteUrl: group.siteUrl,
+      steps: [
+        ...steps.map((action): Step => ({ action, state: dryRun ? "planned" : "done" })),
+        ...problems.map((action): Step => ({ action, state: "blocked" })),
+      ],
+      notes: [],
+    };
+  };
+}
