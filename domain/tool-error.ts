@@ -8,7 +8,7 @@ export type Details = Readonly<Record<string, unknown>>;
  * caller may not see and no text from Microsoft. The message says what to do next.
  */
 export class ToolError extends Error {
-  override readonly name = "Halt";
+  override readonly name = "ToolError";
   readonly outcome: ErrorOutcome;
   readonly code: string;
   readonly details: Details;
@@ -22,8 +22,8 @@ export class ToolError extends Error {
 }
 
 /**
- * A failure that knows nothing of the work it cut short, such as an outage or a deadline. Its message assumes
- * that nothing was written yet; when something was, the gate says so instead.
+ * A failure from outside the tool, such as an outage or a timeout. Its message says that nothing was changed.
+ * If a write had been sent, the gate replaces the message.
  */
 export class Interruption extends ToolError {
   constructor(code: string, message: string) {
@@ -36,7 +36,7 @@ export function withDetails<Thrown extends ToolError>(error: Thrown, details: De
   return Object.assign(Object.create(error), { details: { ...error.details, ...details } });
 }
 
-/** A rule said no, and nothing was written. */
+/** A rule refused the call, and nothing was written. */
 export function refused(code: string, message: string, details?: Details): ToolError {
   return new ToolError("refused", code, message, details);
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { refused } from "../domain/tool-error.ts";
 
-const MOST_PROBLEMS_NAMED = 5;
+const MAX_PROBLEMS = 5;
 const LONGEST_PROBLEM = 300;
 
 /** A list item's id. Agents often send numbers as strings. */
@@ -43,7 +43,7 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, args:
   if (parsed.success) return parsed.data;
 
   const problems = parsed.error.issues
-    .slice(0, MOST_PROBLEMS_NAMED)
+    .slice(0, MAX_PROBLEMS)
     .map((issue) => describe(issue, Object.keys(schema.shape)));
   throw refused("invalid_input", `${problems.join("; ")}. Correct the arguments and call again.`);
 }

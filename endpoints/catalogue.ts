@@ -41,7 +41,7 @@ export function catalogueEntry({
   };
 }
 
-/** Every byte of a catalogue is paid for in the model's context, so what tells it nothing is left out. */
+/** The tool list uses up the model's context, so keywords that do not help the model are left out. */
 function jsonSchema(schema: z.ZodObject, omitted: readonly string[]): ObjectSchema {
   const { $schema: _dialect, ...converted } = z.toJSONSchema(schema, {
     io: "input",

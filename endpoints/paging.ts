@@ -2,8 +2,8 @@ import { z } from "zod";
 import { refused } from "../domain/tool-error.ts";
 import { textUpTo } from "./arguments.ts";
 
-const MOST_ROWS = 25;
-/** Leaves room for the totals in an answer of about 10 kB, which is what Copilot and Codex keep whole. */
+const MAX_ROWS = 25;
+/** Leaves room for the totals in an answer of about 10 kB, above which Copilot and Codex truncate. */
 const ROW_BYTES = 9_000;
 
 export const cursor = textUpTo(1024).optional().describe("nextCursor from the previous answer.");
@@ -31,8 +31,8 @@ export function jsonBytes(value: unknown): number {
 }
 
 /**
- * One page of a list that is read afresh in every call. The cursor names the next item rather than its
- * position, so items that left the list in between, such as mail just handled, make nothing be skipped.
+ * One page of a list that is read again in every call. The cursor names the next item, not its position,
+ * so nothing is skipped when earlier items leave the list, such as mail that was just handled.
  */
 export function pageOf<Item, Row>(items: readonly Item[], paging: Paging<Item, Row>): Page<Row> {
   const cursorOf = (item: Item): string => String(paging.keyOf(item));
@@ -46,7 +46,7 @@ export function pageOf<Item, Row>(items: readonly Item[], paging: Paging<Item, R
 
   const rows: Row[] = [];
   let bytesLeft = paging.bytes ?? ROW_BYTES;
-  for (const item of items.slice(start, start + MOST_ROWS)) {
+  for (const item of items.slice(start, start + MAX_ROWS)) {
     const row = paging.rowOf(item);
     bytesLeft -= jsonBytes(row);
     if (bytesLeft < 0 && rows.length > 0) break;

@@ -43,7 +43,7 @@ interface WriteDeclaration<Ports, Input extends z.ZodRawShape, Output extends z.
   readonly plan: (input: Arguments<Input>, ports: Ports, lease: TakeLease) => Promise<Plan>;
   /** What `apply` would do, as a dry run shows it. */
   readonly preview: (plan: Plan) => NoInfer<Answer<Output>>;
-  /** Whether this plan needs an operator whatever the mode, or never does because it changes nothing. */
+  /** Overrides the permission mode: a plan may always need approval, or need none as it changes nothing. */
   readonly approval?: (plan: Plan) => ApprovalNeed;
   /**
    * What an operator's decision is bound to; by default the whole preview. It reads only the preview, because it is
@@ -79,7 +79,7 @@ export interface WriteCall<Ports> {
   readonly plan: (ports: Ports, lease: TakeLease) => Promise<PlannedWrite>;
 }
 
-/** All that can be said of a tool without calling it. */
+/** A tool's declaration, without its code. */
 export interface ToolFacts {
   readonly name: string;
   readonly title: string;

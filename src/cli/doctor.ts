@@ -25,7 +25,7 @@ const LABELS: Readonly<Record<State, [mark: string, tally: string]>> = {
 export function addDoctor(program: Command): void {
   under(program, "doctor", "check the configuration and the tenant, and say how to fix each problem")
     .option("--write", "also try writes, on scratch items that are removed afterwards")
-    .option("--scratch <name>", "what to call them, and the subject of the mails you sent for this", name)
+    .option("--scratch <name>", "the name of the scratch items, and the subject of your trial mails", name)
     .option("--group <id>", "the working group whose site and Team may be used")
     .option("--guest <address>", "an outside address of your own, to invite")
     .action(doctor);
@@ -56,7 +56,7 @@ function scratchIn({ write, scratch, group, guest }: DoctorOptions): Scratch | u
   if (scratch === undefined)
     throw new Problem("--write needs a name for its items: --scratch gatehouse-trial.");
   if (guest !== undefined && group === undefined)
-    throw new Problem("--guest needs --group, to say whose Team.");
+    throw new Problem("--guest needs --group, to choose the Team.");
   const parsed = address.optional().safeParse(guest);
   if (!parsed.success) throw new Problem("--guest must be a mail address.");
   return { name: scratch, groupId: group, guest: parsed.data };

@@ -21,8 +21,8 @@ export function addInit(program: Command): void {
     .option("--public-url <url>", "the https:// address that clients will use")
     .option("--tenant-id <id>", "the directory (tenant) id")
     .option("--client-id <id>", "the id of an empty app registration for the server")
-    .option("--sign-in-client-id <id>", "another, for gatehouse login and Codex")
-    .option("--console-client-id <id>", "another, if you want the console")
+    .option("--sign-in-client-id <id>", "the id of a second one, for gatehouse login and Codex")
+    .option("--console-client-id <id>", "the id of a third one, if you want the console")
     .option("--site-url <url>", "the SharePoint site of the contract lists")
     .option("--time-zone <zone>", "that site's time zone, such as Europe/London")
     .option("--mailbox <address>", "the working groups' mailbox")
@@ -83,6 +83,6 @@ function nextSteps(answers: Answers): string[] {
     ...(wantsContracts(answers) ? ["gatehouse setup"] : []),
     ...(wantsInbox(answers) ? ["gatehouse setup --group ID"] : []),
     ...(answers.signInClientId ? ["gatehouse login"] : []),
-    "gatehouse doctor, which names whatever is still missing",
+    "gatehouse doctor, which lists what is still missing",
   ];
 }

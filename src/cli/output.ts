@@ -4,7 +4,7 @@ import { messageOf } from "../problem.ts";
 
 type Cell = string | number | null | undefined;
 
-/** Text from mail or a list, made unable to move the cursor, recolour the terminal or reorder a line. */
+/** Removes control characters, so that text from mail or a list cannot move the cursor or reorder a line. */
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, " ");
 }
@@ -31,7 +31,7 @@ export async function described(record: object): Promise<string> {
   return stringify(record).split("\n").map(printable).join("\n").trimEnd();
 }
 
-/** Unlike an agent, an operator is also told what lay behind a failure. */
+/** Unlike an agent, an operator is also shown the underlying cause. */
 export function failureText(error: unknown): string {
   const cause = error instanceof Error && error.cause !== undefined ? error.cause : undefined;
   const origin = cause ?? error;

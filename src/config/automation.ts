@@ -3,7 +3,7 @@ import { INBOX_AGENT } from "../../domain/runs/run.ts";
 import { address, text } from "../../endpoints/settings.ts";
 import { messageOf } from "../problem.ts";
 import { cronSchedule, readHarness } from "./harness.ts";
-import { contentOf, path, type Surroundings } from "./sources.ts";
+import { type ConfigContext, path, secret } from "./sources.ts";
 
 const LONGEST_INSTRUCTIONS = 20_000;
 
@@ -37,11 +37,11 @@ const schedule = z.preprocess(
 );
 
 // oxlint-disable-next-line typescript/explicit-function-return-type -- the schema is the source of the type
-export function automationSection(surroundings: Surroundings) {
+export function automationSection(lookup: ConfigContext) {
   // A run starts in an empty folder, where a relative path would find nothing.
   const word = z
     .union([z.string(), z.number().transform(String)])
-    .transform((value) => (/^\.\.?\//.test(value) ? path(surroundings).parse(value) : value));
+    .transform((value) => (/^\.\.?\//.test(value) ? path(lookup).parse(value) : value));
   const command = z.tuple([word], word, { error: "must be a list: the program, then its arguments" });
 
   const runner = z.strictObject({
@@ -51,18 +51,18 @@ export function automationSection(surroundings: Surroundings) {
       .strictObject({
         command: command.default(["codex"]),
         /** The `auth.json` of `codex login`, for those with no API key. */
-        authFile: path(surroundings).optional(),
+        authFile: path(lookup).optional(),
         /** A `model_providers` entry of Codex's own configuration, such as Azure OpenAI's. */
         provider: z.record(z.string(), z.json()).optional(),
       })
       .prefault({}),
-    /** All that the command is given beside the run's own variables, such as the model's key. */
-    environment: z.record(text, contentOf(surroundings)).default({}),
+    /** Variables for the command, such as the model's key. It gets only these and the run's own. */
+    environment: z.record(text, secret(lookup)).default({}),
     minutes: z.number().positive().max(240).default(15),
     concurrency: z.int().min(1).max(64).default(8),
   });
 
-  const harness = path(surroundings)
+  const harness = path(lookup)
     .optional()
     .transform((file, context) => {
       try {
@@ -74,7 +74,7 @@ export function automationSection(surroundings: Surroundings) {
     });
 
   const section = z.strictObject({
-    /** Whom Microsoft sees when nobody is present: whoever ran `gatehouse login`, or the server's certificate. */
+    /** The identity of unattended work: the account from `gatehouse login`, or the server's certificate. */
     identity: z.enum(["sign_in", "service"]).default("sign_in"),
     agents: agents.default({}).transform((named) => new Map(Object.entries(named))),
     harness: harness,

@@ -15,9 +15,9 @@ const allowedRecipient = text
   );
 
 export const mailSection = z.strictObject({
-  /** Besides the inbox, each with the calling apps that may use it. The server's own agents name theirs. */
+  /** Mailboxes other than the inbox, each with the apps that may use it. Agents list theirs under `automation`. */
   mailboxes: z.array(z.strictObject({ address, clients: z.array(guid).default([]) })).default([]),
-  /** `email_send` to anyone else needs an operator, whatever the mode. */
+  /** `email_send` to anyone else always needs approval. */
   allowedRecipients: z.array(allowedRecipient).default([]),
   /** Free-text sends and replies from one mailbox. */
   sendsPerHour: z.int().min(1).default(60),

@@ -9,7 +9,7 @@ import { automationSection } from "./automation.ts";
 import { consoleSection, isPrivate } from "./console.ts";
 import { mailSection } from "./mail.ts";
 import { monitoringSection } from "./monitoring.ts";
-import { contentOf, pemFile, type Surroundings } from "./sources.ts";
+import { type ConfigContext, pemFile, secret } from "./sources.ts";
 import { storeSection } from "./store.ts";
 
 const NEEDS_CERTIFICATE =
@@ -47,20 +47,20 @@ function signingPair(pem: string): unknown {
 }
 
 // oxlint-disable-next-line typescript/explicit-function-return-type -- the schema is the source of the type
-export function configSchema(surroundings: Surroundings) {
-  const content = contentOf(surroundings);
+export function configSchema(lookup: ConfigContext) {
+  const content = secret(lookup);
 
   const entra = z
     .strictObject({
       tenantId: guid,
       clientId: guid,
-      /** Accepted beside the client id and `api://<client id>`. Copilot's single sign-on adds one. */
+      /** Accepted in addition to the client id and `api://<client id>`. Copilot's single sign-on adds one. */
       audiences: z.array(text).default([]),
       allowedClients: z.array(guid).min(1, "must name at least one calling app"),
       /** The public client that `gatehouse login` signs in with. Not needed when only one client is allowed. */
       signInClientId: guid.optional(),
       scope: scopeName.default("access_as_user"),
-      certificateFile: pemFile(surroundings, "a certificate and its private key", signingPair).optional(),
+      certificateFile: pemFile(lookup, "a certificate and its private key", signingPair).optional(),
       clientSecret: content.optional(),
       authorityHost: httpsUrl.default("https://login.microsoftonline.com"),
     })
@@ -78,7 +78,7 @@ export function configSchema(surroundings: Surroundings) {
 
   const microsoft = z.strictObject({
     graphUrl: httpsUrl.default("https://graph.microsoft.com"),
-    trustedCaFile: pemFile(surroundings, "a certificate", (pem) => new X509Certificate(pem)).optional(),
+    trustedCaFile: pemFile(lookup, "a certificate", (pem) => new X509Certificate(pem)).optional(),
   });
 
   return z
@@ -86,27 +86,27 @@ export function configSchema(surroundings: Surroundings) {
       server: server.prefault({}),
       entra,
       microsoft: microsoft.prefault({}),
-      store: storeSection(surroundings),
+      store: storeSection(lookup),
       limits: limits.prefault({}),
-      monitoring: monitoringSection(surroundings).prefault({}),
+      monitoring: monitoringSection(lookup).prefault({}),
       permissions: permissions.prefault({}),
       ...SECTIONS,
       mail: mailSection.prefault({}),
-      automation: automationSection(surroundings).prefault({}),
+      automation: automationSection(lookup).prefault({}),
       console: consoleSection.optional(),
     })
     .superRefine((config, context) => {
-      const fault = (path: string[], message: string): void =>
+      const problem = (path: string[], message: string): void =>
         context.addIssue({ code: "custom", path, message });
       const configured = ENDPOINTS.filter((endpoint) => settingsOf(config, endpoint));
       if (configured.length === 0) {
-        fault([], `has no endpoint: add a section for one of "${Object.keys(SECTIONS).join('", "')}"`);
+        problem([], `has no endpoint: add a section for one of "${Object.keys(SECTIONS).join('", "')}"`);
       }
       for (const endpoint of configured) {
         const { settings, ports, admits } = endpoint;
-        if (config[ports] === undefined) fault([settings.key], `needs the "${ports}" section`);
+        if (config[ports] === undefined) problem([settings.key], `needs the "${ports}" section`);
         if (admitsApps(config, endpoint) && !config.entra.certificateFile) {
-          fault([settings.key, admits?.appsIf ?? ""], NEEDS_CERTIFICATE);
+          problem([settings.key, admits?.appsIf ?? ""], NEEDS_CERTIFICATE);
         }
       }
     })
@@ -120,7 +120,7 @@ export function configSchema(surroundings: Surroundings) {
     })
     .refine((config) => config.inbox !== undefined || config.mail.operators.length === 0, {
       path: ["mail", "operators"],
-      error: 'needs the "inbox" section, whose mailbox their mail is sent from',
+      error: 'needs the "inbox" section, because notices are sent from its mailbox',
     })
     .refine(({ console, entra }) => !console || !entra.allowedClients.includes(console.clientId), {
       path: ["console", "clientId"],
@@ -132,7 +132,7 @@ export function configSchema(surroundings: Surroundings) {
     })
     .refine(({ console, server }) => !console || !server.publicUrl || isPrivate(server.publicUrl), {
       path: ["server", "publicUrl"],
-      error: "must be an https:// URL, since the console's cookie travels with each request",
+      error: "must be an https:// URL, because the console's cookie is sent with each request",
       when: ({ issues }) => issues.length === 0,
     })
     .superRefine(
@@ -158,7 +158,7 @@ interface AgentSources {
   readonly automation: { readonly agents: ReadonlyMap<string, unknown> };
 }
 
-/** Every name that permissions can be set for. */
+/** The agents that permissions can be set for. */
 export function agentsIn({ entra, inbox, automation }: AgentSources): string[] {
   return [...entra.allowedClients, ...(inbox ? [INBOX_AGENT] : []), ...automation.agents.keys()];
 }

@@ -5,21 +5,21 @@ import { text } from "../../endpoints/settings.ts";
 import { messageOf } from "../problem.ts";
 
 /** Where relative paths and environment variables in a configuration are looked up. */
-export interface Surroundings {
+export interface ConfigContext {
   readonly directory: string;
   readonly env: Readonly<Record<string, string | undefined>>;
 }
 
-export function path({ directory }: Surroundings): z.ZodType<string, string> {
+export function path({ directory }: ConfigContext): z.ZodType<string, string> {
   return text.transform((relative) => resolve(directory, relative));
 }
 
 /** `{ file: PATH }` or `{ env: NAME }`, read at start. A secret is never written in the configuration. */
-export function contentOf(surroundings: Surroundings): z.ZodType<string> {
+export function secret(lookup: ConfigContext): z.ZodType<string> {
   const expected = 'must give either "file" or "env"';
   return z
     .strictObject(
-      { file: path(surroundings).optional(), env: text.optional() },
+      { file: path(lookup).optional(), env: text.optional() },
       {
         error: (issue) => (issue.code === "invalid_type" && issue.input !== undefined ? expected : undefined),
       },
@@ -27,9 +27,7 @@ export function contentOf(surroundings: Surroundings): z.ZodType<string> {
     .transform(({ file, env }, context) => {
       try {
         if ((file === undefined) === (env === undefined)) throw new Error(expected);
-        const content = (
-          file === undefined ? surroundings.env[env ?? ""] : readFileSync(file, "utf8")
-        )?.trim();
+        const content = (file === undefined ? lookup.env[env ?? ""] : readFileSync(file, "utf8"))?.trim();
         if (!content) throw new Error(`${file ?? `the environment variable ${env}`} is empty or not set`);
         return content;
       } catch (error) {
@@ -41,11 +39,11 @@ export function contentOf(surroundings: Surroundings): z.ZodType<string> {
 
 /** The path of a PEM file, checked at start rather than on the first call that needs it. */
 export function pemFile(
-  surroundings: Surroundings,
+  lookup: ConfigContext,
   expected: string,
   parse: (pem: string) => unknown,
 ): z.ZodType<string, string> {
-  return path(surroundings).superRefine((file, context) => {
+  return path(lookup).superRefine((file, context) => {
     try {
       parse(readFileSync(file, "utf8"));
     } catch (error) {

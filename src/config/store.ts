@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { contentOf, path, type Surroundings } from "./sources.ts";
+import { type ConfigContext, path, secret } from "./sources.ts";
 
 const STATE_KEY_BYTES = 32;
 const NOT_A_KEY = `must be ${STATE_KEY_BYTES} random bytes in base64`;
@@ -10,11 +10,11 @@ export const stateKey = z
   .refine((key) => key.length >= STATE_KEY_BYTES, NOT_A_KEY);
 
 // oxlint-disable-next-line typescript/explicit-function-return-type -- the schema is the source of the type
-export function storeSection(surroundings: Surroundings) {
-  const content = contentOf(surroundings);
+export function storeSection(lookup: ConfigContext) {
+  const content = secret(lookup);
   return z
     .strictObject({
-      file: path(surroundings).optional(),
+      file: path(lookup).optional(),
       url: content
         .refine(
           (url) => /^postgres(ql)?:\/\//.test(url),
@@ -22,9 +22,9 @@ export function storeSection(surroundings: Surroundings) {
         )
         .optional(),
       stateKey: content.pipe(stateKey),
-      /** Runs are judged by their records, and may wait weeks for an approval. */
+      /** A run's outcome is worked out from its audit records, and it may wait weeks for an approval. */
       keepAuditDays: z.int().min(30).max(36_500).optional(),
     })
     .refine(({ file, url }) => file === undefined || url === undefined, 'must have "file" or "url", not both')
-    .transform((store) => ({ ...store, file: store.file ?? path(surroundings).parse("gatehouse.db") }));
+    .transform((store) => ({ ...store, file: store.file ?? path(lookup).parse("gatehouse.db") }));
 }

@@ -10,7 +10,7 @@ export interface YamlSource {
   readonly what: string;
 }
 
-/** Every fault is named with its key and line. */
+/** Reports every problem with its key and line. */
 export function parseYaml<Value>({ text, file, what }: YamlSource, schema: z.ZodType<Value>): Value {
   if (text.includes("\0")) throw new Problem(`${file} is not UTF-8 text. Save it as UTF-8.`);
   const lineCounter = new LineCounter();
@@ -19,7 +19,7 @@ export function parseYaml<Value>({ text, file, what }: YamlSource, schema: z.Zod
 
   const [syntaxError] = document.errors;
   if (syntaxError) {
-    // Text copied from a web page has them, and no editor shows them.
+    // Text copied from a web page often has no-break spaces, which editors do not show.
     const oddSpace = text.indexOf("\u00A0");
     const hint = oddSpace < 0 ? "" : `\n${at(oddSpace)}: has a no-break space. Type an ordinary one.`;
     throw new Problem(`${at(syntaxError.pos[0])}: not valid YAML: ${syntaxError.message}${hint}`);
@@ -32,10 +32,10 @@ export function parseYaml<Value>({ text, file, what }: YamlSource, schema: z.Zod
   const parsed = schema.safeParse(document.toJS() ?? {}, { error: wording });
   if (parsed.success) return parsed.data;
 
-  const faults = parsed.error.issues
-    .flatMap(faultsIn)
-    .map(([path, fault]) => `${at(offsetOf(document, path))}: ${path.join(".") || "the file"}: ${fault}`);
-  throw new Problem(`The ${what} is not valid.\n${faults.join("\n")}`);
+  const problems = parsed.error.issues
+    .flatMap(problemsIn)
+    .map(([path, problem]) => `${at(offsetOf(document, path))}: ${path.join(".") || "the file"}: ${problem}`);
+  throw new Problem(`The ${what} is not valid.\n${problems.join("\n")}`);
 }
 
 /** YAML decides a value's type by how it looks, so these say how to write it. */
@@ -47,13 +47,13 @@ function wording({ code, input, expected }: z.core.$ZodRawIssue): string | undef
   return expected === "number" ? "must be a number, without quotes, commas or a unit" : undefined;
 }
 
-function faultsIn(issue: z.core.$ZodIssue): [KeyPath, string][] {
+function problemsIn(issue: z.core.$ZodIssue): [KeyPath, string][] {
   return issue.code === "unrecognized_keys"
     ? issue.keys.map((key) => [[...issue.path, key], "is not a known key"])
     : [[issue.path, issue.message]];
 }
 
-/** Where a key stands, or where the section that lacks it does. */
+/** The position of a key or, if it is missing, of its section. */
 function offsetOf(document: Document, path: KeyPath): number {
   if (path.length === 0) return 0;
   const parent = document.getIn(path.slice(0, -1), true);

@@ -6,11 +6,11 @@ import { ENDPOINTS } from "../../endpoints/index.ts";
 import { isServed } from "../config/schema.ts";
 import { loggable } from "../monitoring/log.ts";
 import { Problem } from "../problem.ts";
-import { OPERATOR_ROLE } from "../server/auth/admission.ts";
+import { missingRole, OPERATOR_ROLE } from "../server/auth/admission.ts";
 import { SignInNeeded } from "../server/auth/challenge.ts";
 import { toToolError } from "../server/gate/boundary.ts";
 import { runCommand } from "../server/gate/command.ts";
-import { bodyFault } from "../server/http/body.ts";
+import { bodyError } from "../server/http/body.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { version } from "../version.ts";
 import type { Cookie } from "./cookies.ts";
@@ -55,13 +55,13 @@ export interface SessionView extends Omit<Person, "caller"> {
 }
 
 export interface ApiParts {
-  readonly people: SignIns;
+  readonly signInService: SignIns;
   readonly signInCookie: Cookie;
   readonly signInUrl: string;
 }
 
-/** Only the console's own cookie opens these routes. Authorization is never read, so no agent's token does. */
-export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiParts): Router {
+/** These routes accept only the console's cookie. They ignore Authorization, so no agent's token works here. */
+export function api(runtime: Runtime, { signInService, signInCookie, signInUrl }: ApiParts): Router {
   const { config, log, store } = runtime;
   const router = Router();
   const signedIn = new WeakMap<Request, Person>();
@@ -76,7 +76,7 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
 
   const authenticate: RequestHandler = async (request, response, next) => {
     response.set("cache-control", "no-store");
-    signedIn.set(request, await people.personBehind(signInCookie.read(request)));
+    signedIn.set(request, await signInService.personFor(signInCookie.read(request)));
     const isReading = request.method === "GET" || request.method === "HEAD";
     if (!isReading && !isSame(request.get("x-csrf-token") ?? "", csrfTokenOf(request))) {
       throw refused(
@@ -87,11 +87,10 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
     next();
   };
 
-  function turnAway({ caller }: Person, route: string): Promise<never> {
+  function refuseNonOperator({ caller }: Person, route: string): Promise<never> {
     const command = { name: "operator route", writes: false, arguments: { route } };
-    const advice = `This needs the app role ${OPERATOR_ROLE}. An administrator can assign it in Entra.`;
     return runCommand({ ...runtime, operator: caller }, command, () =>
-      Promise.reject(refused("forbidden", advice)),
+      Promise.reject(refused("forbidden", missingRole(OPERATOR_ROLE))),
     );
   }
 
@@ -100,7 +99,7 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
       const [method, path = ""] = key.split(" ");
       router[method === "GET" ? "get" : "post"](path, async (request, response) => {
         const person = personOf(request);
-        if (audience === "operators" && !person.isOperator) await turnAway(person, key);
+        if (audience === "operators" && !person.isOperator) await refuseNonOperator(person, key);
         const input = { ...(method === "GET" ? request.query : request.body), ...request.params };
         const result = await answer(input, {
           runtime: { ...runtime, operator: person.caller },
@@ -112,8 +111,9 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
     }
   }
 
-  const explain: ErrorRequestHandler = (error, _request, response, _next) => {
-    const toolError = error instanceof Problem ? refused("misconfigured", error.message) : explained(error);
+  const onError: ErrorRequestHandler = (error, _request, response, _next) => {
+    const toolError =
+      error instanceof Problem ? refused("misconfigured", error.message) : consoleError(error);
     if (toolError.outcome === "failed")
       log.warn({ code: toolError.code, error: loggable(error) }, "console request failed");
     // A download that broke off must not look complete.
@@ -129,7 +129,7 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
 
   const parseBody = express.json({ limit: BODY_KILOBYTES * 1024 });
   router.use(authenticate, (request, response, next) =>
-    parseBody(request, response, (error) => next(error && bodyFault(error, BODY_KILOBYTES))),
+    parseBody(request, response, (error) => next(error && bodyError(error, BODY_KILOBYTES))),
   );
   const hasContracts = isServed(config, contractViews);
   router.get("/session", (request, response) => {
@@ -148,7 +148,7 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
     } satisfies SessionView);
   });
   router.post("/sign-out", async (request, response) => {
-    await people.end(secretOf(request), personOf(request));
+    await signInService.end(secretOf(request), personOf(request));
     signInCookie.clear(response);
     response.json({});
   });
@@ -156,11 +156,11 @@ export function api(runtime: Runtime, { people, signInCookie, signInUrl }: ApiPa
   serve("operators", OPERATOR_ROUTES);
   return router
     .use((_request, _response, next) => next(refused("not_found", "The console has no such route.")))
-    .use(explain);
+    .use(onError);
 }
 
-/** An agent is told to hand on a correlation id. An operator can read the log. */
-function explained(error: unknown): ToolError {
+/** An operator can read the log, so an internal error points there instead of to a correlation id. */
+function consoleError(error: unknown): ToolError {
   if (error instanceof URIError) return refused("invalid_input", "The address is malformed.");
   const toolError = toToolError(error, false);
   return toolError.code === "internal_error"

@@ -42,7 +42,7 @@ const securityHeaders = helmet({
       requireTrustedTypesFor: ["'script'"],
     },
   },
-  // Other names under this one are not the console's to rule on.
+  // Subdomains may belong to other services.
   strictTransportSecurity: { includeSubDomains: false },
 });
 
@@ -54,7 +54,7 @@ export interface ConsoleParts {
 
 /** All that is served under `/console`: sign-in, the API, and the web app's files. */
 export function consoleRouter(runtime: Runtime, { settings, verify, publicUrl }: ConsoleParts): Router {
-  const people = signIns(runtime, { settings, verify, redirectUri: `${publicUrl}/console/callback` });
+  const signInService = signIns(runtime, { settings, verify, redirectUri: `${publicUrl}/console/callback` });
   const signInCookie = cookie(publicUrl, "gatehouse", "strict");
   // Lax, because it must come back with the browser from Entra.
   const attemptCookie = cookie(publicUrl, "gatehouse-attempt", "lax");
@@ -63,15 +63,15 @@ export function consoleRouter(runtime: Runtime, { settings, verify, publicUrl }:
     .use(securityHeaders)
     .get("/sign-in", async (request, response) => {
       const { page, claims } = signInRequest.parse(request.query);
-      const begun = await people.begin(page, claims);
-      attemptCookie.write(response, begun.sealedAttempt, ATTEMPT_MS);
-      response.set("cache-control", "no-store").redirect(begun.url);
+      const started = await signInService.begin(page, claims);
+      attemptCookie.write(response, started.sealedAttempt, ATTEMPT_MS);
+      response.set("cache-control", "no-store").redirect(started.url);
     })
     .get("/callback", async (request, response) => {
       attemptCookie.clear(response);
       try {
         const { search } = new URL(request.originalUrl, publicUrl);
-        const { secret, page } = await people.finish(search, attemptCookie.read(request));
+        const { secret, page } = await signInService.finish(search, attemptCookie.read(request));
         signInCookie.write(response, secret);
         response.redirect(page);
       } catch (error) {
@@ -81,7 +81,7 @@ export function consoleRouter(runtime: Runtime, { settings, verify, publicUrl }:
         response.redirect(`/console?problem=${code}`);
       }
     })
-    .use("/api", api(runtime, { people, signInCookie, signInUrl: `${publicUrl}/console/sign-in` }))
+    .use("/api", api(runtime, { signInService, signInCookie, signInUrl: `${publicUrl}/console/sign-in` }))
     .use(
       "/assets",
       express.static(join(WEB_FOLDER, "assets"), { immutable: true, maxAge: "1y" }),

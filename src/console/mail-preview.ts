@@ -29,8 +29,8 @@ const STYLE =
   "body{display:flow-root;margin:0;padding:min(20px,4vw);background:#fff}a{pointer-events:none}" +
   "a::after{content:' (' attr(href) ')';font-size:13px}";
 
-/** Rendered by the very function that renders it for sending. */
-export function previewOf(letter: Mail, organisation: string | undefined): string {
-  const html = htmlOf(letter, organisation);
+/** Uses the same function that renders the mail for sending. */
+export function previewOf(draft: Mail, organisation: string | undefined): string {
+  const html = htmlOf(draft, organisation);
   return `<!doctype html><html lang="en"><title>Mail</title><base target="_blank"><style>${STYLE}</style>${html}</html>`;
 }

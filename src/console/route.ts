@@ -4,7 +4,7 @@ import { refused } from "../../domain/tool-error.ts";
 import type { Runtime } from "../server/runtime.ts";
 import type { Person } from "./sign-ins.ts";
 
-export interface Visit {
+export interface RequestContext {
   /** Its commands are audited as this person's. */
   readonly runtime: Runtime;
   readonly person: Person;
@@ -15,25 +15,25 @@ export interface Visit {
 /** The web app takes its types from a table of these, keyed like `POST /runs/:id/cancel`. */
 export interface Route<Input extends z.ZodType = z.ZodType, Output = unknown> {
   readonly input: Input;
-  readonly answer: (input: unknown, visit: Visit) => Promise<Output>;
+  readonly answer: (input: unknown, context: RequestContext) => Promise<Output>;
 }
 
 export const NOTHING = z.strictObject({});
 export const BY_ID = z.strictObject({ id: z.string() });
 
-/** The input is the path's parameters with the query or the body. A refusal names each field at fault. */
+/** The input is the path's parameters with the query or the body. A refusal names each invalid field. */
 export function route<Input extends z.ZodType, Output>(
   input: Input,
-  answer: (input: z.output<Input>, visit: Visit) => Promise<Output>,
+  answer: (input: z.output<Input>, context: RequestContext) => Promise<Output>,
 ): Route<Input, Output> {
   return {
     input,
-    async answer(given, visit) {
+    async answer(given, context) {
       const parsed = input.safeParse(given);
-      if (parsed.success) return answer(parsed.data, visit);
-      const faults = parsed.error.issues.map(({ path, message }) => [path.join("."), message]);
-      const sentences = faults.map((fault) => fault.filter(Boolean).join(": "));
-      throw refused("invalid_input", sentences.join("\n"), { fields: Object.fromEntries(faults) });
+      if (parsed.success) return answer(parsed.data, context);
+      const problems = parsed.error.issues.map(({ path, message }) => [path.join("."), message]);
+      const sentences = problems.map((problem) => problem.filter(Boolean).join(": "));
+      throw refused("invalid_input", sentences.join("\n"), { fields: Object.fromEntries(problems) });
     },
   };
 }

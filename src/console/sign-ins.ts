@@ -15,10 +15,10 @@ import { addSignIn, readSignIn, removeSignIn, renewSignIn } from "../store/conso
 
 export const ATTEMPT_MS = 600_000;
 const HOUR_MS = 3_600_000;
-/** Renewing is also when a withdrawn role or a disabled account shows, so it is done long before expiry. */
+/** A withdrawn role or a disabled account takes effect at renewal, so tokens are renewed long before expiry. */
 const RENEW_AFTER_MS = 600_000;
 
-/** A sign-in that has gone to Entra and not come back. The browser keeps it, encrypted. */
+/** A sign-in that is waiting for Entra's redirect. The browser keeps it, encrypted. */
 const attempt = z.strictObject({
   state: z.string(),
   verifier: z.string(),
@@ -50,7 +50,7 @@ export interface SignIns {
     query: string,
     sealedAttempt: string | undefined,
   ) => Promise<{ readonly secret: string; readonly page: string }>;
-  readonly personBehind: (secret: string | undefined) => Promise<Person>;
+  readonly personFor: (secret: string | undefined) => Promise<Person>;
   readonly end: (secret: string, person: Person) => Promise<void>;
 }
 
@@ -116,11 +116,11 @@ export function signIns(runtime: Runtime, { settings, verify, redirectUri }: Sig
     },
 
     async finish(query, sealedAttempt = "") {
-      const begun = attempt.safeParse(await store.keys.unseal(sealedAttempt).catch(() => undefined)).data;
-      if (begun === undefined || begun.until < Date.now()) {
+      const started = attempt.safeParse(await store.keys.unseal(sealedAttempt).catch(() => undefined)).data;
+      if (started === undefined || started.until < Date.now()) {
         throw refused("sign_in_stale", "The sign-in took too long, or began in another browser.");
       }
-      const { finish } = await byBrowser(entra, network, redirectUri, begun.state, begun.verifier);
+      const { finish } = await byBrowser(entra, network, redirectUri, started.state, started.verifier);
       const tokens = await finish(new URL(redirectUri + query));
       const { caller, isOperator } = await personOf(tokens.accessToken);
 
@@ -130,10 +130,10 @@ export function signIns(runtime: Runtime, { settings, verify, redirectUri }: Sig
       await runCommand({ ...runtime, operator: caller }, command, () =>
         addSignIn(store, secret, tokens, until),
       );
-      return { secret, page: begun.page };
+      return { secret, page: started.page };
     },
 
-    async personBehind(secret) {
+    async personFor(secret) {
       const token = secret === undefined ? undefined : await currentToken(secret);
       if (token === undefined) throw signedOut();
       return personOf(token);

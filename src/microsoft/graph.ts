@@ -16,21 +16,21 @@ const REQUESTS_IN_FLIGHT_PER_CALLER = 8;
 
 /** Graph's directory, Teams and files. Paths start after the version, as in `me/checkMemberGroups`. */
 export function graph(network: Network, session: Session, graphUrl: string): Service {
-  const lane = network.lane(`graph ${session.callerId}`, REQUESTS_IN_FLIGHT_PER_CALLER);
-  return graphService(network, session, graphUrl, { service: "graph", lane });
+  const queue = network.queue(`graph ${session.callerId}`, REQUESTS_IN_FLIGHT_PER_CALLER);
+  return graphService(network, session, graphUrl, { service: "graph", queue });
 }
 
 /** Graph, within the limits of one mailbox, whoever calls. */
 export function mailboxGraph(network: Network, session: Session, graphUrl: string, mailbox: string): Service {
-  const lane = network.lane(`mailbox ${mailbox}`, REQUESTS_IN_FLIGHT_PER_MAILBOX);
-  return graphService(network, session, graphUrl, { service: "exchange", lane });
+  const queue = network.queue(`mailbox ${mailbox}`, REQUESTS_IN_FLIGHT_PER_MAILBOX);
+  return graphService(network, session, graphUrl, { service: "exchange", queue });
 }
 
 function graphService(
   network: Network,
   session: Session,
   graphUrl: string,
-  route: Pick<Outgoing, "service" | "lane">,
+  route: Pick<Outgoing, "service" | "queue">,
 ): Service {
   // The SDK's own chain would repeat writes after a 503 or 504, and follow redirects to any host.
   const sendOnce: Middleware = {

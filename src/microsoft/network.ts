@@ -6,8 +6,8 @@ import { LRUCache } from "lru-cache";
 import pLimit, { type LimitFunction } from "p-limit";
 import { Agent, fetch, type RequestInit, type Response, request } from "undici";
 
-/** Above the largest attachment that is stored. It holds both as sent and as unpacked. */
-const LARGEST_ANSWER_BYTES = 64 * 2 ** 20;
+/** Above the largest attachment that is stored. It applies both before and after decompression. */
+const MAX_RESPONSE_BYTES = 64 * 2 ** 20;
 
 export interface Sending {
   readonly method: string;
@@ -25,7 +25,7 @@ export interface Received {
 export interface NetworkSettings {
   /** An extra certificate authority, as a PEM file. */
   readonly trustedCaFile: string | undefined;
-  /** How long Microsoft may stay silent before a request counts as unanswered. */
+  /** How long to wait for the next bytes of a response. */
   readonly silenceMs: number;
 }
 
@@ -35,8 +35,8 @@ export interface Network {
   readonly send: (url: string, sending: Sending) => Promise<Received>;
   /** For libraries that expect it. */
   readonly fetch: (url: string, init: RequestInit) => Promise<Response>;
-  /** The queue of one mailbox or site. Each has its own, so a slow one holds up no other. */
-  readonly lane: (name: string, width: number) => LimitFunction;
+  /** The queue of one mailbox or site. Each has its own, so a slow one does not delay the others. */
+  readonly queue: (name: string, concurrency: number) => LimitFunction;
   readonly close: () => Promise<void>;
 }
 
@@ -59,11 +59,11 @@ export function openNetwork({ trustedCaFile, silenceMs }: NetworkSettings): Netw
     connect: { secureContext },
     headersTimeout: silenceMs,
     bodyTimeout: silenceMs,
-    maxResponseSize: LARGEST_ANSWER_BYTES,
+    maxResponseSize: MAX_RESPONSE_BYTES,
   });
-  const lanes = new LRUCache<string, LimitFunction, number>({
+  const queues = new LRUCache<string, LimitFunction, number>({
     max: 10_000,
-    memoMethod: (_name, _stale, { context: width }) => pLimit(width),
+    memoMethod: (_name, _stale, { context: concurrency }) => pLimit(concurrency),
   });
   return {
     async send(url, { method, headers, body, signal }) {
@@ -75,12 +75,12 @@ export function openNetwork({ trustedCaFile, silenceMs }: NetworkSettings): Netw
         retryAfter: answer.headers["retry-after"]?.toString(),
         bytes:
           answer.headers["content-encoding"] === "gzip"
-            ? await unpack(bytes, { maxOutputLength: LARGEST_ANSWER_BYTES })
+            ? await unpack(bytes, { maxOutputLength: MAX_RESPONSE_BYTES })
             : bytes,
       };
     },
     fetch: (url, init) => fetch(url, { ...init, dispatcher, redirect: "manual" }),
-    lane: (name, width) => lanes.memo(name, { context: width }),
+    queue: (name, concurrency) => queues.memo(name, { context: concurrency }),
     close: () => dispatcher.destroy(),
   };
 }

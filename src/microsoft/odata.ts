@@ -21,8 +21,8 @@ export function withQuery(path: string, query: Query): string {
 }
 
 /**
- * Walks a collection page by page. A page that fails, or a link that leads anywhere but the service it came
- * from, fails the walk: it never just ends early.
+ * Reads a collection page by page. It throws if a page fails or links to another service, so that a partial
+ * list is never mistaken for the whole.
  */
 export async function* pagesOf<Item>(
   base: string,

@@ -5,21 +5,21 @@ import { isTooLarge, type Received } from "./network.ts";
 import type { Session, WatchedRequest } from "./session.ts";
 import { TOO_LARGE, type UpstreamCause, UpstreamFailure } from "./upstream-failure.ts";
 
-const MOST_ATTEMPTS = 5;
+const MAX_ATTEMPTS = 5;
 const FIRST_BACKOFF_MS = 200;
-/** No status, a stale token, throttling, and a gateway's troubles. SharePoint's 500 is an ordinary refusal. */
-const PASSING_TROUBLE = new Set([0, 401, 429, 502, 503, 504]);
-/** The statuses that promise a write was not carried out and may succeed later. */
-const TURNED_AWAY = new Set([401, 429]);
+/** No response, an expired token, throttling and gateway errors. SharePoint's 500 is an ordinary refusal. */
+const TRANSIENT = new Set([0, 401, 429, 502, 503, 504]);
+/** These statuses guarantee that a write was not applied, so it is safe to retry. */
+const NOT_APPLIED = new Set([401, 429]);
 
 /** SharePoint can give this with a 500. */
 const FILE_NOT_FOUND = "-2147024894,";
 
-/** One request, ready to be sent as often as the rules allow. */
+/** One request. `send` is called once for each attempt. */
 export interface Outgoing extends WatchedRequest {
   /** The audience of the token it needs. */
   readonly resource: string;
-  readonly lane: LimitFunction;
+  readonly queue: LimitFunction;
   readonly send: (token: string, headers: Readonly<Record<string, string>>) => Promise<Received>;
 }
 
@@ -28,7 +28,7 @@ export type Written =
   | {
       readonly outcome: "refused" | "unknown";
       readonly cause: UpstreamCause;
-      /** Microsoft's own advice to try again, which it gives when it sheds load. */
+      /** From the Retry-After header, which Microsoft sends when it throttles. */
       readonly retryAfterMs?: number | undefined;
     };
 
@@ -36,9 +36,9 @@ type Attempt =
   | { readonly ok: true; readonly bytes: Buffer }
   | { readonly ok: false; readonly cause: UpstreamCause; readonly retryAfterMs?: number };
 
-/** Reads, trying again through passing trouble for as long as the call has time. */
+/** Reads, and retries transient failures while the call has time left. */
 export async function read(session: Session, request: Outgoing): Promise<Buffer> {
-  const attempt = await persist(session, PASSING_TROUBLE, () => sendOnce(session, request));
+  const attempt = await withRetries(session, TRANSIENT, () => sendOnce(session, request));
   if (attempt.ok) return attempt.bytes;
   session.signal.throwIfAborted();
   throw new UpstreamFailure(attempt.cause);
@@ -46,7 +46,7 @@ export async function read(session: Session, request: Outgoing): Promise<Buffer>
 
 /** Writes once. A write that may have arrived is never repeated: the caller reads back to find out. */
 export async function write(session: Session, request: Outgoing): Promise<Written> {
-  const attempt = await persist(session, TURNED_AWAY, () =>
+  const attempt = await withRetries(session, NOT_APPLIED, () =>
     sendOnce(session, {
       ...request,
       send(token, headers) {
@@ -76,7 +76,7 @@ export async function pause(session: Pick<Session, "signal">, ms: number): Promi
   await sleep(ms, undefined, { signal: session.signal }).catch(() => session.signal.throwIfAborted());
 }
 
-async function persist(
+async function withRetries(
   session: Session,
   retried: ReadonlySet<number>,
   send: () => Promise<Attempt>,
@@ -84,7 +84,7 @@ async function persist(
   let hasFreshToken = false;
   for (let count = 1; ; count++) {
     const attempt = await send();
-    if (attempt.ok || !retried.has(attempt.cause.status) || count === MOST_ATTEMPTS) return attempt;
+    if (attempt.ok || !retried.has(attempt.cause.status) || count === MAX_ATTEMPTS) return attempt;
     if (attempt.cause.status === 401) {
       if (hasFreshToken) return attempt;
       session.tokens.forget();
@@ -97,13 +97,13 @@ async function persist(
 }
 
 async function sendOnce(session: Session, request: Outgoing): Promise<Attempt> {
-  const { resource, lane, send } = request;
+  const { resource, queue, send } = request;
   const token = await session.tokens.tokenFor(resource);
   const headers = {
     "client-request-id": session.correlationId,
     "user-agent": "NONISV|Gatehouse|Gatehouse/1",
   };
-  return lane(async (): Promise<Attempt> => {
+  return queue(async (): Promise<Attempt> => {
     session.signal.throwIfAborted();
     const answered = session.watch?.request(request);
     try {

@@ -1,6 +1,6 @@
 import type { MailScope } from "../../domain/runs/run.ts";
 
-/** One call's dealings with Microsoft. Nothing read through it outlives it. */
+/** The state of one call's requests to Microsoft. Nothing read through it is kept after the call. */
 export interface Session {
   readonly callerId: string;
   /** Whether Microsoft sees the caller, or the server's own certificate. */
@@ -19,7 +19,7 @@ export interface Session {
   readonly hold: (name: string) => Promise<void>;
   /** Ids of the items this call wrote, for its audit record. Never a raw message id. */
   readonly written: string[];
-  /** Whether any write has left for Microsoft, whatever came of it. */
+  /** Whether any write has been sent to Microsoft, with any outcome. */
   hasSentWrite: boolean;
 }
 

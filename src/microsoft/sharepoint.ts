@@ -10,13 +10,13 @@ const PLAIN_JSON = "application/json;odata=nometadata";
 export function sharePointSite(network: Network, session: Session, siteUrl: string): Service {
   const base = `${siteUrl}/_api/`;
   const resource = new URL(siteUrl).origin;
-  const lane = network.lane(`${siteUrl} ${session.callerId}`, REQUESTS_IN_FLIGHT);
+  const queue = network.queue(`${siteUrl} ${session.callerId}`, REQUESTS_IN_FLIGHT);
 
   return service(session, base, ({ method, path, body, headers }) => ({
     service: "sharepoint",
     method,
     resource,
-    lane,
+    queue,
     send: (token, tracing) =>
       network.send(base + path, {
         method,

@@ -1,6 +1,6 @@
 import { Interruption } from "../../domain/tool-error.ts";
 
-/** What Microsoft said of a failure. Its wording is left behind: it can quote data, and it is localised. */
+/** Microsoft's status and error code. Its message is dropped, because it can quote data and is localised. */
 export interface UpstreamCause {
   /** 0 when no answer came. */
   readonly status: number;
@@ -8,10 +8,10 @@ export interface UpstreamCause {
   readonly code: string;
 }
 
-/** An answer that was not read to its end. Under this status a read is not repeated, and a write is in doubt. */
+/** A response over the size limit. With this status, a read is not retried and a write's outcome is unknown. */
 export const TOO_LARGE: UpstreamCause = { status: 507, code: "answer_too_large" };
 
-/** A request that Microsoft did not serve. The cause goes to the log, and never to the agent. */
+/** A request to Microsoft that failed. The cause goes to the log, and never to the agent. */
 export class UpstreamFailure extends Interruption {
   readonly upstream: UpstreamCause;
 

@@ -8,7 +8,7 @@ import type { Runtime } from "../server/runtime.ts";
 import { resendInvitation } from "./resend.ts";
 import { decideDomain, markHandled, type ReviewItem, reopen, retry, reviewList, vouch } from "./review.ts";
 
-/** An operator's dealings with the inbox, each audited. A domain or an address goes into the audit as a digest. */
+/** An operator's inbox commands, each audited. A domain or an address goes into the audit as a digest. */
 
 const CASE_ACTIONS = { retry, vouch, handled: markHandled, reopen };
 
@@ -37,7 +37,7 @@ export function activate(
   return withInbox(runtime, command, async ({ ledger, now }) => {
     const time = since?.toISOString() ?? now();
     if (time > now())
-      throw refused("invalid_input", "That time is in the future. Mail until then would be passed over.");
+      throw refused("invalid_input", "That time is in the future. Mail until then would be skipped.");
     const isNew = (await ledger.activatedAt()) === undefined;
     return { activatedAt: await ledger.activate(time), isNew };
   });

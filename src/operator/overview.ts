@@ -76,7 +76,7 @@ export interface ScheduleStatus {
   readonly lastRunAt: string | undefined;
   /** Counts a run started by hand, too. */
   readonly lastSuccessAt: string | undefined;
-  /** In the past while a run is under way or owed. */
+  /** It is in the past while a run is in progress or overdue. */
   readonly nextRunAt: string | undefined;
 }
 
@@ -105,7 +105,7 @@ export async function connectionChecks(runtime: Runtime, operator: Caller): Prom
   if (inbox === undefined) return [await exchange];
 
   // Without its sign-in, every check of the inbox would fail for that one reason.
-  const lapse = await runtime.unattended.caller().catch((error: unknown) => error);
-  if (needsLogin(lapse)) return [await exchange, { name: "sign-in", problems: [lapse.message] }];
+  const signInError = await runtime.unattended.caller().catch((error: unknown) => error);
+  if (needsLogin(signInError)) return [await exchange, { name: "sign-in", problems: [signInError.message] }];
   return (await Promise.all([exchange, preflight(runtime)])).flat();
 }

@@ -23,7 +23,7 @@ export interface Check {
   readonly problems: readonly string[];
 }
 
-/** Checks what a run depends on, and writes nothing. One check that cannot be made does not hide the others. */
+/** Checks what a run depends on, and writes nothing. A check that throws does not stop the others. */
 export function preflight(runtime: Runtime): Promise<Check[]> {
   const config = inboxConfig(runtime);
   const groups = config.groups.filter(isImplemented);

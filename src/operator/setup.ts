@@ -1,7 +1,7 @@
 import { isImplemented } from "../../domain/inbox/register.ts";
 import { failed } from "../../domain/tool-error.ts";
 import { provisionContractsSite } from "../microsoft/provisioning/contracts-site.ts";
-import { GRANT_NEEDED, isUnfinished, type Step } from "../microsoft/provisioning/steps.ts";
+import { GRANT_NEEDED, isUnfinished, type SetupStep } from "../microsoft/provisioning/steps.ts";
 import type { Session } from "../microsoft/session.ts";
 import { sharePointSite } from "../microsoft/sharepoint.ts";
 import { isDenial } from "../microsoft/upstream-failure.ts";
@@ -21,7 +21,7 @@ export interface SetupOptions {
 
 export interface SetupReport {
   readonly siteUrl: string;
-  readonly steps: readonly Step[];
+  readonly steps: readonly SetupStep[];
   readonly notes: readonly string[];
 }
 
@@ -96,8 +96,8 @@ function groupSetup(runtime: Runtime, id: string): SiteSetup {
     return {
       siteUrl: group.siteUrl,
       steps: [
-        ...steps.map((action): Step => ({ action, state: dryRun ? "planned" : "done" })),
-        ...problems.map((action): Step => ({ action, state: "blocked" })),
+        ...steps.map((action): SetupStep => ({ action, state: dryRun ? "planned" : "done" })),
+        ...problems.map((action): SetupStep => ({ action, state: "blocked" })),
       ],
       notes: [],
     };

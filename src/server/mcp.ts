@@ -37,7 +37,7 @@ const batch = JSONRPCMessageSchema.array();
 /** Building a validator takes longer than a whole call. */
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
-/** Answers one HTTP request's messages, with no session before or after it. */
+/** Answers the messages in one HTTP request. No session is kept. */
 export async function answerMcp(
   handlers: McpHandlers,
   body: unknown,
@@ -48,7 +48,7 @@ export async function answerMcp(
     return rejection(ErrorCode.InvalidRequest, `A batch holds ${LARGEST_BATCH} messages at most.`);
   const messages = batch.safeParse(sent).data;
   if (messages === undefined) return rejection(ErrorCode.ParseError, "Invalid JSON-RPC message.");
-  // With no session, a notification or a response has nothing to bear on.
+  // With no session, notifications and responses can be ignored.
   const requests = messages.filter((message) => "method" in message && "id" in message);
 
   if (requests.some(({ method }) => method === "initialize")) {
@@ -78,7 +78,7 @@ function serverFor(handlers: McpHandlers): Server {
 }
 
 /**
- * Streamable HTTP with no session and no stream comes down to this. The SDK's own transport would build a web
+ * With no session and no stream, Streamable HTTP needs only this. The SDK's own transport would build a web
  * Request and Response for each call, at several times the cost.
  */
 function replyTo(request: JSONRPCRequest, server: Server): Promise<JSONRPCMessage> {

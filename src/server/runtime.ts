@@ -9,7 +9,7 @@ import { type Credentials, credentials } from "./auth/credentials.ts";
 import { type RunTokens, runTokens } from "./auth/run-token.ts";
 import { type Unattended, unattended } from "./auth/unattended.ts";
 
-/** What lives as long as the process, whether that is the server or one command. */
+/** The configuration and connections that the server, or one command, keeps until it exits. */
 export interface Runtime {
   readonly config: Config;
   readonly log: Log;
@@ -21,7 +21,7 @@ export interface Runtime {
   readonly credentials: Credentials;
   readonly unattended: Unattended;
   readonly runTokens: RunTokens;
-  /** Set for the length of one console request: the person whose commands these are. */
+  /** During a console request, the person who made it. */
   readonly operator?: Caller;
   readonly close: () => Promise<void>;
 }
@@ -32,15 +32,15 @@ export async function openRuntime(config: Config, log: Log): Promise<Runtime> {
     trustedCaFile: config.microsoft.trustedCaFile,
     silenceMs: config.limits.silenceSeconds * 1000,
   });
-  const held = credentials(config.entra, network);
-  const operator = unattended(config, store, network, held);
+  const ownCredentials = credentials(config.entra, network);
+  const operator = unattended(config, store, network, ownCredentials);
   return {
     config,
     log,
     store,
     audit: auditLog(store),
     network,
-    credentials: held,
+    credentials: ownCredentials,
     unattended: operator,
     runTokens: runTokens(store, operator),
     async close() {

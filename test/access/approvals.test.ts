@@ -192,7 +192,7 @@ test("disabling a connector removes its tools, and no others", async () => {
 
 test.each([
   [["permissions", "set", "nobody", "book_days", "ask"], /no such agent/],
-  [["permissions", "set", "analyst", "book_days", "ask"], /no such tool within reach of analyst/],
+  [["permissions", "set", "analyst", "book_days", "ask"], /no such tool for analyst/],
   [["permissions", "connector", "calendar", "off"], /disabled, approval_required, autonomous/],
   [["approvals", "approve", "nothing"], /no approval with that id/],
 ])("%j names what is wrong", async (command, message) => {

@@ -16,7 +16,7 @@ export function copyOfBuild() {
 
 /** Makes the outbox believe that every mail is in Sent Items, without looking. */
 export function withoutReadBack(build: string) {
-  const file = join(build, "dist/src/cli/serve.js");
+  const file = join(build, "dist/src/microsoft/mail/drafts.js");
   const intact = readFileSync(file, "utf8");
   const damaged = intact.replace(/function whereabouts\(.*\) \{/, '$& return "sent";');
   if (damaged === intact) throw new Error("The read-back is no longer where the campaign looks for it.");

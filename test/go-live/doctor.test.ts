@@ -225,7 +225,12 @@ test.each(BROKEN)("%s fails that check alone", async (_what, breakIt, name, fix)
 
 const DOUBTFUL: typeof BROKEN = [
   ["a certificate near its end", () => useCertificate(-300, 10), "credential", "ends on"],
-  ["a secret", () => useSecret(tenant.app.clientSecret), "credential", "shows no expiry"],
+  [
+    "a secret",
+    () => useSecret(tenant.app.clientSecret),
+    "credential",
+    "cannot see when a client secret expires",
+  ],
   [
     "setup's permission withdrawn",
     () => withdraw("sharepoint", "application", "Sites.Selected"),

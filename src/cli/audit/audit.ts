@@ -9,7 +9,7 @@ import {
 } from "../../store/audit-reading.ts";
 import { openExistingStore, type Store } from "../../store/store.ts";
 import type { ConfigOptions, ReportOptions } from "../options.ts";
-import { print, printable, printJson } from "../output.ts";
+import { print, printable, printJson, withProgress } from "../output.ts";
 
 export function list(options: ReportOptions & AuditFilter): Promise<void> {
   return withStore(options, async (store) => {

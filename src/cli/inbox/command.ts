@@ -4,7 +4,7 @@ import { instant, under } from "../options.ts";
 const CASE_ACTIONS = [
   ["retry", "give a message back to the agent, to pass every gate again"],
   ["vouch", "confirm the sender of a message that lacks authentication, and retry it"],
-  ["handled", "settle a message that a person has dealt with"],
+  ["handled", "mark a message as handled by a person"],
   ["reopen", "make a closed message pending again"],
 ] as const;
 
@@ -14,7 +14,7 @@ export function addInbox(program: Command): Command {
   const inbox = program.command("inbox").description("activate, check and review the working-group mailbox");
 
   under(inbox, "activate", "set the checkpoint from which mail is handled")
-    .option("--since <time>", "take in mail from this earlier date or time too", instant)
+    .option("--since <time>", "also handle mail received since this date or time", instant)
     .action(async (options) => (await work()).activateInbox(options));
   under(
     inbox,

@@ -11,11 +11,11 @@ import type { ReviewItem } from "../../operator/review.ts";
 import { type ReportOptions, withRuntime } from "../options.ts";
 import { print, printable, printJson } from "../output.ts";
 
-const DONE: Record<CaseAction, string> = {
-  retry: "The message is pending again. The next run takes it up.",
-  vouch: "The sender is vouched for, for this message only. The next run takes it up.",
-  handled: "The message is settled.",
-  reopen: "The message is pending again. The next run takes it up.",
+const RESULTS: Record<CaseAction, string> = {
+  retry: "The message is pending again. The next run will handle it.",
+  vouch: "The sender is confirmed, for this message only. The next run will handle it.",
+  handled: "The message is marked as handled.",
+  reopen: "The message is pending again. The next run will handle it.",
 };
 
 function report({ json }: ReportOptions, value: unknown, lines: readonly string[]): Promise<void> {
@@ -24,9 +24,9 @@ function report({ json }: ReportOptions, value: unknown, lines: readonly string[
 
 export async function activateInbox(options: ReportOptions & { readonly since?: Date }): Promise<void> {
   const { activatedAt, isNew } = await withRuntime(options, (runtime) => activate(runtime, options.since));
-  const standing = isNew ? "is active" : "was already active, and its checkpoint is unchanged";
+  const state = isNew ? "is active" : "was already active, and its checkpoint is unchanged";
   await report(options, { activatedAt, isNew }, [
-    `The inbox ${standing}. Mail from ${activatedAt} on is handled.`,
+    `The inbox ${state}. Mail from ${activatedAt} on is handled.`,
   ]);
 }
 
@@ -68,7 +68,7 @@ function described({ id, since, from, subject, explanation, domains, link }: Rev
 
 export async function act(action: CaseAction, id: string, options: ReportOptions): Promise<void> {
   await withRuntime(options, (runtime) => actOnCase(runtime, action, id));
-  await report(options, { id, action }, [DONE[action]]);
+  await report(options, { id, action }, [RESULTS[action]]);
 }
 
 export async function domain(written: string, isCompany: boolean, options: ReportOptions): Promise<void> {

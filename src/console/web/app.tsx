@@ -20,7 +20,7 @@ import { Shell } from "./shell.tsx";
 
 export function App(): ReactNode {
   const { data: session, error, refetch } = useSession();
-  // An outage leaves the page as it is. Only the end of the sign-in takes it away.
+  // The page stays during an outage, and is replaced only when the sign-in ends.
   if (error && (error.refusal.signInUrl || !session))
     return <SignIn error={error} retry={() => void refetch()} />;
   return session && <Shell session={session}>{pagesFor(session)}</Shell>;

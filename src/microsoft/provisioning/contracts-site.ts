@@ -6,18 +6,18 @@ import type { Service } from "../service.ts";
 import { isDenial, UpstreamFailure } from "../upstream-failure.ts";
 import { importHolidays } from "./holidays.ts";
 import { provisionList } from "./lists.ts";
-import { GRANT_NEEDED, isUnfinished, type Run, type Step } from "./steps.ts";
+import { GRANT_NEEDED, isUnfinished, type SetupRun, type SetupStep } from "./steps.ts";
 
 export async function provisionContractsSite(
-  run: Run,
+  run: SetupRun,
   config: ContractsConfig,
   holidays: readonly Holiday[],
-): Promise<Step[]> {
+): Promise<SetupStep[]> {
   // Two runs at once would both find a column missing, and SharePoint would make it twice.
   if (!run.dryRun) await run.session.hold(`setup ${config.siteUrl}`);
   await requireSite(run.site, config.siteUrl);
 
-  // Entries look contracts up, so contracts come first.
+  // The entries list has a lookup to the contracts list, so that one is created first.
   const contractSteps = await provisionList(run, config, "contracts");
   const entrySteps = await provisionList(run, config, "entries");
   const holidaySteps = await provisionList(run, config, "holidays");
@@ -36,7 +36,7 @@ export async function provisionContractsSite(
   }
 }
 
-function importBlocked(reason: string): Step {
+function importBlocked(reason: string): SetupStep {
   return { action: "Import the holidays", state: "blocked", reason };
 }
 

@@ -1,5 +1,5 @@
 import type { Field } from "../contracts/columns.ts";
-import type { Column } from "./blueprints.ts";
+import type { Column } from "./columns.ts";
 
 /** A column as SharePoint describes it in full. */
 export interface FieldDefinition extends Field {
@@ -14,36 +14,36 @@ interface Kind {
   /** As the list's settings page calls it. */
   readonly label: string;
   readonly attributes: Readonly<Record<string, string>>;
-  /** The types of an existing column that serve as well. */
-  readonly fitting: readonly string[];
+  /** The types of an existing column that also work. */
+  readonly compatible: readonly string[];
 }
 
 const WORDS = ["Text", "Choice", "Note"];
 
 const KINDS: Readonly<Record<Column["kind"], Kind>> = {
-  text: { label: "Single line of text", attributes: { Type: "Text" }, fitting: WORDS },
+  text: { label: "Single line of text", attributes: { Type: "Text" }, compatible: WORDS },
   paragraph: {
     label: "Multiple lines of plain text",
     attributes: { Type: "Note", RichText: "FALSE" },
-    fitting: ["Text", "Note"],
+    compatible: ["Text", "Note"],
   },
-  choice: { label: "Choice", attributes: { Type: "Choice", Format: "Dropdown" }, fitting: WORDS },
-  number: { label: "Number", attributes: { Type: "Number", Min: "0" }, fitting: ["Number", "Integer"] },
-  date: { label: "Date", attributes: { Type: "DateTime", Format: "DateOnly" }, fitting: ["DateTime"] },
+  choice: { label: "Choice", attributes: { Type: "Choice", Format: "Dropdown" }, compatible: WORDS },
+  number: { label: "Number", attributes: { Type: "Number", Min: "0" }, compatible: ["Number", "Integer"] },
+  date: { label: "Date", attributes: { Type: "DateTime", Format: "DateOnly" }, compatible: ["DateTime"] },
   instant: {
     label: "Date and time",
     attributes: { Type: "DateTime", Format: "DateTime" },
-    fitting: ["DateTime"],
+    compatible: ["DateTime"],
   },
   person: {
     label: "Person, one only",
     attributes: { Type: "User", List: "UserInfo", UserSelectionMode: "PeopleOnly" },
-    fitting: ["User"],
+    compatible: ["User"],
   },
   contract: {
     label: "Lookup to the contracts list, one only",
     attributes: { Type: "Lookup", ShowField: "Title" },
-    fitting: ["Lookup"],
+    compatible: ["Lookup"],
   },
 };
 
@@ -54,15 +54,15 @@ export function isOnForm(field: FieldDefinition, form: (typeof FORMS)[number]): 
   return !new RegExp(`\\s${form}="FALSE"`, "i").test(field.SchemaXml);
 }
 
-/** Why an existing column cannot serve, if it cannot. */
-export function misfit(
+/** Why an existing column cannot be used, or `undefined` if it can. */
+export function whyUnusable(
   column: Column,
   field: FieldDefinition,
   contractsId: string | undefined,
 ): string | undefined {
-  const { label, fitting } = KINDS[column.kind];
+  const { label, compatible } = KINDS[column.kind];
   const needed = `where Gatehouse needs "${label}"`;
-  if (!fitting.includes(field.TypeAsString)) return `Its type is ${field.TypeAsString}, ${needed}.`;
+  if (!compatible.includes(field.TypeAsString)) return `Its type is ${field.TypeAsString}, ${needed}.`;
   if (field.RichText) return `It holds rich text, ${needed}.`;
   const target = field.LookupList?.replace(/[{}]/g, "").toLowerCase();
   return column.kind === "contract" && target !== contractsId

@@ -4,24 +4,24 @@ import { ToolError } from "../../../domain/tool-error.ts";
 import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import { readHolidays } from "../contracts/holidays.ts";
 import { type ContractSite, contractSite } from "../contracts/site.ts";
-import { closeGaps, type Gap, type Run, type Step } from "./steps.ts";
+import { applyChanges, type Change, type SetupRun, type SetupStep } from "./steps.ts";
 
 /** Adds each holiday whose day is not already off in its country. Rows that are there stay as they are. */
 export function importHolidays(
-  run: Run,
+  run: SetupRun,
   config: ContractsConfig,
   wanted: readonly Holiday[],
-): Promise<Step[]> {
+): Promise<SetupStep[]> {
   const site = contractSite(run.site, config);
   const { holidays: list, dates } = site;
 
-  return closeGaps(run, async (): Promise<Gap[]> => {
-    const calendarOf = workCalendars(await onFile(site, run.dryRun));
+  return applyChanges(run, async (): Promise<Change[]> => {
+    const calendarOf = workCalendars(await existingHolidays(site, run.dryRun));
     const missing = wanted.filter(({ country, day }) => !calendarOf(country).holidayOn(day));
     await dates.confirmZoneOn(distinctDays(missing.map(({ day }) => day)));
     return missing.map(({ country, day, name }) => ({
       action: `Add the ${country} holiday ${formatDay(day)}, ${name}`,
-      close: () =>
+      apply: () =>
         list.add({
           [list.property("title")]: name,
           [list.property("date")]: dates.midnightOf(day),
@@ -31,7 +31,7 @@ export function importHolidays(
   });
 }
 
-async function onFile(site: ContractSite, dryRun: boolean): Promise<Holiday[]> {
+async function existingHolidays(site: ContractSite, dryRun: boolean): Promise<Holiday[]> {
   try {
     return await readHolidays(site);
   } catch (error) {

@@ -4,16 +4,16 @@ import { listPath } from "../contracts/list.ts";
 import { type Collection, withQuery } from "../odata.ts";
 import { ifFound, type Written } from "../requests.ts";
 import type { Headers, Service } from "../service.ts";
-import { type Column, columnsOf, type ListKey } from "./blueprints.ts";
-import { type FieldDefinition, FORMS, isOnForm, misfit, schemaXml } from "./fields.ts";
-import { closeGaps, type Gap, isUnfinished, type Run, type Step } from "./steps.ts";
+import { type Column, columnsOf, type ListKey } from "./columns.ts";
+import { type FieldDefinition, FORMS, isOnForm, schemaXml, whyUnusable } from "./fields.ts";
+import { applyChanges, type Change, isUnfinished, type SetupRun, type SetupStep } from "./steps.ts";
 
 const GENERIC_LIST_TEMPLATE = 100;
 const DOCUMENT_LIBRARY_TYPE = 1;
 /** Add the column to the default content type (1) and the default view (16), and keep its internal name (8). */
 const CREATION_OPTIONS = 1 | 8 | 16;
 
-/** The column that a list is born with, for planning one that is not there yet. */
+/** Every new list has this column. A dry run uses it to plan a list that does not exist yet. */
 const TITLE: FieldDefinition = {
   Id: "",
   InternalName: "Title",
@@ -23,7 +23,7 @@ const TITLE: FieldDefinition = {
   SchemaXml: "",
 };
 
-interface Surveyed {
+interface ExistingList {
   readonly title: string;
   readonly fields: readonly FieldDefinition[];
   readonly contractsId: string | undefined;
@@ -31,27 +31,35 @@ interface Surveyed {
 }
 
 /** Creates a list, or adds what it lacks. */
-export async function provisionList(run: Run, config: ContractsConfig, key: ListKey): Promise<Step[]> {
-  const creation = await closeGaps(run, () => listGaps(run.site, config.lists[key], key));
+export async function provisionList(
+  run: SetupRun,
+  config: ContractsConfig,
+  key: ListKey,
+): Promise<SetupStep[]> {
+  const creation = await applyChanges(run, () => listChanges(run.site, config.lists[key], key));
   if (creation.some(isUnfinished)) return creation;
-  return [...creation, ...(await closeGaps(run, () => columnGaps(run, config, key)))];
+  return [...creation, ...(await applyChanges(run, () => columnChanges(run, config, key)))];
 }
 
 function findList(site: Service, title: string): Promise<{ Id: string; BaseType: number } | undefined> {
   return ifFound(site.get(withQuery(listPath(title), { $select: "Id,BaseType" })));
 }
 
-async function listGaps(site: Service, title: string, key: ListKey): Promise<Gap[]> {
+async function listChanges(site: Service, title: string, key: ListKey): Promise<Change[]> {
   const action = `Create the list ${title}`;
   const found = await findList(site, title);
   if (found?.BaseType === DOCUMENT_LIBRARY_TYPE) {
     return [{ action, obstacle: `A document library has that name. Set contracts.lists.${key} to another.` }];
   }
   const body = { Title: title, BaseTemplate: GENERIC_LIST_TEMPLATE };
-  return found ? [] : [{ action, close: () => site.write({ method: "POST", path: "web/lists", body }) }];
+  return found ? [] : [{ action, apply: () => site.write({ method: "POST", path: "web/lists", body }) }];
 }
 
-async function columnGaps({ site, dryRun }: Run, config: ContractsConfig, key: ListKey): Promise<Gap[]> {
+async function columnChanges(
+  { site, dryRun }: SetupRun,
+  config: ContractsConfig,
+  key: ListKey,
+): Promise<Change[]> {
   const title = config.lists[key];
   const fieldsPath = `${listPath(title)}/fields`;
   const columns = columnsOf(key, config);
@@ -61,7 +69,7 @@ async function columnGaps({ site, dryRun }: Run, config: ContractsConfig, key: L
     looksUp ? findList(site, config.lists.contracts) : undefined,
   ]);
   const hasTarget = contracts ? contracts.BaseType !== DOCUMENT_LIBRARY_TYPE : dryRun;
-  const list: Surveyed = {
+  const list: ExistingList = {
     title,
     // Computed columns, such as the linked title, only repeat the labels of others.
     fields: fields?.value.filter((field) => field.TypeAsString !== "Computed") ?? [TITLE],
@@ -69,9 +77,9 @@ async function columnGaps({ site, dryRun }: Run, config: ContractsConfig, key: L
     post: (path, body, headers) => site.write({ method: "POST", path: fieldsPath + path, body, headers }),
   };
 
-  return columns.flatMap((column): Gap[] => {
+  return columns.flatMap((column): Change[] => {
     const field = list.fields.find(({ InternalName }) => InternalName === column.name);
-    if (field) return gapsInField(list, column, field);
+    if (field) return fieldChanges(list, column, field);
     const action = `Add the column ${title}.${column.name}`;
     // An empty second column would hide the data that people keep in the first.
     const namesake = namesakeOf(column.name, list.fields);
@@ -83,30 +91,34 @@ async function columnGaps({ site, dryRun }: Run, config: ContractsConfig, key: L
       return [{ action, obstacle: `The list ${config.lists.contracts} must be created first.` }];
     }
     const parameters = { SchemaXml: schemaXml(column, list.contractsId), Options: CREATION_OPTIONS };
-    return [{ action, close: () => list.post("/CreateFieldAsXml", { parameters }) }];
+    return [{ action, apply: () => list.post("/CreateFieldAsXml", { parameters }) }];
   });
 }
 
-function gapsInField({ title, contractsId, post }: Surveyed, column: Column, field: FieldDefinition): Gap[] {
+function fieldChanges(
+  { title, contractsId, post }: ExistingList,
+  column: Column,
+  field: FieldDefinition,
+): Change[] {
   const name = `${title}.${column.name}`;
-  const fault = misfit(column, field, contractsId);
+  const fault = whyUnusable(column, field, contractsId);
   if (fault) {
     const obstacle = `${fault} Change it in the list's settings, or set ${column.setting} to another name.`;
     return [{ action: `Use the column ${name}`, obstacle }];
   }
 
   const path = `(guid'${field.Id}')`;
-  const gaps: Gap[] = [];
+  const changes: Change[] = [];
   if (column.indexed && !field.Indexed) {
-    gaps.push({
+    changes.push({
       action: `Index ${name}`,
-      close: () => post(path, { Indexed: true }, { "x-http-method": "MERGE" }),
+      apply: () => post(path, { Indexed: true }, { "x-http-method": "MERGE" }),
     });
   }
   for (const form of FORMS) {
     if (!column.offForms || !isOnForm(field, form)) continue;
     const action = `Hide ${name} from the ${form === "ShowInNewForm" ? "new" : "edit"} form`;
-    gaps.push({ action, close: () => post(`${path}/Set${form}(false)`) });
+    changes.push({ action, apply: () => post(`${path}/Set${form}(false)`) });
   }
-  return gaps;
+  return changes;
 }

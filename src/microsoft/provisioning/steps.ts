@@ -3,21 +3,21 @@ import type { Service } from "../service.ts";
 import type { Session } from "../session.ts";
 
 /** One run of `setup` on one site. */
-export interface Run {
+export interface SetupRun {
   readonly session: Session;
   readonly site: Service;
   readonly dryRun: boolean;
-  /** Told of each change before it is sent. */
+  /** Called before each change is sent. */
   readonly show?: (action: string) => void;
 }
 
-/** A difference between a site and what Gatehouse needs of it. `action` tells it from every other. */
-export type Gap =
-  | { readonly action: string; readonly close: () => Promise<Written> }
-  /** Closing it would change what someone else made, so it is left to a person. */
+/** A change that a site needs. Its `action` is unique. */
+export type Change =
+  | { readonly action: string; readonly apply: () => Promise<Written> }
+  /** It would alter something that Gatehouse did not create, so a person must make it. */
   | { readonly action: string; readonly obstacle: string };
 
-export interface Step {
+export interface SetupStep {
   readonly action: string;
   readonly state: "planned" | "done" | "blocked" | "failed";
   readonly reason?: string;
@@ -26,40 +26,40 @@ export interface Step {
 export const GRANT_NEEDED =
   "The server's app needs SharePoint's application permission Sites.Selected, with the role fullcontrol on this site.";
 
-export function isUnfinished({ state }: Step): boolean {
+export function isUnfinished({ state }: SetupStep): boolean {
   return state === "blocked" || state === "failed";
 }
 
 /**
- * Tries once to close each gap that `survey` finds, then surveys again. Only that later look decides whether a
- * step is done, so a write whose answer was lost is neither repeated nor taken on trust.
+ * Applies each needed change once, then looks for needed changes again. Only that read-back decides whether
+ * a step is done, so a write whose response was lost is neither repeated nor assumed to have worked.
  */
-export async function closeGaps(
-  { session, dryRun, show }: Run,
-  survey: () => Promise<Gap[]>,
-): Promise<Step[]> {
-  const steps = new Map<string, Step>();
-  for (let gaps = await survey(); ; ) {
+export async function applyChanges(
+  { session, dryRun, show }: SetupRun,
+  findChanges: () => Promise<Change[]>,
+): Promise<SetupStep[]> {
+  const steps = new Map<string, SetupStep>();
+  for (let changes = await findChanges(); ; ) {
     const answers = new Map<string, Written>();
     // One at a time: SharePoint answers overlapping changes to a list's columns with a save conflict.
-    for (const gap of gaps) {
-      const { action } = gap;
+    for (const change of changes) {
+      const { action } = change;
       if (steps.has(action)) continue;
-      if ("obstacle" in gap) {
-        steps.set(action, { action, state: "blocked", reason: gap.obstacle });
+      if ("obstacle" in change) {
+        steps.set(action, { action, state: "blocked", reason: change.obstacle });
       } else {
         steps.set(action, { action, state: "planned" });
         if (dryRun) continue;
         show?.(action);
-        answers.set(action, await gap.close());
+        answers.set(action, await change.apply());
       }
     }
     if (answers.size === 0) return [...steps.values()];
 
-    gaps = await survey();
-    const stillOpen = new Set(gaps.map(({ action }) => action));
+    changes = await findChanges();
+    const remaining = new Set(changes.map(({ action }) => action));
     for (const [action, answer] of answers) {
-      if (stillOpen.has(action)) {
+      if (remaining.has(action)) {
         steps.set(action, { action, state: "failed", reason: explain(answer) });
       } else {
         steps.set(action, { action, state: "done" });

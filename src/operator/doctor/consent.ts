@@ -43,9 +43,9 @@ export async function consent(
   const [problems, warnings]: [string[], string[]] = [[], []];
 
   for (const [api, resource] of resourcesOf(config)) {
-    const held = await heldIn(tokens, kind, resource);
+    const held = await permissionsInToken(tokens, kind, resource);
     if (held === undefined) {
-      warnings.push(`The token for ${api} cannot be read. Compare the API permissions with the runbook's.`);
+      warnings.push(`The token for ${api} cannot be read. Compare the API permissions with docs/go-live.md.`);
       continue;
     }
     const wanted = needed.filter(({ permission }) => permission.api === api);
@@ -55,14 +55,14 @@ export async function consent(
     for (const [name, grants] of groupBy(wanted.filter(isMissing), ({ permission }) => permission.name)) {
       const users = [...new Set(grants.map(({ neededBy }) => neededBy))];
       const note = `${api}'s ${kind} permission ${name} is missing, for ${users.join(", ")}. ${WHERE}`;
-      // An administrator may well withdraw what only setup needs.
+      // A permission that only setup needs may have been withdrawn on purpose.
       (users.join() === SETUP.name ? warnings : problems).push(note);
     }
     const surplus = held.filter(
       (name) => !HARMLESS.has(name) && !wanted.some(({ permission }) => permission.name === name),
     );
     if (surplus.length > 0) {
-      warnings.push(`${api} grants more than is needed: ${surplus.join(", ")}. The runbook lists the least.`);
+      warnings.push(`${api} grants more than is needed: ${surplus.join(", ")}. See docs/go-live.md.`);
     }
     if (kind === "application" && held.some((name) => name.startsWith("Mail."))) {
       warnings.push(
@@ -79,8 +79,8 @@ function resourcesOf({ microsoft, contracts, inbox }: Config): [Permission["api"
   return siteUrl === undefined ? [graph] : [graph, ["SharePoint", new URL(siteUrl).origin]];
 }
 
-/** Microsoft does not promise that its own tokens can be read, so nothing but this diagnosis looks inside one. */
-export async function heldIn(
+/** Microsoft does not guarantee that its access tokens are readable, so only doctor decodes them. */
+export async function permissionsInToken(
   tokens: TokenSource,
   kind: PermissionKind,
   resource: string,

@@ -9,7 +9,7 @@ import { provisionContractsSite, requireSite } from "../../microsoft/provisionin
 import type { Service } from "../../microsoft/service.ts";
 import type { Session } from "../../microsoft/session.ts";
 import { mayAll, RIGHTS } from "../../microsoft/sharepoint.ts";
-import { examine, type Finding, hasFailed, type Observed } from "./finding.ts";
+import { type Finding, hasFailed, type Observed, runCheck } from "./finding.ts";
 
 const MONTH_DAYS = 30;
 const YEAR_DAYS = 365;
@@ -19,7 +19,7 @@ export async function contractChecks(
   site: Service,
   config: ContractsConfig,
 ): Promise<Finding[]> {
-  const access = await examine("contracts site", () => siteRole(session, site, config));
+  const access = await runCheck("contracts site", () => siteRole(session, site, config));
   if (hasFailed(access)) return [access];
 
   const today = dayAt(config.timeZone, Date.now());
@@ -27,7 +27,7 @@ export async function contractChecks(
   // Two zones can agree for part of the year.
   const months = Array.from({ length: 12 }, (_, month) => today + month * MONTH_DAYS);
   const found = await Promise.all([
-    examine("lists and indexes", async () => {
+    runCheck("lists and indexes", async () => {
       const steps = await provisionContractsSite({ session, site, dryRun: true }, config, []);
       const planned = steps.filter(({ reason }) => reason === undefined).map(({ action }) => action);
       return {
@@ -37,14 +37,15 @@ export async function contractChecks(
         ],
       };
     }),
-    examine("time zone", () => lists.dates.confirmZoneOn(months).then(() => ({}))),
-    examine("roles", () => roles(site, config)),
+    runCheck("time zone", () => lists.dates.confirmZoneOn(months).then(() => ({}))),
+    runCheck("roles", () => roles(site, config)),
   ]);
   if (found.some(hasFailed)) return [access, ...found];
 
-  const holidays = await examine("holidays", async () => {
+  const holidays = await runCheck("holidays", async () => {
     const coming = await readHolidays(lists, { from: today, to: today + YEAR_DAYS });
-    const none = 'The next twelve months have none. Run "gatehouse setup --holidays" with your places.';
+    const none =
+      'There are no holidays in the next twelve months. Run "gatehouse setup --holidays" with your countries.';
     return { warnings: coming.length === 0 ? [none] : [] };
   });
   return [access, ...found, holidays];

@@ -9,29 +9,29 @@ import { runCommand } from "../../server/gate/command.ts";
 import { openRuntime, type Runtime } from "../../server/runtime.ts";
 import { proveWritable } from "../../store/store.ts";
 import { preflight } from "../preflight.ts";
-import { consent, heldIn, usesOf } from "./consent.ts";
+import { consent, permissionsInToken, usesOf } from "./consent.ts";
 import { contractChecks } from "./contracts.ts";
-import { examine, type Finding, finding, hasFailed, remedyFor, skipped } from "./finding.ts";
+import { type Finding, finding, hasFailed, remedyFor, runCheck, skipped } from "./finding.ts";
 import { runner, settings } from "./host.ts";
 import { credential, signIn } from "./identity.ts";
 import type { Scratch } from "./write-checks/trial.ts";
 
-export interface Visit {
+export interface DiagnoseOptions {
   /** Without it, nothing is written to Microsoft 365. */
   readonly scratch?: Scratch | undefined;
   readonly show?: (doing: string) => void;
 }
 
-const LATER = "Put the failure above right first.";
+const FIX_FIRST = "Fix the failure above first.";
 
-/** Goes from this host outwards, and stops where one fault would only be reported again in other words. */
-export async function diagnose(configFile: string, visit: Visit = {}): Promise<Finding[]> {
+/** Checks this host, then Entra, then Microsoft 365. It stops when a failure would make later checks fail too. */
+export async function diagnose(configFile: string, options: DiagnoseOptions = {}): Promise<Finding[]> {
   const found: Finding[] = [];
   let stage = "configuration";
   try {
     const config = loadConfig(configFile);
     found.push(finding(stage, settings(config)));
-    if (config.inbox) found.push(await examine("runner", () => runner(config)));
+    if (config.inbox) found.push(await runCheck("runner", () => runner(config)));
 
     stage = "store";
     const runtime = await openRuntime(config, openLog("silent"));
@@ -39,7 +39,7 @@ export async function diagnose(configFile: string, visit: Visit = {}): Promise<F
       await proveWritable(runtime.store);
       found.push(finding(stage, {}));
       stage = "tenant";
-      found.push(...(await tenantChecks(runtime, visit)));
+      found.push(...(await tenantChecks(runtime, options)));
     } finally {
       await runtime.close();
     }
@@ -49,11 +49,14 @@ export async function diagnose(configFile: string, visit: Visit = {}): Promise<F
   return found;
 }
 
-async function tenantChecks(runtime: Runtime, { scratch, show = () => {} }: Visit): Promise<Finding[]> {
+async function tenantChecks(
+  runtime: Runtime,
+  { scratch, show = () => {} }: DiagnoseOptions,
+): Promise<Finding[]> {
   const { config, credentials } = runtime;
   show("Asking Entra");
-  const found = [await examine("credential", () => credential(runtime))];
-  if (found.some(hasFailed)) return [...found, skipped("tenant", LATER)];
+  const found = [await runCheck("credential", () => credential(runtime))];
+  if (found.some(hasFailed)) return [...found, skipped("tenant", FIX_FIRST)];
 
   const { found: signedIn, person } = await signIn(runtime);
   const uses = usesOf(config, person);
@@ -64,29 +67,29 @@ async function tenantChecks(runtime: Runtime, { scratch, show = () => {} }: Visi
   found.push(signedIn);
   for (const kind of ["application", "delegated"] as const) {
     const source = tokens[kind];
-    if (source) found.push(await examine(`${kind} permissions`, () => consent(config, uses, kind, source)));
+    if (source) found.push(await runCheck(`${kind} permissions`, () => consent(config, uses, kind, source)));
   }
-  if (found.some(hasFailed)) return [...found, skipped("sites, Teams and mailboxes", LATER)];
+  if (found.some(hasFailed)) return [...found, skipped("sites, Teams and mailboxes", FIX_FIRST)];
 
   show("Reading sites, Teams and mailboxes");
   const actor = await contractsActor(runtime, person);
   found.push(...(await Promise.all([contracts(runtime, actor), inbox(runtime, uses)])).flat());
   if (scratch === undefined) return found;
-  if (found.some(hasFailed)) return [...found, skipped("writes", LATER)];
-  const { firstChecks } = await import("./write-checks/write-checks.ts");
-  return [...found, ...(await firstChecks(runtime, { scratch, actor, show }))];
+  if (found.some(hasFailed)) return [...found, skipped("writes", FIX_FIRST)];
+  const { writeChecks } = await import("./write-checks/write-checks.ts");
+  return [...found, ...(await writeChecks(runtime, { scratch, actor, show }))];
 }
 
 export type Actor = Pick<Session, "identity" | "tokens">;
 
-/** The app, as in setup. Where its own permission has been withdrawn since, whoever is signed in. */
+/** The app, as in setup. If its permission has been withdrawn since, the account that is signed in. */
 async function contractsActor(
   { config, credentials }: Runtime,
   person: Caller | undefined,
 ): Promise<Actor | undefined> {
   const { service } = credentials;
   if (config.contracts && config.entra.certificateFile !== undefined) {
-    const held = await heldIn(service, "application", new URL(config.contracts.siteUrl).origin);
+    const held = await permissionsInToken(service, "application", new URL(config.contracts.siteUrl).origin);
     if (held?.length !== 0) return { identity: "service", tokens: service };
   }
   return person && { identity: "user", tokens: credentials.of(person) };
@@ -96,7 +99,7 @@ async function contracts(runtime: Runtime, actor: Actor | undefined): Promise<Fi
   const config = runtime.config.contracts;
   if (config === undefined) return [];
   if (actor === undefined) {
-    const nobody = `Nobody can read it. Run "gatehouse login", or give the app SharePoint's application permission Sites.Selected.`;
+    const nobody = `Doctor has no identity that can read this site. Run "gatehouse login", or give the app SharePoint's application permission Sites.Selected.`;
     return [finding("contracts site", { problems: [nobody] })];
   }
   return runCommand(runtime, { name: "doctor", writes: false }, (own) => {
@@ -105,7 +108,7 @@ async function contracts(runtime: Runtime, actor: Actor | undefined): Promise<Fi
   });
 }
 
-/** Once under each identity that works there. */
+/** Runs preflight once for each identity that uses the inbox. */
 async function inbox(runtime: Runtime, { endpoints, kindsOn }: Uses): Promise<Finding[]> {
   const kinds = new Set(endpoints.filter(({ ports }) => ports === "inbox").flatMap(kindsOn));
   const asService = {

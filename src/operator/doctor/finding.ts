@@ -6,7 +6,7 @@ export type State = "ok" | "warning" | "needs_person" | "skipped" | "failed";
 export interface Finding {
   readonly name: string;
   readonly state: State;
-  /** What was seen and, for a fault, its fix. */
+  /** What was found and, for a problem, how to fix it. */
   readonly notes: readonly string[];
 }
 
@@ -24,14 +24,14 @@ const NOT_UPLOADED =
 
 /** By the number in Entra's AADSTS codes. */
 const ENTRA_FIXES: Readonly<Record<string, string>> = {
-  90002: "Entra knows no such tenant. Correct entra.tenantId.",
+  90002: "Entra cannot find this tenant. Correct entra.tenantId.",
   700016: "The tenant has no such app. Correct entra.clientId, or entra.tenantId.",
   700027: NOT_UPLOADED,
   7000112: "The app is disabled. Enable it under Enterprise applications, Properties.",
   7000215: "Entra does not accept entra.clientSecret. Give the secret's value, not its id.",
   7000222: "The client secret has expired. Make a new one under Certificates & secrets.",
   7000229: 'The app has no service principal. Run "az ad sp create --id" with entra.clientId.',
-  500011: "Entra knows no such host. Correct each siteUrl, and microsoft.graphUrl.",
+  500011: "Entra does not recognise a host name. Correct each siteUrl, and microsoft.graphUrl.",
 };
 
 export function finding(name: string, observed: Observed): Finding {
@@ -49,8 +49,8 @@ export function skipped(name: string, why: string): Finding {
   return { name, state: "skipped", notes: [why] };
 }
 
-/** One check that cannot be made does not hide the others. */
-export async function examine(name: string, look: () => Promise<Observed>): Promise<Finding> {
+/** A check that throws becomes a failed finding, so the other checks still run. */
+export async function runCheck(name: string, look: () => Promise<Observed>): Promise<Finding> {
   return finding(name, await look().catch((error: unknown) => ({ problems: [remedyFor(error)] })));
 }
 

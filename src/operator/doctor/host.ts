@@ -1,4 +1,4 @@
-// The checks that need nothing of Microsoft.
+// The checks that make no request to Microsoft.
 
 import { execFile } from "node:child_process";
 import { X509Certificate } from "node:crypto";
@@ -18,9 +18,7 @@ export function settings(config: Config): Observed {
   const { certificateFile } = entra;
   const warnings: string[] = [];
   if (!server.publicUrl?.startsWith("https:")) {
-    warnings.push(
-      "Set server.publicUrl to the https:// address that clients use. Copilot can reach no other.",
-    );
+    warnings.push("Set server.publicUrl to the https:// address that clients use. Copilot requires HTTPS.");
   }
   if (isServed(config, contractOversight) && !contracts?.health?.agreed) {
     warnings.push(
@@ -37,22 +35,22 @@ export function isRsa(certificateFile: string): boolean {
   return new X509Certificate(readFileSync(certificateFile)).publicKey.asymmetricKeyType === "rsa";
 }
 
-/** Until the server starts runs by itself, only `inbox run` needs the runner, so a fault is a warning. */
+/** Until the server starts runs by itself, only `inbox run` needs the runner, so a problem is only a warning. */
 export async function runner(config: Config): Promise<Observed> {
-  const { faults, seen } = await examineRunner(config.automation.runner);
-  return isAutomated(config) ? { problems: faults, seen } : { warnings: faults, seen };
+  const { problems, seen } = await checkRunner(config.automation.runner);
+  return isAutomated(config) ? { problems: problems, seen } : { warnings: problems, seen };
 }
 
-async function examineRunner({
+async function checkRunner({
   command,
   codex,
   environment,
-}: Config["automation"]["runner"]): Promise<{ faults: string[]; seen?: string[] }> {
-  if (process.platform === "win32") return { faults: ["Runs need Linux, macOS or WSL."] };
-  // Another command is only looked for: starting it could start its work.
+}: Config["automation"]["runner"]): Promise<{ problems: string[]; seen?: string[] }> {
+  if (process.platform === "win32") return { problems: ["Runs need Linux, macOS or WSL."] };
+  // A custom command is not started, because it might begin real work.
   if (command) {
     return {
-      faults: canRun(command[0]) ? [] : [`Cannot run ${command[0]}. Correct automation.runner.command.`],
+      problems: canRun(command[0]) ? [] : [`Cannot run ${command[0]}. Correct automation.runner.command.`],
     };
   }
 
@@ -60,16 +58,16 @@ async function examineRunner({
   const version = await promisify(execFile)(program, [...words, "--version"], { timeout: VERSION_MS }).catch(
     () => undefined,
   );
-  const faults = version
+  const problems = version
     ? []
     : [`Cannot run ${program}. Install Codex, or correct automation.runner.codex.command.`];
   if (codex.authFile !== undefined) {
     if (!existsSync(codex.authFile))
-      faults.push('automation.runner.codex.authFile is missing. Run "codex login".');
+      problems.push('automation.runner.codex.authFile is missing. Run "codex login".');
   } else if (!codex.provider && !environment.CODEX_API_KEY && !process.env.CODEX_API_KEY) {
-    faults.push("Codex has no key. Set CODEX_API_KEY, or automation.runner.codex.authFile.");
+    problems.push("Codex has no key. Set CODEX_API_KEY, or automation.runner.codex.authFile.");
   }
-  return { faults, seen: version && [version.stdout.trim()] };
+  return { problems, seen: version && [version.stdout.trim()] };
 }
 
 function canRun(program: string): boolean {

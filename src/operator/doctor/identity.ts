@@ -17,7 +17,9 @@ export async function credential(runtime: Runtime): Promise<Observed> {
   const certificate = (await datedCredentials(runtime)).find(({ kind }) => kind === "certificate");
   if (certificate === undefined || entra.certificateFile === undefined) {
     return {
-      warnings: ["A client secret shows no expiry, and setup cannot use one. Prefer entra.certificateFile."],
+      warnings: [
+        "Gatehouse cannot see when a client secret expires, and setup cannot use one. Prefer entra.certificateFile.",
+      ],
     };
   }
   const [now, ends] = [new Date(), dayOf(certificate.validTo)];
@@ -42,7 +44,10 @@ export async function signIn(runtime: Runtime): Promise<{ found: Finding; person
     const person = await renewedCaller(runtime);
     const warnings = (await datedCredentials(runtime))
       .filter((dated) => dated.kind === "sign_in" && isAboutToExpire(dated, new Date()))
-      .map(({ validTo }) => `By mail.signInDays, it ends on ${dayOf(validTo)}. Run "gatehouse login".`);
+      .map(
+        ({ validTo }) =>
+          `According to mail.signInDays, the sign-in ends on ${dayOf(validTo)}. Run "gatehouse login".`,
+      );
     return { person, found: finding("sign-in", { warnings }) };
   } catch (error) {
     const observed =

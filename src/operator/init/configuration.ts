@@ -84,7 +84,7 @@ function contracts(answers: Answers): string[] {
     `endpoints: [${endpointsIn("contracts", answers).join(", ")}]`,
     "# Each is a SharePoint group's name or an Entra group's id.",
     ...section("groups", "managers: Contract Managers", "hr: HR"),
-    "# Starting values. Answers say so, until the contracts' owners agree them and you set agreed to true.",
+    "# Starting values. Results are marked provisional until the contracts' owners agree them and you set agreed: true.",
     ...section("health", stringify(STARTING_THRESHOLDS).trimEnd()),
   );
 }

@@ -50,7 +50,7 @@ export async function writeNewConfiguration(configFile: string, answers: Answers
   return { files, imports, certificateEnds };
 }
 
-/** Entra takes RSA only. It starts a little early, in case Entra's clock is behind this one. */
+/** Entra accepts only RSA. The certificate starts an hour early, in case Entra's clock is behind this one. */
 async function newCertificate(): Promise<{ key: string; cert: string }> {
   const { private: key, cert } = await generate([{ name: "commonName", value: "Gatehouse" }], {
     keyType: "rsa",
@@ -71,7 +71,7 @@ function refuseExisting(paths: readonly string[]): void {
   );
 }
 
-/** All or none, because a certificate is of no use without the registration that names it. */
+/** Writes all files or none, because a certificate is useless without its registration. */
 async function writeAll(files: readonly NewFile[]): Promise<void> {
   refuseExisting(files.map(({ path }) => path));
   const written: string[] = [];

@@ -1,7 +1,7 @@
 import type { RunTerms } from "../../../domain/access/modes.ts";
 import type { MailScope, RunKind } from "../../../domain/runs/run.ts";
 
-/** Whom a verified token stands for. */
+/** The user or app that a verified token identifies. */
 export interface Caller {
   readonly kind: "user" | "service";
   /** The Entra object id. */
@@ -30,7 +30,7 @@ export interface RunGrant extends RunTerms {
   readonly scope: MailScope;
 }
 
-/** The name under which permissions are kept. */
+/** The name that this caller's permissions are stored under. */
 export function agentOf(caller: Caller): string {
   return caller.run?.agent ?? caller.appId;
 }

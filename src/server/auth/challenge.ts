@@ -1,6 +1,6 @@
 import { ToolError } from "../../../domain/tool-error.ts";
 
-/** A refusal that signing in again can cure. Clients react to HTTP 401, and not to a tool's error. */
+/** A refusal that a new sign-in can fix. It is sent as HTTP 401, since clients sign in again only on that. */
 export class SignInNeeded extends ToolError {
   /** The parameters of the `WWW-Authenticate: Bearer` challenge. */
   readonly challenge: Readonly<Record<string, string>>;

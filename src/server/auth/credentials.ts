@@ -38,7 +38,7 @@ export function credentials(entra: Config["entra"], network: Network): Credentia
 
 /** Keeps one token per resource. Calls that need it at the same moment share one exchange. */
 function cached(issue: (resource: string) => Promise<IssuedToken>): TokenSource {
-  const held = new Map<string, { token: Promise<string>; renewAt: number }>();
+  const tokens = new Map<string, { token: Promise<string>; renewAt: number }>();
 
   function request(resource: string): Promise<string> {
     const entry = {
@@ -54,15 +54,15 @@ function cached(issue: (resource: string) => Promise<IssuedToken>): TokenSource 
         },
       ),
     };
-    held.set(resource, entry);
+    tokens.set(resource, entry);
     return entry.token;
   }
 
   return {
     tokenFor(resource) {
-      const entry = held.get(resource);
+      const entry = tokens.get(resource);
       return entry && entry.renewAt > Date.now() ? entry.token : request(resource);
     },
-    forget: () => held.clear(),
+    forget: () => tokens.clear(),
   };
 }

@@ -41,7 +41,7 @@ export function onBehalfOf(
 ): Promise<IssuedToken> {
   const { tenantId, clientId, certificateFile, clientSecret = "" } = entra;
   const exchange = { tenantId, clientId, userAssertionToken: assertion };
-  return requestToken(entra, network, resource, explainForUser, (options) =>
+  return requestToken(entra, network, resource, userSignInError, (options) =>
     certificateFile === undefined
       ? new OnBehalfOfCredential({ ...options, ...exchange, clientSecret })
       : new OnBehalfOfCredential({ ...options, ...exchange, certificatePath: certificateFile }),
@@ -111,12 +111,12 @@ async function requestToken(
   );
 }
 
-function explainForUser(
+function userSignInError(
   { error, error_codes: codes, claims }: EntraError,
   entra: Entra,
 ): ToolError | undefined {
   const authorization_uri = `${entra.authorityHost}/${entra.tenantId}/oauth2/v2.0/authorize`;
-  // Where a policy applies, a lack of consent can come with claims too, and no stronger sign-in cures it.
+  // Under Conditional Access, missing consent can come with claims too, and a stronger sign-in does not fix it.
   if (claims !== undefined && !codes.includes(NO_CONSENT)) {
     return new SignInNeeded(
       "interaction_required",

@@ -17,7 +17,7 @@ export interface BrowserSignIn {
   readonly finish: (returned: URL) => Promise<Issued>;
 }
 
-/** `undefined` if only a new sign-in will do. */
+/** Returns `undefined` if the person must sign in again. */
 export async function refreshed(
   entra: Entra,
   network: Network,
@@ -73,7 +73,7 @@ export async function byBrowser(
   };
 }
 
-/** One scope only. A command asks for the agents' scope, so whoever signs in, its token can approve nothing. */
+/** Asks for one scope only, so a token from `gatehouse login` cannot approve calls, whoever signs in. */
 function scopeOf(entra: Entra): string {
   return `${fullScope(entra)} offline_access`;
 }
@@ -84,7 +84,7 @@ function clientOf(entra: Entra, network: Network): oauth.Configuration {
   if (clientId === undefined) {
     throw failed(
       "misconfigured",
-      "Set entra.signInClientId to the one of entra.allowedClients that people sign in with.",
+      "Set entra.signInClientId to the client in entra.allowedClients that people sign in with.",
     );
   }
   const tenant = `${entra.authorityHost}/${entra.tenantId}`;
@@ -117,5 +117,5 @@ function explain(error: unknown): never {
     const [words] = (error.error_description ?? error.error).split(/[\r\n]/);
     throw failed("sign_in_failed", `Entra did not sign you in. ${words}`);
   }
-  throw Object.assign(failed("sign_in_failed", "The sign-in did not finish."), { cause: error });
+  throw Object.assign(failed("sign_in_failed", "The sign-in did not finish. Try again."), { cause: error });
 }

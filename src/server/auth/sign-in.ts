@@ -7,8 +7,8 @@ import type { Store } from "../../store/store.ts";
 
 /** A token is renewed this long before it expires, so that none runs out during a call. */
 const RENEW_EARLY_MS = 300_000;
-/** A refusal can be lifted with no new sign-in, by a change of policy, so Entra is asked again now and then. */
-const ASK_AGAIN_MS = 60_000;
+/** A policy change can end a refusal without a new sign-in, so a refused renewal is retried after this. */
+const RETRY_REFUSAL_MS = 60_000;
 
 /** What `gatehouse login` stores, encrypted. */
 export interface SignIn {
@@ -29,7 +29,7 @@ export async function saveSignIn(store: Store, signIn: SignIn): Promise<void> {
   await saveSetting(store, "signed_in_at", new Date().toISOString());
 }
 
-/** Gives an access token. The sign-in is read from the store each time, so that a new sign-in holds at once in every process. */
+/** Returns an access token. The store is read each time, so a new sign-in applies at once in every process. */
 export function storedSignIn(
   entra: Config["entra"],
   store: Store,
@@ -50,11 +50,11 @@ export function storedSignIn(
       throw refused("not_signed_in", 'No sign-in is stored for the mailbox. Run "gatehouse login".');
     }
     const signIn = await store.keys.unseal<SignIn>(sealed);
-    if (!want && signIn.accessToken && lifeLeft(signIn.accessToken) > RENEW_EARLY_MS)
+    if (!want && signIn.accessToken && remainingMs(signIn.accessToken) > RENEW_EARLY_MS)
       return signIn.accessToken;
 
     if (renewal?.of !== sealed || renewal.until < Date.now()) {
-      renewal = { of: sealed, token: renew(sealed, signIn), until: Date.now() + ASK_AGAIN_MS };
+      renewal = { of: sealed, token: renew(sealed, signIn), until: Date.now() + RETRY_REFUSAL_MS };
       // An outage, unlike a refusal, is not remembered.
       renewal.token.catch((error: unknown) => {
         if (!needsLogin(error)) renewal = undefined;
@@ -64,11 +64,11 @@ export function storedSignIn(
   };
 }
 
-/** Whether only `gatehouse login` can cure this. */
+/** Whether only `gatehouse login` can fix this. */
 export function needsLogin(error: unknown): error is ToolError {
   return error instanceof ToolError && (error.code === "sign_in_expired" || error.code === "not_signed_in");
 }
 
-function lifeLeft(token: string): number {
+function remainingMs(token: string): number {
   return (decodeJwt(token).exp ?? 0) * 1000 - Date.now();
 }

@@ -13,10 +13,10 @@ import { tokenVerifier } from "./verify.ts";
 /** Keeps a queue of paused runs from each asking Entra the same question. */
 const REMEMBER_REFUSAL_MS = 10_000;
 
-/** Who acts on the mailbox when nobody is present. A lapsed sign-in never falls back to the server's identity. */
+/** The identity of unattended work in the mailbox. An expired sign-in never falls back to the server's identity. */
 export interface Unattended extends Pick<Session, "identity" | "tokens"> {
   readonly caller: () => Promise<Caller>;
-  /** The caller, once Entra has shown that it will let them reach Graph. */
+  /** Like `caller`, but first checks that Entra issues a Graph token. */
   readonly prove: () => Promise<Caller>;
 }
 
@@ -58,7 +58,7 @@ function mailboxOperator(
   let latest: Caller | undefined;
   let refusal: { assertion: string; error: ToolError; until: number } | undefined;
 
-  // The stored token passes the checks that any caller's does, so taking the role away stops the work.
+  // The stored token is checked like any caller's, so removing the role stops the work.
   async function caller(): Promise<Caller> {
     try {
       const operator = await verify(await accessToken());
@@ -66,7 +66,7 @@ function mailboxOperator(
       latest = operator;
       return operator;
     } catch (error) {
-      throw asLapse(error);
+      throw asSignInExpired(error);
     }
   }
 
@@ -76,7 +76,7 @@ function mailboxOperator(
     try {
       return await credentials.of(operator).tokenFor(resource);
     } catch (cause) {
-      const error = asLapse(cause);
+      const error = asSignInExpired(cause);
       if (needsLogin(error))
         refusal = { assertion: operator.assertion, error, until: Date.now() + REMEMBER_REFUSAL_MS };
       throw error;
@@ -90,8 +90,9 @@ function mailboxOperator(
   };
 }
 
-/** There is no client to send a challenge to, so whatever stops the sign-in is the operator's to cure. */
-function asLapse(error: unknown): unknown {
-  const isLapse = error instanceof SignInNeeded || (error instanceof ToolError && error.code === "forbidden");
-  return isLapse ? Object.assign(signInExpired(), { cause: error }) : error;
+/** Unattended work has no client to send a challenge to, so the operator is told to sign in again. */
+function asSignInExpired(error: unknown): unknown {
+  const needsSignIn =
+    error instanceof SignInNeeded || (error instanceof ToolError && error.code === "forbidden");
+  return needsSignIn ? Object.assign(signInExpired(), { cause: error }) : error;
 }

@@ -17,7 +17,7 @@ import { expiredToken, invalidToken } from "./challenge.ts";
 
 /** A signature is checked again this often, so that a withdrawn key stops working soon. */
 const RECHECK_MS = 60_000;
-/** Lets in a token issued a moment ago by a clock that is ahead of ours. Expiry gets no such grace. */
+/** Accepts a new token when Entra's clock is ahead of ours. Expiry is checked with no tolerance. */
 const CLOCK_SKEW_SECONDS = 60;
 
 const claims = z.object({

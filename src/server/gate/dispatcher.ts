@@ -113,7 +113,7 @@ export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: Ga
   const auditRecorderFor = (caller: Caller | undefined, { name }: ToolCall): AuditRecorder =>
     startAuditRecorder(runtime, {
       endpoint: endpoint.name,
-      // A name is the agent's own text, and could carry anything into the audit.
+      // The name comes from the agent, so only a plain one goes into the audit.
       tool: typeof name === "string" && /^[\w-]{1,64}$/.test(name) ? name : null,
       callerId: caller?.id ?? null,
       appId: caller?.appId ?? null,

@@ -9,7 +9,7 @@ import { tokenVerifier, type VerifyToken } from "../auth/verify.ts";
 import { toToolError } from "../gate/boundary.ts";
 import type { Gate } from "../gate/dispatcher.ts";
 import type { Runtime } from "../runtime.ts";
-import { contactLog } from "./contacts.ts";
+import { lastCallRecorder } from "./last-calls.ts";
 import { METADATA_PATH, mcpRoute } from "./mcp-route.ts";
 import { originCheck } from "./origin-check.ts";
 import { sendRefusal } from "./refusal.ts";
@@ -18,7 +18,7 @@ export interface AppParts {
   readonly gates: readonly Gate[];
   readonly publicUrl: string;
   readonly consoleRouter: ((verify: VerifyToken, publicUrl: string) => RequestHandler) | undefined;
-  /** Lets shutdown wait for a call, even one whose client has hung up. */
+  /** Lets shutdown wait for a call, even if its client has disconnected. */
   readonly track: (work: Promise<void>) => Promise<void>;
 }
 
@@ -26,7 +26,7 @@ export function app(runtime: Runtime, { gates, publicUrl, consoleRouter, track }
   const { config, log, network, store } = runtime;
   const routes = express().disable("x-powered-by").disable("etag");
 
-  // Ahead of the Host check, because orchestrators probe by address.
+  // Before the Host check, because orchestrators probe by address.
   routes.get("/healthz", (_request, response) => void response.json({ status: "ok" }));
   routes.get("/readyz", async (_request, response) => {
     await proveWritable(store).then(
@@ -35,8 +35,8 @@ export function app(runtime: Runtime, { gates, publicUrl, consoleRouter, track }
     );
   });
 
-  const noteContact = contactLog(runtime);
-  for (const { endpoint } of gates) routes.all(endpoint.path, noteContact(endpoint.name));
+  const recordLastCall = lastCallRecorder(runtime);
+  for (const { endpoint } of gates) routes.all(endpoint.path, recordLastCall(endpoint.name));
   routes.use(originCheck(config.server, publicUrl));
 
   // Before CORS, since no other site's page may read the console.
@@ -69,13 +69,13 @@ export function app(runtime: Runtime, { gates, publicUrl, consoleRouter, track }
   }
 
   const paths = gates.map(({ endpoint }) => endpoint.path).join(", ");
-  const lastResort: ErrorRequestHandler = (error, _request, response, _next) => {
+  const onError: ErrorRequestHandler = (error, _request, response, _next) => {
     log.error({ error: loggable(error) }, "request failed");
     sendRefusal(response, toToolError(error, false));
   };
   return routes
     .use((_request, response) =>
-      sendRefusal(response, refused("not_found", `Nothing is served here. Try ${paths}.`)),
+      sendRefusal(response, refused("not_found", `There is no endpoint at this path. Try ${paths}.`)),
     )
-    .use(lastResort);
+    .use(onError);
 }

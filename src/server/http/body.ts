@@ -4,13 +4,13 @@ import { refused, type ToolError } from "../../../domain/tool-error.ts";
 import type { ToolCall } from "../gate/dispatcher.ts";
 import { LARGEST_BATCH } from "../mcp.ts";
 
-export type Body = { readonly messages: unknown } | { readonly fault: ToolError };
+export type Body = { readonly messages: unknown } | { readonly error: ToolError };
 
 export interface SentCall extends ToolCall {
   readonly id: unknown;
 }
 
-export function bodyFault(error: { status?: number }, kilobytes: number): ToolError {
+export function bodyError(error: { status?: number }, kilobytes: number): ToolError {
   if (error.status === 413)
     return refused("request_too_large", `The request is too large: the limit is ${kilobytes} kB.`);
   if (error.status === 415) return refused("unsupported_media_type", "Send the body in UTF-8.");
@@ -23,11 +23,11 @@ export function bodyReader(kilobytes: number): (request: Request, response: Resp
   return (request, response) =>
     new Promise((resolve) => {
       parse(request, response, (error) => {
-        if (error) resolve({ fault: bodyFault(error, kilobytes) });
+        if (error) resolve({ error: bodyError(error, kilobytes) });
         else if (request.body !== undefined) resolve({ messages: request.body });
         else
           resolve({
-            fault: refused("unsupported_media_type", "Send a body with Content-Type: application/json."),
+            error: refused("unsupported_media_type", "Send a body with Content-Type: application/json."),
           });
       });
     });
@@ -39,9 +39,9 @@ const toolCall = z.object({
   params: z.object({ name: z.unknown().optional() }).catch({}),
 });
 
-/** The tool calls in a body, however malformed. A body that could not be read counts as one. */
+/** The tool calls in a body, including malformed ones. An unreadable body counts as one call. */
 export function callsIn(body: Body): SentCall[] {
-  if ("fault" in body) return [{ id: undefined, name: undefined }];
+  if ("error" in body) return [{ id: undefined, name: undefined }];
   return [body.messages]
     .flat()
     .flatMap((message) => toolCall.safeParse(message).data ?? [])

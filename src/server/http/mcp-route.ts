@@ -11,10 +11,10 @@ import { rateLimit } from "../gate/rate-limit.ts";
 import { answerMcp, type McpReply } from "../mcp.ts";
 import type { Runtime } from "../runtime.ts";
 import { bodyReader, callsIn, type SentCall } from "./body.ts";
-import { noteRefusal } from "./contacts.ts";
+import { recordRefusal } from "./last-calls.ts";
 import { sendRefusal } from "./refusal.ts";
 
-/** Past this, callers with no valid token are still refused but not recorded, so they cannot fill the disk. */
+/** Above this rate, callers with no valid token are refused without an audit record, so they cannot fill the disk. */
 const ANONYMOUS_RECORDS_PER_MINUTE = 300;
 
 /** RFC 9728: where a client learns how to sign in, and which scope to ask for. */
@@ -38,12 +38,12 @@ export function mcpRoute(
     scope: fullScope(config.entra),
   };
 
-  /** Hands the messages to the SDK. `unseen` is left with the calls that it never passed on. */
-  async function converse(
+  /** Passes the messages to the SDK, and removes each call that reaches the gate from `notAudited`. */
+  async function handleMessages(
     caller: Caller,
     response: Response,
     messages: unknown,
-    unseen: SentCall[],
+    notAudited: SentCall[],
   ): Promise<McpReply> {
     let signIn: SignInNeeded | undefined;
     const reply = await answerMcp(
@@ -52,14 +52,14 @@ export function mcpRoute(
         instructions: endpoint.instructions,
         listTools: () => gate.catalogue(caller),
         async callTool(call, id) {
-          unseen.splice(
-            unseen.findIndex((sent) => sent.id === id),
+          notAudited.splice(
+            notAudited.findIndex((sent) => sent.id === id),
             1,
           );
           const answer = await gate.call(caller, call);
           if (answer.toolError instanceof SignInNeeded) signIn = answer.toolError;
           if (answer.toolError?.outcome === "refused")
-            noteRefusal(response, { code: answer.toolError.code, message: null });
+            recordRefusal(response, { code: answer.toolError.code, message: null });
           return answer;
         },
       },
@@ -71,7 +71,7 @@ export function mcpRoute(
     return reply;
   }
 
-  async function turnAway(
+  async function auditRefusals(
     caller: Caller | undefined,
     calls: readonly SentCall[],
     toolError: ToolError,
@@ -86,7 +86,7 @@ export function mcpRoute(
 
   return async (request, response) => {
     const body = request.method === "POST" ? await readBody(request, response) : undefined;
-    const unseen = body ? callsIn(body) : [];
+    const notAudited = body ? callsIn(body) : [];
     let caller: Caller | undefined;
     try {
       caller = await verify(bearerToken(request));
@@ -95,19 +95,19 @@ export function mcpRoute(
         response.set("allow", "POST");
         throw refused("method_not_allowed", "This server keeps no session and opens no stream. Use POST.");
       }
-      if ("fault" in body) throw body.fault;
+      if ("error" in body) throw body.error;
 
-      const reply = await converse(caller, response, body.messages, unseen);
-      if (unseen.length > 0 || reply.status >= 400) {
+      const reply = await handleMessages(caller, response, body.messages, notAudited);
+      if (notAudited.length > 0 || reply.status >= 400) {
         const invalid = refused("invalid_request", "Not a valid MCP request.");
-        noteRefusal(response, { code: invalid.code, message: invalid.message });
-        await turnAway(caller, unseen, invalid);
+        recordRefusal(response, { code: invalid.code, message: invalid.message });
+        await auditRefusals(caller, notAudited, invalid);
       }
       response.writeHead(reply.status, { "content-type": "application/json" }).end(reply.body);
     } catch (error) {
       const toolError = toToolError(error, false);
-      await turnAway(caller, unseen, toolError);
-      if (body && unseen.length === 0) {
+      await auditRefusals(caller, notAudited, toolError);
+      if (body && notAudited.length === 0) {
         log.info(
           { endpoint: endpoint.name, code: toolError.code, error: loggable(error) },
           "request refused",

@@ -35,7 +35,7 @@ export function originCheck(
   };
 }
 
-/** Runs call back on the address that the server listens on, when that is one address and not all of them. */
+/** If the server listens on one specific address, its runs connect to that address. */
 function ownAddress(host: string): string[] {
   if (host === "0.0.0.0" || host === "::") return [];
   return [isIP(host) === 6 ? `[${host}]` : host.toLowerCase()];

@@ -1,7 +1,7 @@
 import type { Response } from "express";
 import type { ToolError } from "../../../domain/tool-error.ts";
 import { SERVER_ERROR } from "../mcp.ts";
-import { noteRefusal } from "./contacts.ts";
+import { recordRefusal } from "./last-calls.ts";
 
 const STATUS: Readonly<Record<string, number>> = {
   malformed_json: 400,
@@ -16,13 +16,13 @@ const STATUS: Readonly<Record<string, number>> = {
 
 const PARSE_ERROR = -32_700;
 
-/** Answers a request that never became a tool's result, in the JSON-RPC form that MCP clients show. */
+/** Refuses a whole request with a JSON-RPC error, which MCP clients show to their user. */
 export function sendRefusal(
   response: Response,
   { code, message }: ToolError,
   status = STATUS[code] ?? 500,
 ): void {
-  noteRefusal(response, { code, message });
+  recordRefusal(response, { code, message });
   response.status(status).json({
     jsonrpc: "2.0",
     id: null,

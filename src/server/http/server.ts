@@ -11,7 +11,7 @@ export interface Listening {
   readonly url: string;
   /** Reaches this process from its own machine, past any load balancer. */
   readonly localUrl: string;
-  /** Takes no new connection, lets the calls under way finish, then closes the rest. */
+  /** Stops accepting connections, waits for the calls in progress, then closes idle connections. */
   readonly close: () => Promise<void>;
 }
 
@@ -32,10 +32,10 @@ export async function listen(
   const port = await bind(server, runtime.config.server);
 
   const url = publicUrl ?? urlAt(host, port);
-  const underWay = new Set<Promise<void>>();
+  const inFlight = new Set<Promise<void>>();
   const track = (work: Promise<void>): Promise<void> => {
-    underWay.add(work);
-    return work.finally(() => underWay.delete(work));
+    inFlight.add(work);
+    return work.finally(() => inFlight.delete(work));
   };
   const routes = app(runtime, { gates, publicUrl: url, consoleRouter, track });
   // Otherwise Express swaps the prototype of every request and response, which slows all code that touches them.
@@ -51,7 +51,7 @@ export async function listen(
     localUrl: urlAt(host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host, port),
     async close() {
       server.close();
-      while (underWay.size > 0) await Promise.allSettled(underWay);
+      while (inFlight.size > 0) await Promise.allSettled(inFlight);
       server.closeIdleConnections();
       server.unref();
     },

@@ -14,7 +14,7 @@ import { sharePointSite } from "../../microsoft/sharepoint.ts";
 import { unconfirmedWrites } from "../../store/unconfirmed-writes.ts";
 import type { Runtime } from "../runtime.ts";
 
-/** Everything here is made anew for each call, so nothing read for one caller can reach another. */
+/** These ports are created for each call, so nothing read for one caller can reach another. */
 export function contractPorts(
   runtime: Runtime,
   config: ContractsConfig,

@@ -28,7 +28,7 @@ export function Agents(): ReactNode {
   return (
     <Page
       title="Agents"
-      lead="The stricter of a connector's policy and an agent's mode decides. A change holds from the next call or run."
+      lead="Each tool follows the stricter of its connector's policy and the agent's mode. Changes apply from the next call or run."
     >
       <Loaded from={tables}>
         {({ connectors, agents }) => {
@@ -95,7 +95,7 @@ function Connectors({ rows }: { rows: readonly ConnectorRow[] }): ReactNode {
   return (
     <Card
       title="Connectors"
-      note="Pausing one takes its tools from every agent at once, even in the middle of a run."
+      note="Pausing a connector removes its tools from every agent at once, even during a run."
     >
       <Table
         name="Connectors"

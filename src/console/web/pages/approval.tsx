@@ -37,7 +37,7 @@ export function Approval({
           >
             <div className="card-body">
               <Proposal {...approval} />
-              <Particulars {...approval} />
+              <CallDetails {...approval} />
             </div>
             <Decision approval={approval} next={next} />
           </Card>
@@ -92,7 +92,7 @@ function MailBody({ url }: { url: string }): ReactNode {
   );
 }
 
-function Particulars({ id, tool, endpoint, callerId, runId, arguments: input }: ApprovalView): ReactNode {
+function CallDetails({ id, tool, endpoint, callerId, runId, arguments: input }: ApprovalView): ReactNode {
   return (
     <details>
       <summary>The call behind it</summary>
@@ -116,7 +116,7 @@ function Decision({ approval, next }: { approval: ApprovalView; next: string | u
   const decide = useAction("POST /approvals/:id/:decision", {
     done: (_approval, { decision }) => (decision === "approve" ? "Approved." : "Denied. Nothing was done."),
   });
-  // The buttons are about to go, and the keyboard's place must not go with them.
+  // The buttons are about to be removed, so keyboard focus must move first.
   const settle = (decision: "approve" | "deny"): void => {
     foot.current?.focus({ preventScroll: true });
     decide.mutate({ id, decision });
@@ -137,7 +137,7 @@ function Decision({ approval, next }: { approval: ApprovalView; next: string | u
           </>
         )}
         {state === "approved" && following}
-        {state === "expired" && "It lapsed, its plan changed, or its run ended."}
+        {state === "expired" && "It timed out, its plan changed, or its run ended."}
       </p>
       <div className="row">
         {state === "pending" ? (

@@ -39,7 +39,7 @@ export function Approvals({ id }: { id: string | undefined }): ReactNode {
   return (
     <Page
       title="Approvals"
-      lead="Nothing here happens until you approve it, and then exactly this happens, once."
+      lead="These calls wait for your approval. An approved call runs once, exactly as shown."
       actions={
         <Choice
           name="Show"

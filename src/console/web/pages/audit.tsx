@@ -155,7 +155,7 @@ function Records({ filter }: { filter: Filter }): ReactNode {
       {({ records, hasOlder }) =>
         records.length === 0 ? (
           <Empty title="No record matches" icon={ScrollText}>
-            Filters match whole values. Loosen one, or <Link href="/audit">clear them all</Link>.
+            Filters match whole values. Remove one, or <Link href="/audit">clear them all</Link>.
           </Empty>
         ) : (
           <>

@@ -12,10 +12,10 @@ import { inWords } from "../wording.ts";
 type CaseAction = Input<"POST /reviews/:id/:action">["action"];
 
 const DONE: Readonly<Record<CaseAction, string>> = {
-  retry: "The next run takes it up again, through every check.",
-  vouch: "Vouched for. The next run takes it up again.",
+  retry: "The next run will handle it again, with every check.",
+  vouch: "Sender confirmed. The next run will handle it again.",
   handled: "Marked as handled. You can reopen it under Closed.",
-  reopen: "Reopened. The next run takes it up again.",
+  reopen: "Reopened. The next run will handle it again.",
 };
 
 export function Review(): ReactNode {

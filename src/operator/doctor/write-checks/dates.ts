@@ -4,13 +4,13 @@ import type { ContractSite } from "../../../microsoft/contracts/site.ts";
 import { literal } from "../../../microsoft/odata.ts";
 import { UpstreamFailure } from "../../../microsoft/upstream-failure.ts";
 import type { Observed } from "../finding.ts";
-import { type Afterwards, problem } from "./trial.ts";
+import { type OnCleanup, problem } from "./trial.ts";
 
 /** A winter and a summer day go into the holidays. With no country, the rows apply to nobody. */
 export async function dateRoundTrip(
   { holidays: list, dates, dated }: ContractSite,
   name: string,
-  afterwards: Afterwards,
+  onCleanup: OnCleanup,
 ): Promise<Observed> {
   const [title, date] = [list.property("title"), list.property("date")];
   const rows = (): Promise<{ id: number; cell: string }[]> =>
@@ -25,7 +25,7 @@ export async function dateRoundTrip(
   if ((await rows()).length > 0)
     return problem(`${list.title} already has a row "${name}". Give another --scratch.`);
 
-  afterwards(`the rows "${name}" in ${list.title}`, async () => {
+  onCleanup(`the rows "${name}" in ${list.title}`, async () => {
     const recycled = await Promise.all((await rows()).map(({ id }) => list.recycle(id)));
     return recycled.find(({ outcome }) => outcome !== "applied");
   });

@@ -10,19 +10,19 @@ import type { Written } from "../../../microsoft/requests.ts";
 import type { Connection } from "../../../microsoft/workspace/connection.ts";
 import { directory } from "../../../microsoft/workspace/guests.ts";
 import type { Observed } from "../finding.ts";
-import { type Afterwards, patiently, problem, timed } from "./trial.ts";
+import { type OnCleanup, poll, problem, timed } from "./trial.ts";
 
-export interface Bench {
+export interface TrialWorkspace {
   readonly connection: Connection;
   readonly ports: WorkspacePorts;
   /** The scratch folder. */
   readonly folder: CompanyFolder;
-  readonly afterwards: Afterwards;
+  readonly onCleanup: OnCleanup;
 }
 
-/** Only a newcomer to the directory will do: the delays are theirs, and taking them off again costs nobody access. */
-export async function guestCheck(bench: Bench, address: string): Promise<Observed> {
-  const { connection, ports, folder, afterwards } = bench;
+/** The guest must be new: only new guests are slow to appear, and removing one takes away no existing access. */
+export async function guestCheck(trial: TrialWorkspace, address: string): Promise<Observed> {
+  const { connection, ports, folder, onCleanup } = trial;
   const { group } = folder;
   if ((await ports.guests.find(address)).length > 0) {
     return problem(
@@ -33,14 +33,12 @@ export async function guestCheck(bench: Bench, address: string): Promise<Observe
   if (guest === "refused") {
     return problem(`Entra refused to invite ${address}. Check its External collaboration settings.`);
   }
-  afterwards(`${address} from the Team ${group.name}`, () => leaveTeam(bench, guest));
-  afterwards(`${address} from the index users of ${group.siteUrl}`, () => leaveIndex(bench, guest));
+  onCleanup(`${address} from the Team ${group.name}`, () => leaveTeam(trial, guest));
+  onCleanup(`${address} from the index users of ${group.siteUrl}`, () => leaveIndex(trial, guest));
 
   const [seen, warnings]: [string[], string[]] = [[], []];
   const admit = async (where: string, add: () => Promise<Admission>): Promise<void> => {
-    const [isIn, took] = await timed(
-      patiently(connection.session, async () => (await add()).admitted.length > 0),
-    );
+    const [isIn, took] = await timed(poll(connection.session, async () => (await add()).admitted.length > 0));
     if (isIn) seen.push(`A new guest showed ${where} after ${took}.`);
     else
       warnings.push(`A new guest did not show ${where} within ${took}. Requests will wait for a later run.`);
@@ -56,7 +54,10 @@ export async function guestCheck(bench: Bench, address: string): Promise<Observe
   };
 }
 
-async function leaveTeam({ connection, folder }: Bench, { id }: Account): Promise<Written | undefined> {
+async function leaveTeam(
+  { connection, folder }: TrialWorkspace,
+  { id }: Account,
+): Promise<Written | undefined> {
   const { graph, session } = connection;
   const { teamId } = folder.group;
   if (session.identity === "service") {
@@ -68,7 +69,10 @@ async function leaveTeam({ connection, folder }: Bench, { id }: Account): Promis
   return graph.write({ method: "DELETE", path: `teams/${teamId}/members/${encodeURIComponent(membership)}` });
 }
 
-async function leaveIndex({ connection, folder }: Bench, guest: Account): Promise<Written | undefined> {
+async function leaveIndex(
+  { connection, folder }: TrialWorkspace,
+  guest: Account,
+): Promise<Written | undefined> {
   const site = connection.site(folder.group.siteUrl);
   const path = `web/sitegroups(${folder.indexUsersId})/users`;
   const [name, users] = await Promise.all([

@@ -10,15 +10,15 @@ import { recipientsOf } from "../../../microsoft/mail/messages.ts";
 import { literal, withQuery } from "../../../microsoft/odata.ts";
 import type { Written } from "../../../microsoft/requests.ts";
 import { UpstreamFailure } from "../../../microsoft/upstream-failure.ts";
-import { examine, type Finding, finding, type Observed, skipped } from "../finding.ts";
-import { type Afterwards, patiently, problem } from "./trial.ts";
+import { type Finding, finding, type Observed, runCheck, skipped } from "../finding.ts";
+import { type OnCleanup, poll, problem } from "./trial.ts";
 
 /** Reads the mails that an administrator sent for the trial, and answers one. The answer goes to the mailbox itself. */
 export async function mailChecks(
   exchange: Exchange,
   inbox: InboxConfig,
   name: string,
-  afterwards: Afterwards,
+  onCleanup: OnCleanup,
 ): Promise<Finding[]> {
   const box = mailbox(exchange, inbox.categoryPrefix);
   const query = { subject: name, folder: "inbox", since: undefined, before: undefined, skip: 0 } as const;
@@ -27,12 +27,12 @@ export async function mailChecks(
   const original = messages.find(({ headers }) => headers.has("reply-to")) ?? messages[0];
   if (original === undefined) {
     return [
-      skipped("mail", `Send ${inbox.mailbox} mail with "${name}" in its subject, as the runbook says.`),
+      skipped("mail", `Send ${inbox.mailbox} mail with "${name}" in its subject, as docs/go-live.md says.`),
     ];
   }
   return [
     finding("sender authentication", headers(messages, inbox)),
-    await examine("reply", () => reply(exchange, original, inbox.mailbox, afterwards)),
+    await runCheck("reply", () => reply(exchange, original, inbox.mailbox, onCleanup)),
   ];
 }
 
@@ -56,7 +56,7 @@ async function reply(
   exchange: Exchange,
   original: Message,
   own: string,
-  afterwards: Afterwards,
+  onCleanup: OnCleanup,
 ): Promise<Observed> {
   const marker = randomBytes(16).toString("hex");
   const mail = {
@@ -68,7 +68,7 @@ async function reply(
     exchange.write({ method: "DELETE", path: messagePath(id) });
 
   const id = await createDraft(exchange, mail, marker);
-  afterwards(`the trial reply in ${own}'s Drafts or Sent Items`, () => remove(id));
+  onCleanup(`the trial reply in ${own}'s Drafts or Sent Items`, () => remove(id));
   const read = (): Promise<GraphMessage | undefined> =>
     exchange.find(id, withQuery("", { $select: "toRecipients,internetMessageId" }));
   const proposed = recipientsOf((await read()) ?? {}).join(", ") || "nobody";
@@ -83,16 +83,16 @@ async function reply(
         : `In Exchange, give the signed-in account Send As on ${own}.`,
     );
   }
-  afterwards(`the trial reply in ${own}'s inbox`, async () => {
+  onCleanup(`the trial reply in ${own}'s inbox`, async () => {
     const $filter = `internetMessageId eq ${literal((await read())?.internetMessageId ?? "")}`;
     const path = withQuery("mailFolders/inbox/messages", { $filter, $select: "id" });
-    const copy = await patiently(
+    const copy = await poll(
       exchange.session,
       async () => (await exchange.get<{ value: { id: string }[] }>(path)).value[0],
     );
     return copy ? remove(copy.id) : { outcome: "unknown", cause: { status: 0, code: "not_delivered" } };
   });
-  if (!(await patiently(exchange.session, async () => (await whereabouts(exchange, id)) === "sent"))) {
+  if (!(await poll(exchange.session, async () => (await whereabouts(exchange, id)) === "sent"))) {
     return problem(
       "The draft's id did not lead to Sent Items, so no send can be confirmed. Check the mailbox's Outbox and rules.",
     );
@@ -102,7 +102,7 @@ async function reply(
   return {
     seen: [
       `Exchange addressed its draft to ${proposed}. Readdressed, it went to ${own} alone.`,
-      `The draft's id found the sent copy, which ${keepsMarker ? "keeps" : "loses"} its marker. Either will do.`,
+      `The draft's id found the sent copy, which ${keepsMarker ? "keeps" : "loses"} its marker. Both work.`,
     ],
     forPerson: original.headers.has("reply-to")
       ? []

@@ -2,23 +2,23 @@ import { pause, type Written } from "../../../microsoft/requests.ts";
 import type { Session } from "../../../microsoft/session.ts";
 import { type Finding, finding, type Observed, remedyFor } from "../finding.ts";
 
-const PATIENCE_MS = 60_000;
+const POLL_LIMIT_MS = 60_000;
 const POLL_MS = 500;
 
 /** What an administrator lets `doctor --write` use. */
 export interface Scratch {
-  /** Of every item that is made, and in the subject of the mails that were sent for the trial. */
+  /** The name of every item that is created. The trial mails have it in their subject. */
   readonly name: string;
   readonly groupId?: string | undefined;
   readonly guest?: string | undefined;
 }
 
 /** Registers how to remove something. Call it before the write where possible, since the answer may be lost. */
-export type Afterwards = (what: string, remove: () => Promise<Written | undefined>) => void;
+export type OnCleanup = (what: string, remove: () => Promise<Written | undefined>) => void;
 
-/** Runs some checks and then removes what they made, last first, however they ended. */
-export async function tidily(work: (afterwards: Afterwards) => Promise<Finding[]>): Promise<Finding[]> {
-  const removals: Parameters<Afterwards>[] = [];
+/** Runs checks, then removes what they created in reverse order, even if they failed. */
+export async function withCleanup(work: (onCleanup: OnCleanup) => Promise<Finding[]>): Promise<Finding[]> {
+  const removals: Parameters<OnCleanup>[] = [];
   const problems: string[] = [];
   const found = await work((...removal) => void removals.unshift(removal)).catch((error: unknown) => [
     finding("writes", { problems: [remedyFor(error)] }),
@@ -33,9 +33,9 @@ export async function tidily(work: (afterwards: Afterwards) => Promise<Finding[]
   return [...found, finding("cleaning up", { problems })];
 }
 
-/** Looks until there is something to see, for longer than a tool's call could. */
-export async function patiently<T>(session: Session, look: () => Promise<T>): Promise<T> {
-  for (const until = Date.now() + PATIENCE_MS; ; await pause(session, POLL_MS)) {
+/** Polls until there is a result, for longer than a tool call could wait. */
+export async function poll<T>(session: Session, look: () => Promise<T>): Promise<T> {
+  for (const until = Date.now() + POLL_LIMIT_MS; ; await pause(session, POLL_MS)) {
     const seen = await look();
     if (seen || Date.now() > until) return seen;
   }

@@ -10,15 +10,15 @@ import { library } from "../../../microsoft/workspace/library.ts";
 import { readGroups } from "../../../microsoft/workspace/site-reading.ts";
 import { inboxPorts } from "../../../server/ports/inbox.ts";
 import type { Runtime } from "../../../server/runtime.ts";
-import { examine, type Finding, finding, type Observed, skipped } from "../finding.ts";
-import { type Bench, guestCheck } from "./guest.ts";
-import { type Afterwards, problem, type Scratch } from "./trial.ts";
+import { type Finding, finding, type Observed, runCheck, skipped } from "../finding.ts";
+import { guestCheck, type TrialWorkspace } from "./guest.ts";
+import { type OnCleanup, problem, type Scratch } from "./trial.ts";
 
-interface Terms {
+interface CheckOptions {
   readonly inbox: InboxConfig;
   readonly group: ImplementedGroup;
   readonly scratch: Scratch;
-  readonly afterwards: Afterwards;
+  readonly onCleanup: OnCleanup;
 }
 
 const SHARING =
@@ -28,7 +28,7 @@ const SHARING =
 export async function workspaceChecks(
   runtime: Runtime,
   session: Session,
-  { inbox, group, scratch, afterwards }: Terms,
+  { inbox, group, scratch, onCleanup }: CheckOptions,
 ): Promise<Finding[]> {
   const connection = connect(runtime, session, inbox.workspace);
   const ports = inboxPorts(runtime, inbox)(session).workspace;
@@ -42,19 +42,19 @@ export async function workspaceChecks(
       finding("folder", problem(`${path} or its site group is there already. Give another --scratch.`)),
     ];
   }
-  afterwards(`the site group "${contributors}"`, async () => {
+  onCleanup(`the site group "${contributors}"`, async () => {
     const id = await siteGroup();
     return id === undefined
       ? undefined
       : site.write({ method: "POST", path: `web/sitegroups/removebyid(${id})` });
   });
-  afterwards(`the folder ${path}`, async () => {
+  onCleanup(`the folder ${path}`, async () => {
     const item = await drive.itemAt(drive.byPath(place));
     return item && connection.graph.write({ method: "DELETE", path: await drive.byId(place, item.id) });
   });
 
   let folder: CompanyFolder | undefined;
-  const isolation = await examine("folder", async () => {
+  const isolation = await runCheck("folder", async () => {
     folder = await ports.folders.ensure(group, place.domain);
     return {
       seen: ["A new folder read back with its three grants, and none for its maker."],
@@ -63,24 +63,27 @@ export async function workspaceChecks(
   });
   if (folder === undefined) return [isolation];
 
-  const bench = { connection, ports, folder, afterwards };
+  const trial = { connection, ports, folder, onCleanup };
   const { guest } = scratch;
   return [
     isolation,
-    await examine("document", () => documentRoundTrip(bench, `${scratch.name}.docx`)),
-    await examine("SharePoint's refusals", () => refusal(bench, scratch.name)),
+    await runCheck("document", () => documentRoundTrip(trial, `${scratch.name}.docx`)),
+    await runCheck("SharePoint's refusals", () => refusal(trial, scratch.name)),
     guest === undefined
       ? skipped("guest", "Give --guest, an outside address of your own.")
-      : await examine("guest", () => guestCheck(bench, guest)),
+      : await runCheck("guest", () => guestCheck(trial, guest)),
   ];
 }
 
-async function documentRoundTrip({ connection, ports, folder }: Bench, name: string): Promise<Observed> {
+async function documentRoundTrip(
+  { connection, ports, folder }: TrialWorkspace,
+  name: string,
+): Promise<Observed> {
   const bytes = emptyDocument();
   const stored = await ports.files.upload(folder, name, bytes);
   if (stored === "name_taken") return problem("SharePoint said that a name was taken in an empty folder.");
   if ((await ports.files.upload(folder, name, bytes)) !== "name_taken") {
-    return problem("A second upload under the same name was not turned away.");
+    return problem("A second upload under the same name was not refused.");
   }
   const address = await library(connection).byId(folder, stored.id);
   const { size } = await connection.graph.get<{ size: number }>(`${address}?$select=size`);
@@ -90,7 +93,7 @@ async function documentRoundTrip({ connection, ports, folder }: Bench, name: str
 }
 
 /** A guest who is still replicating is refused in the same way, and that must not look like a denial. */
-async function refusal({ connection, folder }: Bench, name: string): Promise<Observed> {
+async function refusal({ connection, folder }: TrialWorkspace, name: string): Promise<Observed> {
   const body = { logonName: `i:0#.f|membership|nobody@${name}.example` };
   const written = await connection
     .site(folder.group.siteUrl)

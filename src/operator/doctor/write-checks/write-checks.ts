@@ -6,13 +6,13 @@ import { sharePointSite } from "../../../microsoft/sharepoint.ts";
 import { Problem } from "../../../problem.ts";
 import { runCommand } from "../../../server/gate/command.ts";
 import type { Runtime } from "../../../server/runtime.ts";
-import { examine, type Finding, finding, skipped } from "../finding.ts";
+import { type Finding, finding, runCheck, skipped } from "../finding.ts";
 import { dateRoundTrip } from "./dates.ts";
 import { mailChecks } from "./mail.ts";
-import { type Scratch, tidily } from "./trial.ts";
+import { type Scratch, withCleanup } from "./trial.ts";
 import { workspaceChecks } from "./workspace.ts";
 
-interface Terms {
+interface CheckOptions {
   readonly scratch: Scratch;
   /** Who writes on the contracts site. */
   readonly actor: Pick<Session, "identity" | "tokens"> | undefined;
@@ -22,8 +22,8 @@ interface Terms {
 const NESTED_GROUPS =
   "If someone is a manager, HR or a site admin only through an Entra group, have them call list_contracts. If they see too little, give that group's id in contracts.groups.";
 
-/** Tries what Microsoft's documentation leaves open, and so what the sandbox could only guess. */
-export function firstChecks(runtime: Runtime, { scratch, actor, show }: Terms): Promise<Finding[]> {
+/** Tries the behaviour that Microsoft does not document, which the sandbox has to assume. */
+export function writeChecks(runtime: Runtime, { scratch, actor, show }: CheckOptions): Promise<Finding[]> {
   const { config, network } = runtime;
   const { contracts, inbox } = config;
   const group = inbox?.groups.filter(isImplemented).find(({ id }) => id === scratch.groupId);
@@ -38,7 +38,7 @@ export function firstChecks(runtime: Runtime, { scratch, actor, show }: Terms): 
     arguments: { scratch: scratch.name, group: group?.id },
   };
   return runCommand(runtime, command, (session) =>
-    tidily(async (afterwards) => {
+    withCleanup(async (onCleanup) => {
       const found: Finding[] = [];
       if (contracts && actor) {
         show("Writing dates");
@@ -47,19 +47,19 @@ export function firstChecks(runtime: Runtime, { scratch, actor, show }: Terms): 
           contracts,
         );
         found.push(
-          await examine("dates across a clock change", () => dateRoundTrip(site, scratch.name, afterwards)),
+          await runCheck("dates across a clock change", () => dateRoundTrip(site, scratch.name, onCleanup)),
           finding("roles through nested groups", { forPerson: [NESTED_GROUPS] }),
         );
       }
       if (inbox) {
         show("Answering the scratch mail");
         const exchange = exchangeFor(network, config.microsoft.graphUrl, inbox.mailbox)(session);
-        found.push(...(await mailChecks(exchange, inbox, scratch.name, afterwards)));
+        found.push(...(await mailChecks(exchange, inbox, scratch.name, onCleanup)));
         show("Making a folder, and inviting the guest");
         found.push(
           ...(group
-            ? await workspaceChecks(runtime, session, { inbox, group, scratch, afterwards })
-            : [skipped("folder, document and guest", "Give --group, to say whose site may be used.")]),
+            ? await workspaceChecks(runtime, session, { inbox, group, scratch, onCleanup })
+            : [skipped("folder, document and guest", "Give --group, to choose a working group's site.")]),
         );
       }
       show("Cleaning up");

@@ -4,27 +4,27 @@ import { saveContacts } from "../../store/console/contacts.ts";
 import type { Contact } from "../../store/console/tables.ts";
 import type { Runtime } from "../runtime.ts";
 
-/** However many requests arrive, with or without a token, they cost one small write in this time. */
+/** Requests are saved together, so even a flood without tokens costs one write in this interval. */
 const SAVE_EVERY_MS = 1_000;
 
-/** A tool's own message can quote its caller, so only a refusal of the whole request gives one. */
+/** `message` is null for a tool's refusal, because a tool's message can quote the caller. */
 type Refusal = Pick<Contact, "code" | "message">;
 
 const refusals = new WeakMap<Response, Refusal>();
 
-export function noteRefusal(response: Response, refusal: Refusal): void {
+export function recordRefusal(response: Response, refusal: Refusal): void {
   refusals.set(response, refusal);
 }
 
-/** Notes when an endpoint was last called and last refused, so that silence can be told from refusal. */
-export function contactLog({ store, log }: Runtime): (endpoint: string) => RequestHandler {
+/** Records each endpoint's last call and last refusal, to show whether an agent's requests arrive at all. */
+export function lastCallRecorder({ store, log }: Runtime): (endpoint: string) => RequestHandler {
   const unsaved = new Map<string, Contact>();
 
   function save(): void {
     const contacts = [...unsaved.values()];
     unsaved.clear();
     saveContacts(store, contacts).catch((error: unknown) =>
-      log.warn({ error: loggable(error) }, "last calls could not be noted"),
+      log.warn({ error: loggable(error) }, "could not save the endpoints' last calls"),
     );
   }
 
@@ -38,7 +38,7 @@ export function contactLog({ store, log }: Runtime): (endpoint: string) => Reque
       const time = new Date().toISOString();
       const refusal = refusals.get(response);
       note({ endpoint, kind: "called", time, code: null, message: null });
-      // Working clients ask for an event stream too, and carry on without one.
+      // Working clients also ask for an event stream, so refusing one is no sign of a problem.
       if (refusal && refusal.code !== "method_not_allowed")
         note({ endpoint, kind: "refused", time, ...refusal });
     });
