@@ -57,6 +57,11 @@ async function textOf(
     part.content ?? (await ports.mailbox.attachment(message.id, part.id)),
   );
   const kind = /\.txt$/i.test(part.name) ? "text" : "html";
-  const { text } = await ports.screen({ ...message, body: { kind, content } });
+  const { text } = await ports.screen({
+    from: message.from,
+    subject: "",
+    headers: new Map(),
+    body: { kind, content },
+  });
   return body.text.includes(text) ? undefined : oneLine(text, LONGEST_PART_TEXT);
 }

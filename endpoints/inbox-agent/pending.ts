@@ -9,7 +9,7 @@ export interface Unsettled {
   readonly caseRecord: Case;
 }
 
-/** Counting cannot see one old message leave the inbox as another enters it. Reading it all can. */
+/** The count stays the same when one old message leaves the inbox as another enters, so all is reread this often. */
 const SWEEP_EVERY_MS = 60 * 60_000;
 /** Two mails that arrive together may show up in either order. */
 const OVERLAP_MS = 2_000;
@@ -98,7 +98,7 @@ async function withoutAnswered(unsettled: readonly Unsettled[], ports: InboxPort
   const inThreads = sent.filter(({ conversationId }) => threads.has(conversationId));
   for (const mail of await withOrigins(inThreads, ports)) threads.get(mail.conversationId)?.push(mail);
 
-  // What has been begun is finished, whoever has written since.
+  // Work that has begun is finished even if a person has replied since.
   const isAnswered = ({ message, caseRecord }: Unsettled): boolean =>
     !caseRecord.personalData?.plans.length &&
     isAnsweredByPerson(message, threads.get(message.conversationId) ?? [], caseRecord.progress.reopenedAt);

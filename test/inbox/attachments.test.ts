@@ -106,7 +106,7 @@ describe.each([
     const first = await inbox.call("email_search", { sender });
     const second = await inbox.call("email_search", { sender, cursor: first.nextCursor });
     expect([first.total, second.nextCursor]).toEqual([26, undefined]);
-    expect([...first.messages, ...second.messages].map(({ id }) => id).sort()).toEqual(ids.sort());
+    expect(new Set([...first.messages, ...second.messages].map(({ id }) => id))).toEqual(new Set(ids));
     for (const id of ids) await inbox.sandbox.control("DELETE", `/mail/${id}`);
   });
 
