@@ -50,9 +50,12 @@ export interface Tenant {
   close(): Promise<void>;
 }
 
+/** The tenants of one process share a certificate authority, so a client sets up its trust once. */
+let certificates: ReturnType<typeof tlsCertificates> | undefined;
+
 export async function startTenant(options: TenantOptions = {}): Promise<Tenant> {
   const startedAt = new Date(Math.floor(Date.now() / 1000) * 1000);
-  const { ca, server } = await tlsCertificates();
+  const { ca, server } = await (certificates ??= tlsCertificates());
   // Graph and SharePoint have different host names, so a token sent to the wrong one shows.
   const listeners = await Promise.all([
     listen("localhost", server),

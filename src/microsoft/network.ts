@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { createSecureContext, rootCertificates } from "node:tls";
+import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { LRUCache } from "lru-cache";
@@ -51,10 +51,15 @@ export function isTooLarge(error: unknown): boolean {
   return TOO_LARGE_ERRORS.has(error.name) || ("code" in error && TOO_LARGE_ERRORS.has(error.code));
 }
 
+/** By the extra authority's PEM text. Parsing Node's own roots beside it is the slowest part of opening a runtime. */
+const trusting = new LRUCache<string, SecureContext>({
+  max: 1,
+  memoMethod: (pem) => createSecureContext({ ca: [...rootCertificates, pem] }),
+});
+
 export function openNetwork({ trustedCaFile, silenceMs }: NetworkSettings): Network {
-  const ca =
-    trustedCaFile === undefined ? undefined : [...rootCertificates, readFileSync(trustedCaFile, "utf8")];
-  const secureContext = createSecureContext({ ca });
+  const secureContext =
+    trustedCaFile === undefined ? createSecureContext() : trusting.memo(readFileSync(trustedCaFile, "utf8"));
   const dispatcher = new Agent({
     connect: { secureContext },
     headersTimeout: silenceMs,
