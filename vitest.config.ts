@@ -1,4 +1,15 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** Files that wait out the product's own timeouts. Started last, one of them would finish long after the rest. */
+const WAITS = /\/(outage|replicas|recovery|runner|feed)\.test\.ts$/;
+
+class WaitsFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const rank = ({ moduleId }: TestSpecification) => (WAITS.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -6,8 +17,9 @@ export default defineConfig({
     globalSetup: "test/support/build.ts",
     // A worker keeps its modules and its warm processes (test/support/warm) from one file to the next.
     isolate: false,
-    // Tests mostly wait on the simulated tenant's lags, so even two cores keep several files going.
-    maxWorkers: 4,
+    // Tests spend over half their time waiting on lags and timeouts, so it takes this many to keep two cores busy.
+    maxWorkers: 6,
+    sequence: { sequencer: WaitsFirst },
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -145,7 +145,7 @@ test("someone added just before a crash still gets their invitation, once", asyn
   await inbox.sandbox.fault({ method: "POST", path: "/messages", effect: "hang", times: 1 });
   const crashed = inbox.call("add_participants", input).catch(() => "no answer");
   while ((await inbox.sandbox.control("GET", "/faults")).length > 0) await sleep(20);
-  await inbox.sandbox.control("POST", "/restart");
+  await inbox.sandbox.crash();
   expect([await crashed, await inbox.sentTo(address)]).toEqual(["no answer", []]);
   expect((await inbox.access()).teams.technology).toContain(address);
 

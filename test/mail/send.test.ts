@@ -154,7 +154,7 @@ test("an approved mail that Exchange took just before a crash is finished, not a
   await desk.sandbox.cli("approvals", "approve", (await desk.call("email_send", input)).approvalId);
   const cutOff = desk.call("email_send", input).catch(() => "cut off");
   await eventually(async () => expect(await desk.sentTo(input.to)).toHaveLength(1));
-  await desk.sandbox.control("POST", "/restart");
+  await desk.sandbox.crash();
   expect(await cutOff).toBe("cut off");
 
   expect(await desk.finish("email_send", input)).toMatchObject({ outcome: "ok" });

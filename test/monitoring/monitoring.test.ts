@@ -10,13 +10,25 @@ import { day } from "../support/one-contract.ts";
 import { callAt, configLike } from "../support/replica.ts";
 import { ownSandbox, PATHS, sharedSandbox } from "../support/sandbox.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { serveWarm } from "../support/warm/pool.mjs";
 import { startCollector } from "./collector.ts";
 
 const ERROR = 2;
 const sandbox = sharedSandbox();
 
+const callerAt =
+  (url: string) => async (endpoint: keyof typeof PATHS, user: string, tool: string, input?: object) =>
+    callAt(url + PATHS[endpoint], await sandbox.token(user), tool, input);
+
 /** Another server on the sandbox's tenant. Stopping it sends the spans that it still holds. */
-async function serve(monitoring: object, env: object = {}) {
+async function serve(monitoring: object) {
+  const { url, stop } = await serveWarm({ config: configLike(sandbox, { monitoring }) });
+  onTestFinished(() => stop("SIGKILL"));
+  return { call: callerAt(url), stop: () => stop("SIGTERM") };
+}
+
+/** The same in a new process, for tests of how it loads and exits. */
+async function serveProcess(monitoring: object, env: object = {}) {
   const child = fork(MAIN, ["serve", "--config", configLike(sandbox, { monitoring })], {
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "inherit", "ipc"],
@@ -25,8 +37,7 @@ async function serve(monitoring: object, env: object = {}) {
   onTestFinished(() => void child.kill("SIGKILL"));
   const [url] = await Promise.race([once(child, "message"), exited]);
   return {
-    call: async (endpoint: keyof typeof PATHS, user: string, tool: string, input?: object) =>
-      callAt(url + PATHS[endpoint], await sandbox.token(user), tool, input),
+    call: callerAt(url),
     async stop() {
       child.kill("SIGTERM");
       return { status: (await exited)[0], log: await log };
@@ -110,7 +121,7 @@ describe("traces", () => {
   test("a call is a span, with a child for each request that Microsoft saw under its correlation id", async () => {
     const collector = await startCollector();
     const headers = { "x-api-key": { env: "COLLECTOR_KEY" } };
-    const server = await serve(
+    const server = await serveProcess(
       { traces: { url: collector.url, headers } },
       { COLLECTOR_KEY: "not-a-real-key" },
     );
@@ -185,7 +196,7 @@ describe("traces", () => {
 
   test("a collector that never answers fails no call and no stop, and the log says so", async () => {
     const collector = await startCollector({ isSilent: true });
-    const server = await serve({ traces: { url: collector.url } });
+    const server = await serveProcess({ traces: { url: collector.url } });
     expect(await server.call("calendar", "contractor", "get_my_contracts")).toMatchObject({ outcome: "ok" });
     expect(await server.stop()).toEqual({ status: 0, log: expect.stringContaining("traces were lost") });
   });
@@ -196,7 +207,7 @@ test.each([
   [{ metrics: { port: 0 } }, true],
 ])("with monitoring: %j, its libraries are loaded: %s", async (monitoring, areLoaded) => {
   const folder = scratchFolder();
-  const server = await serve(monitoring, { NODE_V8_COVERAGE: folder });
+  const server = await serveProcess(monitoring, { NODE_V8_COVERAGE: folder });
   await server.call("calendar", "contractor", "get_my_contracts");
   await server.stop();
   const scripts = readdirSync(folder).map((file) => readFileSync(join(folder, file), "utf8"));

@@ -8,7 +8,7 @@ export function foldersUsedBy(testFile: string) {
   const folders = new Set<string>();
   const files = new Set([testFile]);
   for (const file of files) {
-    const source = readFileSync(file, "utf8");
+    const source = readFileSync(file, "utf8").replace(/^import type [^;]*;/gm, "");
     if (/["`]dist\b/.test(source)) folders.add("dist");
     for (const [, path] of source.matchAll(/["`](\.\.?\/[^"`]+)/g)) {
       const target = resolve(dirname(file), path!);

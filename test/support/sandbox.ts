@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { connectMcp, type McpClient } from "../../src/server/mcp.ts";
 import { gatehouse } from "./cli.ts";
-import { createDatabase, dropDatabase, POSTGRES, storeFileIn, urlFor } from "./database.ts";
+import { createDatabase, dropDatabase, inStoreOf, POSTGRES, storeFileIn, urlFor } from "./database.ts";
 import { close, launch } from "./warm/sandboxes.ts";
 
 export const PATHS = { calendar: "/mcp", oversight: "/mcp/oversight", inbox: "/mcp/inbox" };
@@ -52,6 +52,14 @@ export async function startSandbox(tenant: object = {}) {
     requests: (): Promise<any[]> => control("GET", "/requests"),
     fault: (fault: object) => control("POST", "/faults", fault),
     log: () => readFile(join(data, "server.log"), "utf8"),
+
+    /** Kills the server and starts another, then skips the wait for the dead one's leases to expire. */
+    async crash() {
+      const held = await inStoreOf({ data }, "select holder from leases");
+      await control("POST", "/restart");
+      for (const { holder } of held)
+        await inStoreOf({ data }, `update leases set expires = 0 where holder = '${holder}'`);
+    },
 
     async audit(...filter: string[]): Promise<any[]> {
       const { stdout } = await cli("audit", "list", "--json", ...filter);

@@ -2,6 +2,9 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 
+/** Enough for a shared sandbox and a test's own. More would only hold memory. */
+const MOST_IDLE = 2;
+
 const idle = new Set();
 
 function take() {
@@ -35,7 +38,8 @@ export function runWarm({ args, cwd = process.cwd(), env = process.env, log }) {
       if (!isReusable) return;
       child.off("close", onClose).off("message", onMessage).unref();
       child.channel.unref();
-      idle.add(child);
+      if (idle.size < MOST_IDLE) idle.add(child);
+      else child.disconnect();
       resolve(result);
     });
   });
