@@ -49,7 +49,8 @@ export const REVIEW_REASONS = {
   mail_unconfirmed: `${UNCONFIRMED_ADVICE} Then retry this message.`,
   left_by_agent: "The agent left it for a person.",
   workflow_did_not_reply: "A workflow took it on, and ended without a reply.",
-  store_restored: "It was half done in a backup that has been restored, and may have been finished since.",
+  store_restored:
+    "The store was restored from a backup, and no longer knows how far this got. Read the thread, then retry it or mark it handled.",
   pending_too_long: "It was still pending after three runs.",
   waiting_too_long: "It had been waiting for seven days.",
 } as const;
@@ -67,7 +68,7 @@ export class NeedsPerson extends ToolError {
   }
 }
 
-const QUESTIONS = {
+export const QUESTIONS = {
   group_unclear: "which working group they mean",
   addresses_missing: "to write out the addresses",
   company_address_needed: "to resend from their company address",

@@ -9,6 +9,8 @@ import type { Credential } from "./digest.ts";
  * trust what it sends them. So a notice holds nothing that a sender or a model wrote.
  */
 
+export const DIGEST_SUBJECT = "Gatehouse digest: ";
+
 export interface Notice {
   readonly subject: string;
   readonly blocks: readonly Block[];
@@ -89,7 +91,7 @@ export function digestNotice(
 
   if (sections.length === 0) return undefined;
   return {
-    subject: `Gatehouse digest: ${sections.map(({ title }) => title).join(", ")}`,
+    subject: `${DIGEST_SUBJECT}${sections.map(({ title }) => title).join(", ")}`,
     blocks: sections.flatMap(({ title, lines, more }): Block[] => [
       { kind: "heading", line: [{ text: title }] },
       list(lines),

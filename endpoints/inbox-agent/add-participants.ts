@@ -86,7 +86,7 @@ export const addParticipants = inboxAction({
       }),
     );
     const unfinished = participants.filter(({ prior }) => !isFinished(prior));
-    const additions = await planAdditions(unfinished, requester.rosters, request.caseRecord.key, ports);
+    const additions = await planAdditions(unfinished, requester.rosters, request.caseRecord, ports);
     request.passed.add("precondition_readback");
 
     noteIntent(additions, request);

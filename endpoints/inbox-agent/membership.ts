@@ -1,6 +1,6 @@
 import { DAY_MS } from "../../domain/contracts/day.ts";
 import { NeedsPerson } from "../../domain/inbox/action-gates.ts";
-import type { StepRecord } from "../../domain/inbox/case.ts";
+import type { Case, StepRecord } from "../../domain/inbox/case.ts";
 import { classifyDomain, entitlementOf, type FolderEntitlement } from "../../domain/inbox/company-domains.ts";
 import { domainOf, type Person } from "../../domain/inbox/message.ts";
 import type { ImplementedGroup } from "../../domain/inbox/register.ts";
@@ -45,11 +45,11 @@ interface Member extends Addition {
 /** The longest that the directory or a roster lags. Someone who is missing after that has been removed. */
 const LONGEST_LAG_MS = DAY_MS;
 
-/** Reads each account and folder once, all in parallel. `round` names the invitations that this request causes. */
+/** Reads each account and folder once, all in parallel. The case's key names the invitations that it causes. */
 export function planAdditions(
   participants: readonly Participant[],
   rosters: Memberships["rosters"],
-  round: string,
+  { key: round, receivedAt }: Case,
   ports: InboxPorts,
 ): Promise<Addition[]> {
   const accountOf = oncePerKey<Account | undefined>();
@@ -73,7 +73,10 @@ export function planAdditions(
     }
 
     const isUnsent = noted !== undefined && noted.sentAt === undefined;
-    const isNew = !isMember && !isRecent(noted?.sentAt, ports);
+    // A call that a restored store has forgotten may have put them on the Team, and not yet invited them.
+    const isNew = isMember
+      ? noted === undefined && receivedAt <= ((await ports.ledger.lostPeriod())?.until ?? "")
+      : !isRecent(noted?.sentAt, ports);
     const invitation = isUnsent ? noted : isNew ? { round } : undefined;
     const result = invitation || !isMember || prior?.result === "added" ? "added" : "already_member";
     return { ...found, result, invitation };

@@ -3,6 +3,7 @@ import type { Case, Category, State } from "../../domain/inbox/case.ts";
 import type { Screenable, Screened } from "../../domain/inbox/firewall/screen.ts";
 import type { Envelope, Message, SenderTrust, SentMail, Summary } from "../../domain/inbox/message.ts";
 import type { WorkspaceSettings } from "../../domain/inbox/register.ts";
+import type { LostPeriod } from "../../domain/inbox/restore.ts";
 import type { Origin } from "../../domain/inbox/thread.ts";
 import type { Found, Search } from "../../domain/mail/search.ts";
 import type { CallPorts } from "../ports.ts";
@@ -100,6 +101,8 @@ export interface Ledger {
   readonly activatedAt: () => Promise<string | undefined>;
   /** Gives the checkpoint in force, which is the first one ever set. */
   readonly activate: (time: string) => Promise<string>;
+  /** `undefined` unless the store has been restored from a backup. */
+  readonly lostPeriod: () => Promise<LostPeriod | undefined>;
   readonly scanMark: () => Promise<ScanMark | undefined>;
   readonly saveScanMark: (mark: ScanMark) => Promise<void>;
   readonly lastSuccessfulRun: () => Promise<string | undefined>;

@@ -1,6 +1,7 @@
 import { storedName } from "../../domain/inbox/attachments/file-names.ts";
-import { type FileVerdict, verdictOf } from "../../domain/inbox/attachments/verdict.ts";
+import { type FileVerdict, objection, verdictOf } from "../../domain/inbox/attachments/verdict.ts";
 import { type Case, isFinished, type StepRecord } from "../../domain/inbox/case.ts";
+import { copyStoredIn } from "../../domain/inbox/restore.ts";
 import { waiting } from "../../domain/tool-error.ts";
 import { allFinished } from "./concurrency.ts";
 import { type Material, stepKey } from "./material.ts";
@@ -48,7 +49,15 @@ export async function planStorage(
     if (verdict.verdict !== "accept") return { ...named, kind: "not_accepted", verdict };
     const hash = ports.sha256(bytes);
     const copy = await storedCopy(hash, folder, listing, ports);
-    if (copy === undefined) return { ...named, kind: "upload", hash, bytes };
+    if (copy === undefined) {
+      const period = await ports.ledger.lostPeriod();
+      const forgotten =
+        period &&
+        copyStoredIn(period, listing, { name: each.name, receivedAt: caseRecord.receivedAt, bytes });
+      if (forgotten === "unsure")
+        return { ...named, kind: "not_accepted", verdict: objection("maybe_stored") };
+      return forgotten ? { ...named, kind: "duplicate" } : { ...named, kind: "upload", hash, bytes };
+    }
     const isOurs = copy.by === `${caseRecord.key} ${named.key}`;
     return isOurs ? { ...named, kind: "uploaded", hash, file: copy.file } : { ...named, kind: "duplicate" };
   }

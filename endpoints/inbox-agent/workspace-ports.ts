@@ -1,5 +1,6 @@
 import type { Content } from "../../domain/inbox/attachments/content.ts";
 import type { ImplementedGroup } from "../../domain/inbox/register.ts";
+import type { ListedFile } from "../../domain/inbox/restore.ts";
 
 /**
  * The working groups' Teams and sites. Every write here can be repeated: it reads first, does what is missing
@@ -98,7 +99,7 @@ export interface Files {
   /** What the bytes are, whatever they are called. Asks nothing of Microsoft. */
   readonly inspect: (bytes: Uint8Array) => Promise<Content>;
   /** Everything directly in the folder. */
-  readonly list: (folder: CompanyFolder) => Promise<readonly StoredFile[]>;
+  readonly list: (folder: CompanyFolder) => Promise<readonly (StoredFile & ListedFile)[]>;
   /** Whether an item stored earlier is still there, even if renamed or moved into a subfolder. */
   readonly find: (folder: CompanyFolder, itemId: string) => Promise<StoredFile | undefined>;
   /** The file of that name, if this server uploaded it. */

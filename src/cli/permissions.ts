@@ -2,7 +2,7 @@ import { Argument, type Command } from "commander";
 import { MODES, POLICIES } from "../../domain/access/modes.ts";
 import { CONNECTORS } from "../../endpoints/index.ts";
 import { permissionTable, setMode, setPolicy } from "../operator/permissions.ts";
-import { configOption, under, withRuntime } from "./options.ts";
+import { configOption, type ReportOptions, under, withRuntime } from "./options.ts";
 import { print, printJson, table } from "./output.ts";
 
 const DEFAULT_HELP = '"default" returns to what the configuration says';
@@ -13,20 +13,7 @@ export function addPermissions(program: Command): void {
     .description("set which tools each agent may use, and which need approval");
 
   under(command, "list", "show each agent's effective mode for each tool, and why", true).action(
-    async (options) => {
-      const permissions = await withRuntime(options, permissionTable);
-      if (options.json) return printJson(permissions);
-      const policies = permissions.connectors.map(({ connector, policy }) => [connector, policy]);
-      const modes = permissions.tools.map((row) => [
-        row.agent,
-        row.endpoint,
-        row.tool,
-        row.mode,
-        row.decidedBy,
-      ]);
-      await print(await table(["Connector", "Policy"], policies));
-      await print(await table(["Agent", "Endpoint", "Tool", "Mode", "Decided by"], modes));
-    },
+    listPermissions,
   );
   command
     .command("set")
@@ -54,4 +41,13 @@ export function addPermissions(program: Command): void {
       );
       await print(`The ${connector} connector is now ${now?.policy}.`);
     });
+}
+
+export async function listPermissions(options: ReportOptions): Promise<void> {
+  const permissions = await withRuntime(options, permissionTable);
+  if (options.json) return printJson(permissions);
+  const policies = permissions.connectors.map(({ connector, policy }) => [connector, policy]);
+  const modes = permissions.tools.map((row) => [row.agent, row.endpoint, row.tool, row.mode, row.decidedBy]);
+  await print(await table(["Connector", "Policy"], policies));
+  await print(await table(["Agent", "Endpoint", "Tool", "Mode", "Decided by"], modes));
 }

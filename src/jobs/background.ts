@@ -5,6 +5,7 @@ import { eraseEndedApprovals } from "../store/access/approvals.ts";
 import { trimAudit } from "../store/audit-retention.ts";
 import { eraseEndedSignIns } from "../store/console/sign-ins.ts";
 import { inboxLedger } from "../store/inbox/ledger.ts";
+import { isRestoreUnconfirmed } from "../store/restored.ts";
 import { eraseEndedRuns } from "../store/runs/runs.ts";
 import { listWorkflows } from "../store/workflows/definitions.ts";
 import { eraseEndedExecutions } from "../store/workflows/executions.ts";
@@ -38,9 +39,20 @@ export async function startBackground(
   return startJobs(runtime.log, [
     housekeeping(runtime),
     auditRetention(runtime),
-    ...automation,
-    ...notifications,
+    ...[...automation, ...notifications].map((job) => afterRestoreIsConfirmed(runtime, job)),
   ]);
+}
+
+/** The job does not run at all until then, so no model starts and no retry is used up. */
+function afterRestoreIsConfirmed({ store }: Runtime, job: Job): Job {
+  let isHeld = true;
+  return {
+    ...job,
+    async run(stopping) {
+      isHeld &&= await isRestoreUnconfirmed(store);
+      if (!isHeld) await job.run(stopping);
+    },
+  };
 }
 
 export function isAutomated({ automation }: Config): boolean {

@@ -1,15 +1,21 @@
-import { type Logger, pino } from "pino";
+import { type Logger, type LoggerOptions, pino } from "pino";
 import { ToolError } from "../../domain/tool-error.ts";
 import { UpstreamFailure } from "../microsoft/upstream-failure.ts";
+import { type LogOutput, logOutput } from "./log-output.ts";
 
 export type Log = Logger;
 
-export function openLog(level: string): Log {
-  return pino({
+/** Writes to standard output. */
+export function openLog(level: string): Log & { readonly output: LogOutput } {
+  // Node makes a pipe non-blocking when `process.stdout` is first used, so a stalled reader holds up no thread.
+  const output = logOutput(process.stdout.fd, (lines) => log.error({ lines }, "log lines were lost"));
+  const options: LoggerOptions = {
     level,
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (label) => ({ level: label }) },
-  });
+  };
+  const log = pino(options, output);
+  return Object.assign(log, { output });
 }
 
 /** What the log may say of an error. Messages are left out, since they can quote mail or a list's rows. */

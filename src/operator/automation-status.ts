@@ -143,7 +143,8 @@ function connectionChecks(runtime: Runtime, mailbox: string): Promise<Check[]> {
       () => ({ name, passed: true, detail: success }),
       (error: unknown) => ({ name, passed: false, detail: troubleText(error) }),
     );
-  const command = { name: "automations check", writes: false, asMailboxOperator: true };
+  const failureIn = (checks: Check[]): string | undefined => firstFailed(checks) && "check_failed";
+  const command = { name: "automations check", writes: false, asMailboxOperator: true, failureIn };
   return runCommand(runtime, command, async (session) => {
     const token = session.tokens.tokenFor(runtime.config.microsoft.graphUrl);
     const connected = await tried("connected", token, "The server can sign in to Microsoft 365.");

@@ -5,6 +5,7 @@ import { Problem } from "../problem.ts";
 import { type OperatorCommand, runCommand } from "../server/gate/command.ts";
 import { inboxPorts } from "../server/ports/inbox.ts";
 import type { Runtime } from "../server/runtime.ts";
+import { requireRestoreConfirmed } from "../store/restored.ts";
 import { resendInvitation } from "./resend.ts";
 import { decideDomain, markHandled, type ReviewItem, reopen, retry, reviewList, vouch } from "./review.ts";
 
@@ -25,7 +26,11 @@ function withInbox<T>(
   work: (ports: InboxPorts) => Promise<T>,
 ): Promise<T> {
   const portsFor = inboxPorts(runtime, inboxConfig(runtime));
-  return runCommand(runtime, { ...command, asMailboxOperator: true }, (session) => work(portsFor(session)));
+  return runCommand(runtime, { ...command, asMailboxOperator: true }, async (session) => {
+    // A decision would change the categories from which "store confirm" learns what was done.
+    if (command.writes) await requireRestoreConfirmed(runtime.store);
+    return work(portsFor(session));
+  });
 }
 
 /** Sets the checkpoint once. Moving it later would drop the mail in between, so a second call only reports it. */

@@ -14,6 +14,7 @@ import { listContacts } from "../store/console/contacts.ts";
 import type { Contact } from "../store/console/tables.ts";
 import { checkpoints } from "../store/inbox/checkpoints.ts";
 import { casesForReview } from "../store/inbox/review-list.ts";
+import { isRestoreUnconfirmed } from "../store/restored.ts";
 import { failedSince } from "../store/runs/runs.ts";
 import { readSetting } from "../store/settings.ts";
 import { automationStatus } from "./automation-status.ts";
@@ -27,6 +28,8 @@ export interface Attention {
   /** Workflows that would skip mail, feeds that fail, and mail that waits for a retry. */
   readonly automationFaults: number;
   readonly pausedConnectors: readonly string[];
+  /** Every write waits until an operator runs `store confirm`. */
+  readonly isRestoreUnconfirmed: boolean;
 }
 
 /** What needs a person. It reads only the store, and so can be asked every few seconds. */
@@ -51,6 +54,7 @@ export async function attention(runtime: Runtime): Promise<Attention> {
     pausedConnectors: CONNECTORS.filter((connector) => policyOf(connector, grants) === "disabled").map(
       ({ name }) => name,
     ),
+    isRestoreUnconfirmed: await isRestoreUnconfirmed(store),
   };
 }
 

@@ -15,6 +15,7 @@ import { messageOf } from "../problem.ts";
 import { runCommand } from "../server/gate/command.ts";
 import { inboxPorts } from "../server/ports/inbox.ts";
 import type { Runtime } from "../server/runtime.ts";
+import { isRestoreUnconfirmed, RESTORE_UNCONFIRMED } from "../store/restored.ts";
 import { inboxConfig } from "./inbox.ts";
 
 export interface Check {
@@ -30,11 +31,14 @@ export function preflight(runtime: Runtime): Promise<Check[]> {
 
   return runCommand(
     runtime,
-    { name: "inbox preflight", writes: false, asMailboxOperator: true },
-    (session) => {
+    { name: "inbox preflight", writes: false, asMailboxOperator: true, failureIn },
+    async (session) => {
       const { ledger } = inboxPorts(runtime, config)(session);
       const connection = connect(runtime, session, config.workspace);
       return Promise.all([
+        ...((await isRestoreUnconfirmed(runtime.store))
+          ? [{ name: "restore", problems: [RESTORE_UNCONFIRMED] }]
+          : []),
         check("harness", async () =>
           harnessProblems(
             runtime.config.automation.harness,
@@ -62,6 +66,10 @@ export function preflight(runtime: Runtime): Promise<Check[]> {
       ]);
     },
   );
+}
+
+function failureIn(checks: readonly Check[]): string | undefined {
+  return checks.some(({ problems }) => problems.length > 0) ? "check_failed" : undefined;
 }
 
 async function mailboxProblems(

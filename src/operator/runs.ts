@@ -14,7 +14,7 @@ export interface RunSummary extends Omit<Run, "attempt" | "content"> {
 export interface RunDetail extends RunSummary, Partial<RunContent> {
   readonly calls: readonly Pick<
     AuditRecord,
-    "time" | "tool" | "mode" | "outcome" | "code" | "durationMs" | "correlationId"
+    "time" | "tool" | "mode" | "outcome" | "code" | "durationMs" | "correlationId" | "damaged"
   >[];
 }
 
@@ -36,7 +36,7 @@ export async function runById({ store }: Runtime, id: string): Promise<RunDetail
   // An intent with no outcome is a write that the server died in.
   const calls = records
     .filter(({ outcome, correlationId }) => outcome !== "intent" || !answered.has(correlationId))
-    .map(({ time, tool, mode, outcome, code, durationMs, correlationId }) => ({
+    .map(({ time, tool, mode, outcome, code, durationMs, correlationId, damaged }) => ({
       time,
       tool,
       mode,
@@ -44,6 +44,7 @@ export async function runById({ store }: Runtime, id: string): Promise<RunDetail
       code,
       durationMs,
       correlationId,
+      damaged,
     }));
   return { ...summaryOf(run), ...run.content, calls };
 }

@@ -2,11 +2,11 @@ import type { Keys } from "./keys.ts";
 import type { AuditRow } from "./tables.ts";
 
 /**
- * What the next record is chained to. Only the newest link is stored, and no link can be worked out from the
+ * What the record after `seq` is chained to. Only the newest link is stored, and no link can be worked out from the
  * records, so whoever cuts records off the end cannot make the head fit what is left.
  */
-export function linkAfter(keys: Keys, hash: string): string {
-  return keys.signAudit(`link ${hash}`);
+export function linkAfter(keys: Keys, hash: string, seq = 0): string {
+  return keys.signAudit(`link ${hash}`, seq + 1);
 }
 
 export function hashOf(keys: Keys, link: string, row: Omit<AuditRow, "hash">): string {
@@ -28,5 +28,6 @@ export function hashOf(keys: Keys, link: string, row: Omit<AuditRow, "hash">): s
       row.items,
       row.arguments,
     ]),
+    row.seq,
   );
 }

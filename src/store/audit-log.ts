@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { hashOf, linkAfter } from "./audit-chain.ts";
+import { holdWrites } from "./restored.ts";
 import type { Store } from "./store.ts";
 import type { AuditRow } from "./tables.ts";
 
@@ -43,10 +44,16 @@ interface Queued {
   readonly reject: (error: unknown) => void;
 }
 
+/** The store has gone back in time, as after a failover that lost transactions. That is a restore. */
+class RecordsLost extends Error {
+  override readonly name = "RecordsLost";
+}
+
 /** Records that arrive together share one commit, so the disk's speed does not limit the rate of calls. */
 export function auditLog(store: Store): AuditLog {
   const queue: Queued[] = [];
   let draining = false;
+  let lastSeq = 0;
 
   async function drain(): Promise<void> {
     draining = true;
@@ -54,8 +61,17 @@ export function auditLog(store: Store): AuditLog {
     while (queue.length > 0) {
       const group = queue.splice(0, LARGEST_GROUP);
       try {
-        for (const [{ resolve }, mark] of await commit(store, group)) resolve(mark);
+        for (const [{ resolve }, mark] of await commit(store, group, lastSeq)) {
+          lastSeq = mark.seq;
+          resolve(mark);
+        }
       } catch (error) {
+        // If the hold cannot be stored, the next commit finds the same loss and tries again.
+        if (error instanceof RecordsLost)
+          lastSeq = await holdWrites(store).then(
+            () => 0,
+            () => lastSeq,
+          );
         for (const { reject } of group) reject(error);
       }
       if (queue.length < LARGEST_GROUP) await sleep(GATHERING_MS);
@@ -72,7 +88,11 @@ export function auditLog(store: Store): AuditLog {
   };
 }
 
-function commit({ db, keys }: Store, group: readonly Queued[]): Promise<Map<Queued, AuditRow>> {
+function commit(
+  { db, keys }: Store,
+  group: readonly Queued[],
+  lastSeq: number,
+): Promise<Map<Queued, AuditRow>> {
   return db
     .transaction()
     .setIsolationLevel("read committed")
@@ -81,8 +101,10 @@ function commit({ db, keys }: Store, group: readonly Queued[]): Promise<Map<Queu
       const head = await transaction
         .updateTable("audit_head")
         .set((row) => ({ seq: row("seq", "+", group.length) }))
-        .returning(["seq", "link"])
+        .returning(["seq", "link", "key_count"])
         .executeTakeFirstOrThrow();
+      if (head.seq - group.length < lastSeq) throw new RecordsLost();
+      if (head.key_count > keys.dataKeys().length) await keys.refresh();
 
       const time = new Date().toISOString();
       const rows = new Map<Queued, AuditRow>();
@@ -91,7 +113,7 @@ function commit({ db, keys }: Store, group: readonly Queued[]): Promise<Map<Queu
         const row = rowOf(queued.entry, head.seq - group.length + index + 1, time);
         const hash = hashOf(keys, link, row);
         rows.set(queued, { hash, ...row });
-        link = linkAfter(keys, hash);
+        link = linkAfter(keys, hash, row.seq);
       }
       await transaction
         .insertInto("audit")

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Kysely, type SelectQueryBuilder, sql } from "kysely";
+import { z } from "zod";
 import { Problem } from "../problem.ts";
 import { hashOf, linkAfter } from "./audit-chain.ts";
 import type { AuditEntry, AuditMark } from "./audit-log.ts";
@@ -10,11 +11,20 @@ import type { AuditRow, Tables } from "./tables.ts";
 const ROWS_PER_READ = 500;
 const ROWS_PER_SEARCH = 25_000;
 
+const TEXT = z.string();
+const TEXT_OR_NULL = TEXT.nullable();
+const TIME = z.iso.datetime();
+const DURATION = z.number();
+const ITEMS = z.array(TEXT);
+const ARGUMENTS = z.record(TEXT, z.unknown());
+
 /** The calling app of a run that this server started. Its token id is the run's id. */
 export const RUN_APP_ID = "gatehouse";
 
 export interface AuditRecord extends AuditEntry, AuditMark {
   readonly time: string;
+  /** The fields that could not be read, if any. Each is given as blank. */
+  readonly damaged?: readonly (keyof AuditRecord)[];
 }
 
 export interface AuditFilter {
@@ -27,7 +37,7 @@ export interface AuditFilter {
   readonly correlationId?: string;
 }
 
-export type Verdict =
+export type ChainCheck =
   | {
       readonly intact: true;
       readonly records: number;
@@ -94,8 +104,8 @@ export function verifyAudit(
   { db, keys }: Store,
   witness?: AuditMark,
   onProgress?: (seq: number, of: number) => void,
-): Promise<Verdict> {
-  const broken = (seq: number, problem: string): Verdict => ({ intact: false, seq, problem });
+): Promise<ChainCheck> {
+  const broken = (seq: number, problem: string): ChainCheck => ({ intact: false, seq, problem });
 
   // One snapshot, so that a running server's new records do not look like tampering.
   return db
@@ -103,6 +113,7 @@ export function verifyAudit(
     .setIsolationLevel("repeatable read")
     .execute(async (snapshot) => {
       const head = await snapshot.selectFrom("audit_head").selectAll().executeTakeFirst();
+      await keys.refresh();
       const start = await chainStart({ db: snapshot, keys });
       if (witness && witness.seq <= start.seq && markText(witness) !== markText(start)) {
         throw new Problem(
@@ -113,7 +124,7 @@ export function verifyAudit(
       for await (const rows of auditRows(snapshot, {})) {
         for (const row of rows) {
           if (row.seq !== last.seq + 1) return broken(last.seq + 1, "was removed or moved");
-          if (row.hash !== hashOf(keys, linkAfter(keys, last.hash), row)) {
+          if (row.hash !== hashOf(keys, linkAfter(keys, last.hash, last.seq), row)) {
             return broken(row.seq, "was changed or moved, or follows records that were removed");
           }
           if (row.seq === witness?.seq && row.hash !== witness.hash) {
@@ -125,7 +136,8 @@ export function verifyAudit(
       }
       if (
         head?.seq !== last.seq ||
-        head.link !== linkAfter(keys, last.hash) ||
+        head.link !== linkAfter(keys, last.hash, last.seq) ||
+        keys.dataKeys().some(({ firstSeq }) => firstSeq > last.seq + 1) ||
         (witness?.seq ?? 0) > last.seq
       ) {
         return broken(last.seq + 1, "was removed from the end, or the chain's head was changed");
@@ -162,22 +174,43 @@ function matching(db: Kysely<Tables>, filter: AuditFilter): SelectQueryBuilder<T
   return rows;
 }
 
+/** Whoever edits the store can put anything in any column, and that is when the audit most needs reading. */
 function recordOf(row: AuditRow): AuditRecord {
+  const damaged: (keyof AuditRecord)[] = [];
+  function read<Value>(
+    field: keyof AuditRecord,
+    schema: z.ZodType<Value>,
+    stored: unknown,
+    blank: Value,
+  ): Value {
+    const parsed = schema.safeParse(stored);
+    if (!parsed.success) damaged.push(field);
+    return parsed.success ? parsed.data : blank;
+  }
   return {
     seq: row.seq,
-    time: row.time,
-    correlationId: row.correlation_id,
-    endpoint: row.endpoint,
-    tool: row.tool,
-    callerId: row.caller_id,
-    appId: row.app_id,
-    tokenId: row.token_id,
-    mode: row.mode,
-    outcome: row.outcome,
-    code: row.code,
-    durationMs: row.duration_ms,
-    items: JSON.parse(row.items),
-    arguments: JSON.parse(row.arguments),
-    hash: row.hash,
+    time: read("time", TIME, row.time, new Date(0).toISOString()),
+    correlationId: read("correlationId", TEXT, row.correlation_id, ""),
+    endpoint: read("endpoint", TEXT, row.endpoint, ""),
+    tool: read("tool", TEXT_OR_NULL, row.tool, null),
+    callerId: read("callerId", TEXT_OR_NULL, row.caller_id, null),
+    appId: read("appId", TEXT_OR_NULL, row.app_id, null),
+    tokenId: read("tokenId", TEXT_OR_NULL, row.token_id, null),
+    mode: read("mode", TEXT_OR_NULL, row.mode, null),
+    outcome: read("outcome", TEXT, row.outcome, ""),
+    code: read("code", TEXT_OR_NULL, row.code, null),
+    durationMs: read("durationMs", DURATION, row.duration_ms, 0),
+    items: read("items", ITEMS, jsonIn(row.items), []),
+    arguments: read("arguments", ARGUMENTS, jsonIn(row.arguments), {}),
+    hash: read("hash", TEXT, row.hash, ""),
+    ...(damaged.length > 0 && { damaged }),
   };
+}
+
+function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

@@ -18,6 +18,10 @@ export async function chainStart(store: Store): Promise<AuditMark> {
   return stored === signed(store, mark) ? mark : { seq: 0, hash: "" };
 }
 
+export function saveChainStart(store: Store, mark: AuditMark): Promise<void> {
+  return saveSetting(store, "audit_start", signed(store, mark));
+}
+
 /**
  * Deletes the records from before a time, oldest first. Each is verified before it goes, or trimming would remove
  * the signs of tampering, and a record could be got rid of by backdating it.
@@ -30,11 +34,12 @@ export async function trimAudit(store: Store, before: Date, stopping?: AbortSign
 
 async function trimBatch(store: Store, before: string): Promise<number> {
   const { db, keys } = store;
+  await keys.refresh();
   const start = await chainStart(store);
   let last = start;
   for (const row of await db.selectFrom("audit").selectAll().orderBy("seq").limit(ROWS_PER_TRIM).execute()) {
     if (row.time >= before) break;
-    if (row.hash !== hashOf(keys, linkAfter(keys, last.hash), row)) {
+    if (row.hash !== hashOf(keys, linkAfter(keys, last.hash, last.seq), row)) {
       if (last !== start) break;
       throw failed(
         "audit_broken",
@@ -44,7 +49,7 @@ async function trimBatch(store: Store, before: string): Promise<number> {
     last = row;
   }
   if (last === start) return 0;
-  await saveSetting(store, "audit_start", signed(store, last));
+  await saveChainStart(store, last);
   await db.deleteFrom("audit").where("seq", "<=", last.seq).execute();
   return last.seq - start.seq;
 }

@@ -3,16 +3,17 @@ import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { sql } from "kysely";
 import { Problem } from "../problem.ts";
-import { type Verdict, verifyAudit } from "./audit-reading.ts";
+import { type ChainCheck, verifyAudit } from "./audit-reading.ts";
+import { holdWrites } from "./restored.ts";
 import { openExistingStore, type Store, type StoreSettings } from "./store.ts";
 
 /** Copies a SQLite store as it stands at one moment, while others go on writing. */
-export function saveBackup({ db }: Store, target: StoreSettings): Promise<Verdict> {
+export function saveBackup({ db }: Store, target: StoreSettings): Promise<ChainCheck> {
   return putInPlace(target, (partial) => sql`vacuum into ${partial}`.execute(db));
 }
 
 /** The backup is only read, so it may be on read-only media, and an earlier release can still use it. */
-export async function loadBackup(backup: string, target: StoreSettings): Promise<Verdict> {
+export async function loadBackup(backup: string, target: StoreSettings): Promise<ChainCheck> {
   if (!existsSync(backup)) throw new Problem(`There is no backup at ${backup}.`);
   if (existsSync(`${backup}-wal`)) {
     throw new Problem(
@@ -22,11 +23,11 @@ export async function loadBackup(backup: string, target: StoreSettings): Promise
   return putInPlace(target, (partial) => writeFile(partial, createReadStream(backup)));
 }
 
-/** The file appears whole and able to be opened, or not at all. It never replaces another. */
+/** The file appears whole, readable and with its writes on hold, or not at all. It never replaces another. */
 async function putInPlace(
   { file, stateKey }: StoreSettings,
   fill: (partial: string) => Promise<unknown>,
-): Promise<Verdict> {
+): Promise<ChainCheck> {
   // SQLite would apply a log left by an earlier database to the new one.
   const obstacle = [file, `${file}-wal`].find(existsSync);
   if (obstacle) throw new Problem(`${obstacle} is in the way. Move it aside first.`);
@@ -38,9 +39,11 @@ async function putInPlace(
     await writeFile(partial, "", { mode: 0o600 });
     await fill(partial);
     const copy = await openExistingStore({ file: partial, stateKey });
-    const verdict = await verifyAudit(copy).finally(() => copy.db.destroy());
+    const chain = await holdWrites(copy)
+      .then(() => verifyAudit(copy))
+      .finally(() => copy.db.destroy());
     await rename(partial, file);
-    return verdict;
+    return chain;
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

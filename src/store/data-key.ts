@@ -1,41 +1,38 @@
 import { randomBytes } from "node:crypto";
 import type { Kysely } from "kysely";
 import { Problem } from "../problem.ts";
-import { deriveKeys } from "./keys.ts";
+import { type DataKey, deriveKeys, type Keys } from "./keys.ts";
 import { readSetting, saveSetting } from "./settings.ts";
 import type { Tables } from "./tables.ts";
 
-/**
- * Digests, the audit chain and sealed values rest on a data key that never changes. The store holds it sealed with
- * the state key, so replacing the state key rewrites one value.
- */
-const NAME = "data_key";
+/** Digests, the audit chain and sealed values rest on data keys. The store holds them sealed with the state key. */
 
-export function newDataKey(): Buffer {
-  return randomBytes(32);
+export function newDataKey(firstSeq: number): DataKey {
+  return { secret: randomBytes(32).toString("base64"), firstSeq };
 }
 
-export async function saveDataKey(db: Kysely<Tables>, dataKey: Buffer, stateKey: Buffer): Promise<void> {
-  const value = await deriveKeys(stateKey).seal(dataKey.toString("base64"));
-  await saveSetting({ db }, NAME, value);
+function keysOf(stateKey: Buffer): Keys {
+  return deriveKeys([{ secret: stateKey.toString("base64"), firstSeq: 0 }]);
 }
 
-export async function readDataKey(db: Kysely<Tables>, stateKey: Buffer): Promise<Buffer> {
-  const sealed = await readSetting({ db }, NAME);
+export async function saveDataKeys(
+  db: Kysely<Tables>,
+  dataKeys: readonly DataKey[],
+  stateKey: Buffer,
+): Promise<void> {
+  await saveSetting({ db }, "data_key", await keysOf(stateKey).seal(dataKeys));
+}
+
+export async function readDataKeys(db: Kysely<Tables>, stateKey: Buffer): Promise<DataKey[]> {
+  const sealed = await readSetting({ db }, "data_key");
   if (sealed === undefined) throw new Problem("its data key is missing. Restore it from a backup.");
-  const dataKey = await deriveKeys(stateKey)
-    .unseal<string>(sealed)
+  const stored = await keysOf(stateKey)
+    .unseal<DataKey[] | string>(sealed)
     .catch(() => {
       throw new Problem(
         "it is locked with another state key. Give store.stateKey the one it was made with, or last rotated to.",
       );
     });
-  return Buffer.from(dataKey, "base64");
-}
-
-/** Processes that have the store open carry on. Of two rotations at once, the second finds its old key refused. */
-export function replaceStateKey(db: Kysely<Tables>, current: Buffer, next: Buffer): Promise<void> {
-  return db
-    .transaction()
-    .execute(async (transaction) => saveDataKey(transaction, await readDataKey(transaction, current), next));
+  // A store of format 007-console holds its one key by itself.
+  return typeof stored === "string" ? [{ secret: stored, firstSeq: 0 }] : stored;
 }

@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
 import { Problem } from "../problem.ts";
-import { newDataKey, readDataKey, saveDataKey } from "./data-key.ts";
-import { deriveKeys, type Keys } from "./keys.ts";
+import { newDataKey, readDataKeys, saveDataKeys } from "./data-key.ts";
+import { type DataKey, deriveKeys, type Keys } from "./keys.ts";
 import { migrations } from "./migrations/index.ts";
 import type { Tables } from "./tables.ts";
 
@@ -9,12 +9,12 @@ import type { Tables } from "./tables.ts";
  * Unlocks the store and brings it up to date. That is one transaction in either database, so a crash leaves it as
  * it was, and of several processes that start together one does the work.
  */
-export async function migrate(db: Kysely<Tables>, stateKey: Buffer, mayCreate: boolean): Promise<Keys> {
+export async function migrate(db: Kysely<Tables>, stateKey: Buffer, mayCreate: boolean): Promise<DataKey[]> {
   // A store that is up to date opens without waiting for a writer. Any real fault shows again below.
   const seen = await applied(db).catch((): string[] => []);
   if (seen.length > 0) {
-    const keys = deriveKeys(await readDataKey(db, stateKey));
-    if (missing(keys, seen).length === 0) return keys;
+    const dataKeys = await readDataKeys(db, stateKey);
+    if (missing(deriveKeys(dataKeys), seen).length === 0) return dataKeys;
   }
 
   return db.transaction().execute(async (transaction) => {
@@ -28,14 +28,14 @@ export async function migrate(db: Kysely<Tables>, stateKey: Buffer, mayCreate: b
     if (isNew && !mayCreate)
       throw new Problem('it is empty. "gatehouse serve" fills it when it first starts.');
 
-    const dataKey = isNew ? newDataKey() : await readDataKey(transaction, stateKey);
-    const keys = deriveKeys(dataKey);
+    const dataKeys = isNew ? [newDataKey(0)] : await readDataKeys(transaction, stateKey);
+    const keys = deriveKeys(dataKeys);
     for (const name of missing(keys, done)) {
       await migrations(keys)[name]?.up(transaction);
       await transaction.insertInto("migrations").values({ name }).execute();
     }
-    if (isNew) await saveDataKey(transaction, dataKey, stateKey);
-    return keys;
+    if (isNew) await saveDataKeys(transaction, dataKeys, stateKey);
+    return dataKeys;
   });
 }
 

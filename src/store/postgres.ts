@@ -10,7 +10,6 @@ import {
 } from "kysely";
 import { Pool, type PoolClient, TypeOverrides, types } from "pg";
 
-const CONNECTIONS = 10;
 const CONNECT_MS = 5_000;
 const ANSWER_MS = 10_000;
 /** How long a replica that froze in a transaction keeps the others waiting: less than their leases can bear. */
@@ -28,22 +27,22 @@ const TURN = {
 /** Nothing outlasts a transaction, so a pooler may stand in between. */
 const LIMITS = `set local idle_in_transaction_session_timeout = ${FROZEN_MS}; set local lock_timeout = ${ANSWER_MS}`;
 
-export function postgresDialect(url: string): Dialect {
+export function postgresDialect(url: string, connections: number): Dialect {
   return {
-    createDriver: () => driver(poolFor(url)),
+    createDriver: () => driver(poolFor(url, connections)),
     createAdapter: () => new PostgresAdapter(),
     createQueryCompiler: () => new PostgresQueryCompiler(),
     createIntrospector: (db) => new PostgresIntrospector(db),
   };
 }
 
-function poolFor(connectionString: string): Pool {
+function poolFor(connectionString: string, max: number): Pool {
   const parsers = new TypeOverrides();
   parsers.setTypeParser(types.builtins.INT8, Number);
   const pool = new Pool({
     connectionString,
     fallback_application_name: "gatehouse",
-    max: CONNECTIONS,
+    max,
     connectionTimeoutMillis: CONNECT_MS,
     query_timeout: ANSWER_MS,
     types: parsers,

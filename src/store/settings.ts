@@ -5,11 +5,13 @@ type Name =
   | "data_key"
   | "last_ready"
   | "audit_start"
+  | "restore"
   | "sign_in"
   | "signed_in_at"
   | "schedule_mark"
   | "schedule_last_run"
   | "digest_mark"
+  | `server ${string}`
   | `inbox ${string}`;
 
 export async function readSetting({ db }: Pick<Store, "db">, name: Name): Promise<string | undefined> {

@@ -5,6 +5,7 @@ import {
   CompiledQuery,
   type DatabaseConnection,
   type Dialect,
+  type SqliteDatabase,
   SqliteDialect,
   type SqliteDialectConfig,
   SqliteDriver,
@@ -24,6 +25,12 @@ class WriterFirstDriver extends SqliteDriver {
 }
 
 export function sqliteDialect(file: string): Dialect {
+  // Opened on first use, since Kysely closes only a database that it has used.
+  const config: SqliteDialectConfig = { database: async () => open(file) };
+  return Object.assign(new SqliteDialect(config), { createDriver: () => new WriterFirstDriver(config) });
+}
+
+function open(file: string): SqliteDatabase {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
   const database = new Database(file);
@@ -40,8 +47,5 @@ export function sqliteDialect(file: string): Dialect {
     max: 200,
     memoMethod: (text) => database.prepare(text),
   });
-  const config: SqliteDialectConfig = {
-    database: { prepare: (text) => statements.memo(text), close: () => database.close() },
-  };
-  return Object.assign(new SqliteDialect(config), { createDriver: () => new WriterFirstDriver(config) });
+  return { prepare: (text) => statements.memo(text), close: () => database.close() };
 }

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Dialect, Kysely } from "kysely";
 import { messageOf, Problem } from "../problem.ts";
-import type { Keys } from "./keys.ts";
+import { currentDataKeys } from "./key-rotation.ts";
+import { deriveKeys, type Keys } from "./keys.ts";
 import { migrate } from "./migrate.ts";
 import { saveSetting } from "./settings.ts";
 import type { Tables } from "./tables.ts";
@@ -20,6 +21,20 @@ export interface StoreSettings {
   /** PostgreSQL's, used instead of the file. It may hold a password, so no message quotes it. */
   readonly url?: string | undefined;
   readonly stateKey: Buffer;
+}
+
+class Database extends Kysely<Tables> {
+  /** Values are sealed inside transactions too, so the check for a newer key needs a connection of its own. */
+  readonly forKeys: Kysely<Tables>;
+
+  constructor(dialect: Dialect, second: Dialect) {
+    super({ dialect });
+    this.forKeys = new Kysely({ dialect: second });
+  }
+
+  override async destroy(): Promise<void> {
+    await Promise.all([this.forKeys.destroy(), super.destroy()]);
+  }
 }
 
 /** Opens the store, creating it if need be, and brings it up to date. */
@@ -44,19 +59,21 @@ export async function connectAgain({ keys }: Store, settings: StoreSettings): Pr
 
 /** Succeeds only if a write can be made durable now. A database that has hung is not waited for. */
 export async function proveWritable(store: Store): Promise<void> {
-  const writing = saveSetting(store, "last_ready", new Date().toISOString()).then(() => true);
+  const writing = saveSetting(store, "last_ready", new Date().toISOString())
+    .then(store.keys.refresh)
+    .then(() => true);
   const isWritten = await Promise.race([writing, sleep(PROOF_MS, false, { ref: false })]);
   if (!isWritten) throw new Problem("The store did not answer in time.");
 }
 
 async function open(settings: StoreSettings, mayCreate: boolean): Promise<Store> {
   try {
-    const db = new Kysely<Tables>({ dialect: await dialectFor(settings) });
-    const keys = await migrate(db, settings.stateKey, mayCreate).catch(async (error: unknown) => {
+    const db = new Database(await dialectFor(settings), await dialectFor(settings, 1));
+    const dataKeys = await migrate(db, settings.stateKey, mayCreate).catch(async (error: unknown) => {
       await db.destroy();
       throw error;
     });
-    return { db, keys };
+    return { db, keys: deriveKeys(dataKeys, (known) => currentDataKeys(db.forKeys, known)) };
   } catch (error) {
     // A host with several addresses fails once for each, and the error that gathers them has no message.
     const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
@@ -64,8 +81,8 @@ async function open(settings: StoreSettings, mayCreate: boolean): Promise<Store>
   }
 }
 
-async function dialectFor({ file, url }: StoreSettings): Promise<Dialect> {
+async function dialectFor({ file, url }: StoreSettings, connections = 10): Promise<Dialect> {
   return url === undefined
     ? (await import("./sqlite.ts")).sqliteDialect(file)
-    : (await import("./postgres.ts")).postgresDialect(url);
+    : (await import("./postgres.ts")).postgresDialect(url, connections);
 }

@@ -1,3 +1,4 @@
+import type { Generated } from "kysely";
 import type { AccessTables } from "./access/tables.ts";
 import type { ConsoleTables } from "./console/tables.ts";
 import type { InboxTables } from "./inbox/tables.ts";
@@ -13,7 +14,8 @@ export interface Tables extends InboxTables, AccessTables, RunTables, WorkflowTa
   /** `writes` is a JSON array. */
   unconfirmed_writes: { caller_id: string; writes: string };
   audit: AuditRow;
-  audit_head: { id: number; seq: number; link: string };
+  /** `key_count` tells a process that a data key has been added. */
+  audit_head: { id: number; seq: number; link: string; key_count: Generated<number> };
 }
 
 export interface AuditRow {

@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { auditLog } from "../../src/store/audit-log.ts";
 import { auditRecords, verifyAudit } from "../../src/store/audit-reading.ts";
 import { trimAudit } from "../../src/store/audit-retention.ts";
+import { isRestoreUnconfirmed } from "../../src/store/restored.ts";
 import { scratchStore } from "../support/scratch.ts";
 
 const entry = (n: number) => ({
@@ -97,6 +98,19 @@ test("a mark from the log shows a store swapped for an older copy", async () => 
   expect(await verifyAudit(older.store, older.marks[1])).toMatchObject({ intact: true });
   expect(await verifyAudit(older.store, newer.marks[4])).toMatchObject({ intact: false, seq: 4 });
   expect(await verifyAudit(older.store, { seq: 2, hash: "0" })).toMatchObject({ intact: false, seq: 2 });
+});
+
+test("a store that loses committed records holds its writes, as after a restore", async () => {
+  const { store, log, run } = await chainOf(3);
+  const head = await store.db.selectFrom("audit_head").selectAll().executeTakeFirstOrThrow();
+  await log.append(entry(4));
+  expect(await isRestoreUnconfirmed(store)).toBe(false);
+  await run("delete from audit where seq = 4");
+  await store.db.updateTable("audit_head").set(head).execute();
+
+  await expect(log.append(entry(5))).rejects.toThrow();
+  expect(await isRestoreUnconfirmed(store)).toBe(true);
+  expect(await log.append(entry(6))).toMatchObject({ seq: 4 });
 });
 
 test("records come back as they went in, filtered", async () => {

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { copyFileSync, existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,17 +5,15 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
 import { auditLog } from "../../src/store/audit-log.ts";
 import { verifyAudit } from "../../src/store/audit-reading.ts";
-import { addSignIn, readSignIn } from "../../src/store/console/sign-ins.ts";
 import { openStore } from "../../src/store/store.ts";
 import { emptyInbox, NO_LAG, ownInbox } from "../inbox/mail.ts";
 import { gatehouse } from "../support/cli.ts";
-import { POSTGRES, storeFileIn, urlFor } from "../support/database.ts";
+import { POSTGRES, storeFileIn } from "../support/database.ts";
 import { day, ONE_CONTRACT } from "../support/one-contract.ts";
-import { callAt, configLike, startReplica, storeSection } from "../support/replica.ts";
-import { ownSandbox, PATHS } from "../support/sandbox.ts";
+import { configLike, startReplica, storeSection } from "../support/replica.ts";
+import { ownSandbox } from "../support/sandbox.ts";
 import { scratchDatabase } from "../support/scratch.ts";
 
-const ADD = "Please add Ann Lee <ann@fabrikam.example> to the Technology working group.";
 const refusal = (text: string) => ({ status: 1, stderr: expect.stringContaining(text) });
 
 function withApprovals() {
@@ -26,61 +23,6 @@ function withApprovals() {
     config: { ...tenant.config, permissions: { connectors: { calendar: "approval_required" } } },
   };
 }
-
-test("after a restore, nothing that was done since the backup is done again", {
-  timeout: 120_000,
-}, async () => {
-  const inbox = await ownInbox(withApprovals());
-  const { sandbox } = inbox;
-  const contractor = await sandbox.connect("calendar", "contractor");
-  const { approvalId } = await contractor.call("book_days", day("2030-01-11"));
-  await sandbox.cli("approvals", "approve", approvalId);
-  const halfDone = { messageId: await inbox.deliver({ text: ADD }), participants: ["ann@fabrikam.example"] };
-  await sandbox.fault({ method: "POST", path: "/members", effect: "403", times: 100 });
-  await inbox.call("add_participants", halfDone);
-  await sandbox.control("DELETE", "/faults");
-
-  const signedIn = await openStore(loadConfig(sandbox.config).store);
-  const tokens = { accessToken: "a", refreshToken: "r" };
-  await addSignIn(signedIn, "cookie", tokens, new Date("2100")).finally(() => signedIn.db.destroy());
-
-  const backup = join(sandbox.data, "backup");
-  const [file, live] = [join(sandbox.data, "restored.db"), storeFileIn(sandbox.data)];
-  const url = await scratchDatabase(file);
-  if (url) execFileSync("pg_dump", ["--format=custom", `--file=${backup}`, urlFor(live)]);
-  else await sandbox.cli("store", "backup", backup);
-
-  expect(await contractor.call("book_days", day("2030-01-11"))).toMatchObject({ outcome: "ok" });
-  expect(await inbox.finish("add_participants", halfDone)).toMatchObject({ outcome: "ok" });
-  const [answered, untouched] = [
-    await inbox.deliver({ text: "Blocked." }),
-    await inbox.deliver({ text: "Me too." }),
-  ];
-  await inbox.finish("reply_access_guidance", { messageId: answered });
-  const { sent } = await sandbox.state();
-
-  const config = configLike(sandbox, { store: storeSection(sandbox, file, url) });
-  const cli = (...command: string[]) => gatehouse([...command, "--config", config]);
-  if (url) execFileSync("pg_restore", ["--no-owner", "--single-transaction", `--dbname=${url}`, backup]);
-  expect(await cli("store", "restore", ...(url ? [] : [backup]))).toMatchObject({
-    status: 0,
-    stdout: expect.stringMatching(/expired: 1\. .* review: 1\.\n.*intact/),
-  });
-
-  const store = await openStore(loadConfig(config).store);
-  expect(await readSignIn(store, "cookie").finally(() => store.db.destroy())).toBeUndefined();
-
-  const restored = await startReplica(config);
-  const token = await sandbox.token("inbox");
-  const call = (tool: string, input?: object) => callAt(restored.url + PATHS.inbox, token, tool, input);
-  expect((await call("list_pending_messages")).messages).toMatchObject([{ id: untouched }]);
-  expect(await call("reply_access_guidance", { messageId: answered })).toMatchObject({
-    code: "already_answered",
-  });
-  expect(await call("add_participants", halfDone)).toMatchObject({ code: "store_restored" });
-  expect((await cli("approvals", "list", "--json", "--state", "expired")).stdout).toContain(approvalId);
-  expect((await sandbox.state()).sent).toEqual(sent);
-});
 
 test.skipIf(POSTGRES)("a backup made under load is whole and private, and no file is replaced", async () => {
   const sandbox = await ownSandbox({ ...ONE_CONTRACT, config: { limits: { callsPerMinute: 100_000 } } });

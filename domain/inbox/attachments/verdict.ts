@@ -7,7 +7,7 @@ export const MOST_FILES = 25;
 /** Exchange reports the size of the whole attachment, which is somewhat more than its content. */
 const ATTACHMENT_OVERHEAD_BYTES = 1024 * 1024;
 
-type Objection = Hazard | Doubt | "link" | "mismatch" | "too_large" | "too_many";
+type Objection = Hazard | Doubt | "link" | "mismatch" | "too_large" | "too_many" | "maybe_stored";
 
 export type FileVerdict =
   | { readonly verdict: "accept" }
@@ -19,6 +19,7 @@ export type FileVerdict =
     };
 
 const OBJECTIONS: Record<Objection, readonly ["reject" | "review", string]> = {
+  maybe_stored: ["review", "the folder may have this file already, so a person will compare the two"],
   audio: ["reject", "audio files are not accepted"],
   video: ["reject", "video files are not accepted"],
   archive: ["reject", "archives are not accepted; please attach the documents themselves"],
@@ -124,7 +125,7 @@ function isHazard(finding: string): finding is Hazard {
   return isObjection(finding) && OBJECTIONS[finding][0] === "reject";
 }
 
-function objection(code: Objection): FileVerdict {
+export function objection(code: Objection): Exclude<FileVerdict, { verdict: "accept" }> {
   const [verdict, reason] = OBJECTIONS[code];
   return { verdict, code, reason };
 }

@@ -4,7 +4,7 @@ import {
   type AuditFilter,
   type AuditRecord,
   auditRecords,
-  type Verdict,
+  type ChainCheck,
   verifyAudit,
 } from "../../store/audit-reading.ts";
 import { openExistingStore, type Store } from "../../store/store.ts";
@@ -24,19 +24,19 @@ export function list(options: ReportOptions & AuditFilter): Promise<void> {
 }
 
 export async function verify(options: ReportOptions & { head?: AuditMark }): Promise<void> {
-  const verdict = await withStore(options, (store) =>
+  const chain = await withStore(options, (store) =>
     withProgress("Verifying", (show) =>
       verifyAudit(store, options.head, (seq, of) => show(`Verified ${seq} of ${of} records`)),
     ),
   );
-  await (options.json ? printJson(verdict) : print(verdictText(verdict)));
-  if (!verdict.intact) process.exitCode = 1;
+  await (options.json ? printJson(chain) : print(chainText(chain)));
+  if (!chain.intact) process.exitCode = 1;
 }
 
-export function verdictText(verdict: Verdict): string {
-  return verdict.intact
-    ? `The audit chain is intact: ${verdict.records} records${verdict.trimmed > 0 ? `, after ${verdict.trimmed} that were trimmed` : ""}.`
-    : `The audit chain is broken: record ${verdict.seq} ${verdict.problem}.`;
+export function chainText(chain: ChainCheck): string {
+  return chain.intact
+    ? `The audit chain is intact: ${chain.records} records${chain.trimmed > 0 ? `, after ${chain.trimmed} that were trimmed` : ""}.`
+    : `The audit chain is broken: record ${chain.seq} ${chain.problem}.`;
 }
 
 export async function withStore<T>(options: ConfigOptions, work: (store: Store) => Promise<T>): Promise<T> {
@@ -45,7 +45,8 @@ export async function withStore<T>(options: ConfigOptions, work: (store: Store) 
 }
 
 /** Fixed widths, so that a million records can be printed as they are read. */
-function line({ seq, time, endpoint, tool, outcome, code, callerId, correlationId }: AuditRecord): string {
+function line(record: AuditRecord): string {
+  const { seq, time, endpoint, tool, outcome, code, callerId, correlationId, damaged } = record;
   const columns = [
     String(seq).padStart(6),
     time,
@@ -54,6 +55,7 @@ function line({ seq, time, endpoint, tool, outcome, code, callerId, correlationI
     (code === null ? outcome : `${outcome}: ${code}`).padEnd(30),
     (callerId ?? "-").padEnd(36),
     correlationId,
+    ...(damaged ? [`damaged: ${damaged.join(", ")}`] : []),
   ];
   return printable(columns.join("  "));
 }

@@ -1,6 +1,6 @@
 import { Problem } from "../../problem.ts";
 import { verifyAudit } from "../../store/audit-reading.ts";
-import { verdictText, withStore } from "../audit/audit.ts";
+import { chainText, withStore } from "../audit/audit.ts";
 import { print } from "../output.ts";
 import { launchSandbox, type Sandbox } from "../sandbox/launch.ts";
 import { calendarTour, oversightTour } from "./contracts.ts";
@@ -26,12 +26,12 @@ async function auditTour(sandbox: Sandbox): Promise<void> {
   await withStore(sandbox, async (store) => {
     await narrate("Every call above, refusals included, is in a keyed hash chain.");
     const before = await verifyAudit(store);
-    await report(verdictText(before));
+    await report(chainText(before));
 
     await narrate("Change the refusals' records behind the server's back, and verify again.");
     await store.db.updateTable("audit").set({ outcome: "ok" }).where("outcome", "=", "refused").execute();
     const after = await verifyAudit(store);
-    await report(verdictText(after));
+    await report(chainText(after));
     if (!before.intact || after.intact)
       throw new Problem("The audit check did not behave as the tour expects.");
   });

@@ -8,6 +8,7 @@ import {
 } from "../../operator/inbox.ts";
 import { preflight } from "../../operator/preflight.ts";
 import type { ReviewItem } from "../../operator/review.ts";
+import { isRestoreUnconfirmed, RESTORE_UNCONFIRMED } from "../../store/restored.ts";
 import { type ReportOptions, withRuntime } from "../options.ts";
 import { print, printable, printJson } from "../output.ts";
 
@@ -48,9 +49,12 @@ export async function checkInbox(options: ReportOptions): Promise<void> {
 }
 
 export async function list(options: ReportOptions & { readonly closed?: boolean }): Promise<void> {
-  const items = await withRuntime(options, (runtime) => listReviews(runtime, options));
+  const [items, isIncomplete] = await withRuntime(options, (runtime) =>
+    Promise.all([listReviews(runtime, options), isRestoreUnconfirmed(runtime.store)]),
+  );
   const nothing = options.closed ? "Nothing has been closed lately." : "Nothing needs a person.";
-  await report(options, items, items.length === 0 ? [nothing] : items.flatMap(described));
+  const lines = [...items.flatMap(described), ...(isIncomplete ? [RESTORE_UNCONFIRMED] : [])];
+  await report(options, items, lines.length === 0 ? [nothing] : lines);
 }
 
 /** Not a table, which would break a link across lines. */

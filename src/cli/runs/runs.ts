@@ -20,7 +20,7 @@ export async function show(id: string, options: ReportOptions): Promise<void> {
     call.time,
     call.tool,
     call.mode,
-    call.outcome,
+    call.damaged ? `${call.outcome} (damaged record)` : call.outcome,
     call.code,
     call.correlationId,
   ]);

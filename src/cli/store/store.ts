@@ -1,53 +1,84 @@
 import { readFile } from "node:fs/promises";
 import { loadConfig } from "../../config/load.ts";
 import { stateKey } from "../../config/store.ts";
+import { beginRestore, confirmRestore, requireUnconfirmed } from "../../operator/restore/restore.ts";
 import { Problem } from "../../problem.ts";
 import { runCommand } from "../../server/gate/command.ts";
 import type { Runtime } from "../../server/runtime.ts";
-import { type Verdict, verifyAudit } from "../../store/audit-reading.ts";
+import type { ChainCheck } from "../../store/audit-reading.ts";
 import { loadBackup, saveBackup } from "../../store/backup.ts";
-import { replaceStateKey } from "../../store/data-key.ts";
-import { inboxLedger } from "../../store/inbox/ledger.ts";
-import { withdrawOpenWork } from "../../store/restored.ts";
+import { replaceStateKey } from "../../store/key-rotation.ts";
 import type { StoreSettings } from "../../store/store.ts";
-import { verdictText, withStore } from "../audit/audit.ts";
+import { chainText, withStore } from "../audit/audit.ts";
+import { list as listWorkflows } from "../automations/reports.ts";
 import { type ConfigOptions, withRuntime } from "../options.ts";
 import { print } from "../output.ts";
+import { listPermissions } from "../permissions.ts";
+
+const HOW_TO_CONFIRM =
+  "These permissions and workflows are the backup's: later changes are gone. Every write waits until you have " +
+  'made those changes again and run "gatehouse store confirm --yes".';
 
 export async function backUp(file: string, options: ConfigOptions): Promise<void> {
   const settings = sqliteSettings(options, "Back it up with pg_dump.");
   // Not audited, so that a store whose disk is full can still be saved.
-  const verdict = await withStore(options, (store) => saveBackup(store, { ...settings, file }));
-  await report(`Saved ${file}. It opens only with today's state key.`, verdict);
+  const chain = await withStore(options, (store) => saveBackup(store, { ...settings, file }));
+  await report(`Saved ${file}. It opens only with today's state key.`, chain);
 }
 
-export async function restore(file: string | undefined, options: ConfigOptions): Promise<void> {
+export async function restore(
+  file: string | undefined,
+  options: ConfigOptions & { readonly since?: Date },
+): Promise<void> {
   if (file !== undefined) {
     await loadBackup(file, sqliteSettings(options, "Use pg_restore, then run this command with no file."));
   }
-  const { approvals, messages, verdict } = await audited(
-    options,
-    "store restore",
-    async ({ store, config }) => ({
-      ...(await withdrawOpenWork(store, config.inbox && inboxLedger(store, config.inbox))),
-      verdict: await verifyAudit(store),
-    }),
+  const { approvals, messages, chain } = await withExistingStore(options, (runtime) =>
+    beginRestore(runtime, options.since),
   );
   await report(
     `Restored. Open approvals expired: ${approvals}. Half-done messages sent to review: ${messages}.`,
-    verdict,
+    chain,
+  );
+  await showAccess(options);
+  await print(HOW_TO_CONFIRM);
+}
+
+export async function confirm(options: ConfigOptions & { readonly yes?: boolean }): Promise<void> {
+  await withExistingStore(options, requireUnconfirmed);
+  await showAccess(options);
+  if (!options.yes) throw new Problem(HOW_TO_CONFIRM);
+  const { sent, finished, sentToReview } = await withRuntime(options, confirmRestore);
+  await print(
+    `Confirmed: writes go on. Since the backup, mails sent: ${sent}. Messages finished: ${finished}. ` +
+      `Messages sent to review: ${sentToReview}. See "gatehouse inbox review".`,
   );
 }
 
-export async function rotateKey(file: string, options: ConfigOptions): Promise<void> {
+async function showAccess({ config }: ConfigOptions): Promise<void> {
+  await listPermissions({ config });
+  await listWorkflows({ config });
+}
+
+export async function rotateKey(
+  file: string,
+  options: ConfigOptions & { readonly handover: boolean },
+): Promise<void> {
+  const { handover } = options;
   const next = stateKey.safeParse((await readFile(file, "utf8")).trim()).data;
   if (next === undefined) throw new Problem(`${file} must hold 32 random bytes in base64.`);
-  await audited(options, "store rotate-key", async ({ store, config }) => {
-    if (next.equals(config.store.stateKey)) throw new Problem(`${file} holds the key that is in use.`);
-    await replaceStateKey(store.db, config.store.stateKey, next);
-  });
+  await withExistingStore(options, (runtime) =>
+    runCommand(runtime, { name: "store rotate-key", writes: true, arguments: { handover } }, async () => {
+      const current = runtime.config.store.stateKey;
+      if (next.equals(current)) throw new Problem(`${file} holds the key that is in use.`);
+      await replaceStateKey(runtime.store, { current, next, handover });
+    }),
+  );
   await print(
-    `The store now opens only with the key in ${file}. Give store.stateKey that key on every replica.`,
+    `The store now opens only with the key in ${file}. Give store.stateKey that key on every replica. ` +
+      (handover
+        ? "Running servers carry on."
+        : "Running servers refuse every call until they are restarted."),
   );
 }
 
@@ -57,17 +88,16 @@ function sqliteSettings({ config }: ConfigOptions, advice: string): StoreSetting
   return store;
 }
 
-async function audited<T>(
+async function withExistingStore<T>(
   options: ConfigOptions,
-  name: string,
   work: (runtime: Runtime) => Promise<T>,
 ): Promise<T> {
   // A runtime would make a store where there is none, and the command would then seem to have worked.
   await withStore(options, async () => {});
-  return withRuntime(options, (runtime) => runCommand(runtime, { name, writes: true }, () => work(runtime)));
+  return withRuntime(options, work);
 }
 
-async function report(done: string, verdict: Verdict): Promise<void> {
-  await print(`${done}\n${verdictText(verdict)}`);
-  if (!verdict.intact) process.exitCode = 1;
+async function report(done: string, chain: ChainCheck): Promise<void> {
+  await print(`${done}\n${chainText(chain)}`);
+  if (!chain.intact) process.exitCode = 1;
 }

@@ -17,6 +17,7 @@ import { inboxPorts } from "../../server/ports/inbox.ts";
 import type { Runtime } from "../../server/runtime.ts";
 import { listApprovals } from "../../store/access/approvals.ts";
 import { takeLease } from "../../store/leases.ts";
+import { requireRestoreConfirmed } from "../../store/restored.ts";
 import { failAbandonedInboxRuns } from "../../store/runs/attempts.ts";
 import type { Host } from "../host.ts";
 import { asMailboxOperator } from "../session.ts";
@@ -72,6 +73,7 @@ export async function runInbox(
 
 async function handleMail(host: Host, stopping: AbortSignal): Promise<Round> {
   const { runtime } = host;
+  await requireRestoreConfirmed(runtime.store);
   const portsFor = inboxPorts(runtime, inboxConfig(runtime));
   async function withPorts<T>(work: (ports: InboxPorts) => Promise<T>): Promise<T> {
     await requireReading(runtime);

@@ -11,6 +11,12 @@ interface Categorised {
 const CATEGORIES: readonly Category[] = ["Completed", "Waiting", "Failed"];
 const MOST_WRITES = 2;
 
+export function categoryIn(names: readonly string[], prefix: string): Category | undefined {
+  return CATEGORIES.find((each) =>
+    names.some((name) => name.toLowerCase() === `${prefix} - ${each}`.toLowerCase()),
+  );
+}
+
 /** A write replaces the whole list, so it is made on condition that nobody changed the message since it was read. */
 export async function categorise(
   exchange: Exchange,

@@ -6,7 +6,7 @@ import { type Exchange, type FolderName, messagePath } from "./exchange.ts";
 import { recipientsOf } from "./messages.ts";
 
 /** A property that no mail program shows. It finds a draft whose creation was never answered. */
-const MARKER = "String {6f1d2b0e-7c53-4a8e-9b41-52e0c3a7d915} Name GatehouseKey";
+export const MARKER = "String {6f1d2b0e-7c53-4a8e-9b41-52e0c3a7d915} Name GatehouseKey";
 const WHEREABOUTS = withQuery("", {
   $select: "isDraft,parentFolderId,toRecipients,ccRecipients,bccRecipients",
 });

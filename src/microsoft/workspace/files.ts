@@ -23,9 +23,14 @@ export function files(
 
     async list(folder) {
       const items = await allOf(
-        graph.pages<Item>(`${await byPath(folder)}:/children?$select=id,name&$top=999`),
+        graph.pages<Item>(`${await byPath(folder)}:/children?$select=id,name,createdDateTime,file&$top=999`),
       );
-      return items.map(({ id, name }) => ({ id, name }));
+      return items.map(({ id, name, createdDateTime, file }) => ({
+        id,
+        name,
+        createdAt: createdDateTime && new Date(createdDateTime).toISOString(),
+        quickXorHash: file?.hashes?.quickXorHash,
+      }));
     },
 
     async find(folder, itemId) {

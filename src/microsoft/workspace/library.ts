@@ -8,6 +8,8 @@ import { type Connection, encodedPath } from "./connection.ts";
 export interface Item {
   readonly id: string;
   readonly name: string;
+  readonly createdDateTime?: string;
+  readonly file?: { readonly hashes?: { readonly quickXorHash?: string } };
   readonly parentReference?: { readonly id?: string };
   readonly createdBy?: Partial<Record<"application" | "user", { readonly id?: string }>>;
 }

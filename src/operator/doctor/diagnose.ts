@@ -7,11 +7,12 @@ import { openLog } from "../../monitoring/log.ts";
 import type { Caller } from "../../server/auth/caller.ts";
 import { runCommand } from "../../server/gate/command.ts";
 import { openRuntime, type Runtime } from "../../server/runtime.ts";
+import { isRestoreUnconfirmed, RESTORE_UNCONFIRMED } from "../../store/restored.ts";
 import { proveWritable } from "../../store/store.ts";
 import { preflight } from "../preflight.ts";
 import { consent, permissionsInToken, usesOf } from "./consent.ts";
 import { contractChecks } from "./contracts.ts";
-import { type Finding, finding, hasFailed, remedyFor, runCheck, skipped } from "./finding.ts";
+import { type Finding, failureIn, finding, hasFailed, remedyFor, runCheck, skipped } from "./finding.ts";
 import { runner, settings } from "./host.ts";
 import { credential, signIn } from "./identity.ts";
 import type { Scratch } from "./write-checks/trial.ts";
@@ -37,7 +38,11 @@ export async function diagnose(configFile: string, options: DiagnoseOptions = {}
     const runtime = await openRuntime(config, openLog("silent"));
     try {
       await proveWritable(runtime.store);
-      found.push(finding(stage, {}));
+      found.push(
+        finding(stage, {
+          problems: (await isRestoreUnconfirmed(runtime.store)) ? [RESTORE_UNCONFIRMED] : [],
+        }),
+      );
       stage = "tenant";
       found.push(...(await tenantChecks(runtime, options)));
     } finally {
@@ -102,7 +107,7 @@ async function contracts(runtime: Runtime, actor: Actor | undefined): Promise<Fi
     const nobody = `Doctor has no identity that can read this site. Run "gatehouse login", or give the app SharePoint's application permission Sites.Selected.`;
     return [finding("contracts site", { problems: [nobody] })];
   }
-  return runCommand(runtime, { name: "doctor", writes: false }, (own) => {
+  return runCommand(runtime, { name: "doctor", writes: false, failureIn }, (own) => {
     const session = { ...own, ...actor };
     return contractChecks(session, sharePointSite(runtime.network, session, config.siteUrl), config);
   });
@@ -122,6 +127,8 @@ async function inbox(runtime: Runtime, { endpoints, kindsOn }: Uses): Promise<Fi
   const found: Finding[] = [];
   for (const [index, kind] of [...kinds].entries()) {
     for (const { name, problems } of await preflight(under(kind))) {
+      // The store's own check has reported it.
+      if (name === "restore") continue;
       if (index === 0) {
         // Activation comes last in going live, after this has passed.
         found.push(finding(name, name === "activation" ? { warnings: problems } : { problems }));

@@ -58,6 +58,11 @@ export function hasFailed({ state }: Finding): boolean {
   return state === "failed";
 }
 
+/** The code with which a command is audited when one of its checks failed. */
+export function failureIn(findings: readonly Finding[]): string | undefined {
+  return findings.some(hasFailed) ? "check_failed" : undefined;
+}
+
 export function remedyFor(error: unknown): string {
   const origin = error instanceof Error && error.cause instanceof UpstreamFailure ? error.cause : error;
   if (!(origin instanceof UpstreamFailure)) return messageOf(error);

@@ -47,13 +47,17 @@ export function startAuditRecorder(
       });
       log[outcome === "failed" ? "warn" : "info"](Object.assign(line, { auditHead: markText(mark) }), "call");
     } catch (auditError) {
+      const cause = auditError instanceof Interruption ? auditError : undefined;
       log.error(
-        { ...line, ...subject, items, auditError: loggable(auditError) },
+        { ...line, ...subject, items, auditError: cause?.message ?? loggable(auditError) },
         "call could not be audited",
       );
-      throw new Interruption(
-        "audit_unavailable",
-        "The audit record could not be stored, so the call was stopped and nothing was changed. Try again later.",
+      throw (
+        cause ??
+        new Interruption(
+          "audit_unavailable",
+          "The audit record could not be stored, so the call was stopped and nothing was changed. Try again later.",
+        )
       );
     }
   }

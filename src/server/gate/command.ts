@@ -8,7 +8,7 @@ import { openSession } from "./session.ts";
 
 const COMMAND_SECONDS = 600;
 
-export interface OperatorCommand {
+export interface OperatorCommand<Result = unknown> {
   /** As the audit names it, such as `inbox activate`. */
   readonly name: string;
   readonly writes: boolean;
@@ -16,6 +16,8 @@ export interface OperatorCommand {
   readonly asMailboxOperator?: boolean;
   /** Nothing personal: these go into the audit. */
   readonly arguments?: Readonly<Record<string, unknown>>;
+  /** For a command whose result can be a failure, such as a check: the code to audit that result with. */
+  readonly failureIn?: (result: Result) => string | undefined;
 }
 
 /**
@@ -24,7 +26,7 @@ export interface OperatorCommand {
  */
 export async function runCommand<T>(
   runtime: Runtime,
-  command: OperatorCommand,
+  command: OperatorCommand<NoInfer<T>>,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const { operator } = runtime;
@@ -62,11 +64,14 @@ export async function runCommand<T>(
         ? error
         : Object.assign(toolError, { cause: error });
     });
-  await auditRecorder.end({ outcome: "ok", items: session.written }).catch((auditError: unknown) => {
-    // Told that nothing had changed, an operator might throw away the key that the store now needs.
-    throw command.writes
-      ? failed("audit_unavailable", "This was done, but the audit holds only its intent. Check the store.")
-      : auditError;
-  });
+  const code = command.failureIn?.(result);
+  await auditRecorder
+    .end({ outcome: code ? "failed" : "ok", code, items: session.written })
+    .catch((auditError: unknown) => {
+      // Told that nothing had changed, an operator might throw away the key that the store now needs.
+      throw command.writes
+        ? failed("audit_unavailable", "This was done, but the audit holds only its intent. Check the store.")
+        : auditError;
+    });
   return result;
 }

@@ -5,6 +5,7 @@ import { actionOf, type Endpoint } from "../../../endpoints/endpoint.ts";
 import type { Result } from "../../../endpoints/tool.ts";
 import type { Session } from "../../microsoft/session.ts";
 import type { CallWatch } from "../../monitoring/monitor.ts";
+import { requireRestoreConfirmed } from "../../store/restored.ts";
 import { isUnderWay } from "../../store/runs/attempts.ts";
 import { agentOf, type Caller } from "../auth/caller.ts";
 import { runEnded } from "../auth/run-token.ts";
@@ -98,6 +99,7 @@ export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: Ga
     }
     if (accepted.dryRun) return { dryRun: true, ...(await accepted.plan(ports, async () => {})).preview() };
 
+    await requireRestoreConfirmed(runtime.store);
     // Taken in one order by everyone, so two calls cannot each hold what the other waits for.
     for (const name of accepted.leases(ports).toSorted()) await session.hold(name);
     const planned = await accepted.plan(ports, session.hold);

@@ -1,6 +1,6 @@
 import cors from "cors";
 import express, { type ErrorRequestHandler, type Express, type RequestHandler } from "express";
-import { refused } from "../../../domain/tool-error.ts";
+import { refused, ToolError } from "../../../domain/tool-error.ts";
 import { loggable } from "../../monitoring/log.ts";
 import { proveWritable } from "../../store/store.ts";
 import { fullScope } from "../auth/challenge.ts";
@@ -31,7 +31,10 @@ export function app(runtime: Runtime, { gates, publicUrl, consoleRouter, track }
   routes.get("/readyz", async (_request, response) => {
     await proveWritable(store).then(
       () => response.json({ status: "ready" }),
-      () => response.status(503).json({ status: "not_ready", reason: "The store cannot be written." }),
+      (error: unknown) => {
+        const reason = error instanceof ToolError ? error.message : "The store cannot be written.";
+        return response.status(503).json({ status: "not_ready", reason });
+      },
     );
   });
 

@@ -130,7 +130,7 @@ export async function decideApproval(
 ): Promise<boolean> {
   const row = await db.selectFrom("approvals").selectAll().where("id", "=", id).executeTakeFirst();
   if (row === undefined) return false;
-  const effect = state === "approved" ? { warrant: warrantFor({ keys }, row) } : { ended_at: now() };
+  const effect = state === "approved" ? { warrant: await warrantFor({ keys }, row) } : { ended_at: now() };
   const { numUpdatedRows } = await db
     .updateTable("approvals")
     .set({ state, decided_at: now(), decided_by: operator, ...effect })
@@ -142,12 +142,26 @@ export async function decideApproval(
 
 /** True for exactly one caller. */
 export async function spendApproval(store: Store, row: ApprovalRow): Promise<boolean> {
+  const warrant = await warrantFor(store, row);
   const { numUpdatedRows } = await store.db
     .updateTable("approvals")
     .set({ state: "used", ended_at: now(), warrant: null })
-    .where((match) => match.and({ id: row.id, state: "approved", warrant: warrantFor(store, row) }))
+    .where((match) => match.and({ id: row.id, state: "approved", warrant }))
     .executeTakeFirstOrThrow();
   return numUpdatedRows === 1n;
+}
+
+/** Keeps the approvals that operators have given valid under a new data key. */
+export async function signApprovalsAgain(before: Store, after: Store): Promise<void> {
+  for (const row of await after.db
+    .selectFrom("approvals")
+    .selectAll()
+    .where("state", "=", "approved")
+    .execute()) {
+    if (row.warrant !== (await warrantFor(before, row))) continue;
+    const warrant = await warrantFor(after, row);
+    await after.db.updateTable("approvals").set({ warrant }).where("id", "=", row.id).execute();
+  }
 }
 
 /** Nothing a run asked for can happen once the work it belongs to has ended. */
@@ -191,8 +205,11 @@ function expire({
     .where("state", "in", OPEN);
 }
 
-function warrantFor({ keys }: Pick<Store, "keys">, { id, call_digest, plan_digest }: ApprovalRow): string {
-  return keys.digest("approved", id, call_digest, plan_digest);
+function warrantFor(
+  { keys }: Pick<Store, "keys">,
+  { id, call_digest, plan_digest }: ApprovalRow,
+): Promise<string> {
+  return keys.sign("approved", id, call_digest, plan_digest);
 }
 
 async function approvalOf({ keys }: Store, row: ApprovalRow): Promise<Approval> {

@@ -2,6 +2,7 @@ import { DAY_MS } from "../../../domain/contracts/day.ts";
 import { type Case, isUnsettled, NO_PROGRESS, type PersonalData } from "../../../domain/inbox/case.ts";
 import type { Ledger } from "../../../endpoints/inbox-agent/ports.ts";
 import { batchesOf } from "../batches.ts";
+import { lostPeriod } from "../restored.ts";
 import type { Store } from "../store.ts";
 import { checkpoints } from "./checkpoints.ts";
 import type { CaseRow } from "./tables.ts";
@@ -18,6 +19,7 @@ export function inboxLedger(
 
   return {
     ...marks,
+    lostPeriod: () => lostPeriod(store),
     digest: (...parts) => keys.digest("inbox", ...parts),
 
     async enter(entries) {

@@ -1,3 +1,6 @@
+import { DAY_MS } from "../../../domain/contracts/day.ts";
+import type { SentMail } from "../../../domain/inbox/message.ts";
+import { wordingOf } from "../../../domain/inbox/restore.ts";
 import type { Origin } from "../../../domain/inbox/thread.ts";
 import type { Outbox, OutgoingMail } from "../../../endpoints/inbox-agent/ports.ts";
 import { batchesOf } from "../batches.ts";
@@ -22,7 +25,22 @@ export interface SendLog extends Pick<Outbox, "knows" | "progressOf" | "count" |
   readonly markerOf: (key: readonly string[]) => string;
   readonly find: (mail: OutgoingMail) => Promise<SendRecord | undefined>;
   readonly record: (mail: OutgoingMail, state: SendRow["state"], draftId?: string) => Promise<void>;
+  /** After a restore: whether the store has no record of this item in the mailbox. */
+  readonly isForgotten: (item: { readonly id: string }) => Promise<boolean>;
+  readonly recover: (mail: FoundMail) => Promise<void>;
 }
+
+/** A mail of Gatehouse's own, as the mailbox shows it. */
+export interface FoundMail
+  extends Pick<SentMail, "id" | "subject" | "sentAt">,
+    Pick<OutgoingMail, "to" | "origin"> {
+  readonly isDraft: boolean;
+  readonly marker: string | undefined;
+  readonly wording: string;
+}
+
+/** For how long after it was sent a free-text mail that has lost its marker is known by its content. */
+const UNMARKED_MS = 7 * DAY_MS;
 
 export function sendLog({ db, keys }: Store, address: string): SendLog {
   const mailbox = keys.digest("mailbox", address);
@@ -34,15 +52,64 @@ export function sendLog({ db, keys }: Store, address: string): SendLog {
   const rowOf = (key: readonly string[]): Promise<SendRow | undefined> =>
     db.selectFrom("mail_sends").selectAll().where("key", "=", markerOf(key)).executeTakeFirst();
 
+  // A recovered row has this for its fingerprint. Exchange words a reply's subject, so a reply gives none.
+  const contentOf = (to: string, wording: string, subject?: string): string =>
+    `${keys.digest("wording", to, wording)} ${subject === undefined ? "" : keys.digest("subject", subject)}`;
+  const offered = ({ to = "", html = "", ...mail }: Partial<OutgoingMail>): string =>
+    contentOf(to, wordingOf(html), "subject" in mail ? mail.subject : undefined);
+  const isSame = ({ fingerprint }: SendRow, mail: Partial<OutgoingMail>): boolean =>
+    mail.fingerprint === undefined ||
+    fingerprint === fingerprintOf(mail) ||
+    fingerprint.startsWith(offered(mail));
+
+  async function rowFor(
+    mail: Partial<OutgoingMail> & Pick<OutgoingMail, "key">,
+  ): Promise<SendRow | undefined> {
+    const row = await rowOf(mail.key);
+    if (row || mail.origin?.purpose !== "free_text") return row;
+    const unmarked = await rowOf(["unmarked", offered(mail)]);
+    return unmarked && Date.now() - Date.parse(unmarked.changed_at) < UNMARKED_MS ? unmarked : undefined;
+  }
+
   return {
     markerOf,
+
+    isForgotten: async ({ id }) =>
+      !(await db.selectFrom("mail_sends").select("key").where("item", "=", itemOf(id)).executeTakeFirst()),
+
+    async recover({ id, to, subject, sentAt, origin, isDraft, marker, wording }) {
+      const fingerprint = contentOf(to, wording, subject);
+      const progress = {
+        state: isDraft ? ("drafted" as const) : ("sent" as const),
+        changed_at: sentAt,
+        // With no marker, nothing says which reply it was. So it counts as a person's, and no other follows it.
+        item: marker === undefined ? null : itemOf(id),
+        draft_id: await keys.seal(id),
+      };
+      await db
+        .insertInto("mail_sends")
+        .values({
+          ...progress,
+          key: marker ?? markerOf(["unmarked", fingerprint]),
+          mailbox,
+          purpose: origin.purpose,
+          group_id: origin.groupId ?? null,
+          recipient: recipientOf(to),
+          fingerprint,
+        })
+        .onConflict((conflict) =>
+          conflict.column("key").doUpdateSet(progress).where("mail_sends.state", "!=", "sent"),
+        )
+        .execute();
+    },
+
     knows: async (key) => (await rowOf(key)) !== undefined,
 
     async progressOf(mail) {
-      const row = await rowOf(mail.key);
+      const row = await rowFor(mail);
       return (
         row && {
-          isSameMail: row.fingerprint === fingerprintOf(mail),
+          isSameMail: isSame(row, mail),
           handedOverAt: HANDED_OVER.includes(row.state) ? row.changed_at : undefined,
           isSent: row.state === "sent",
         }
@@ -50,13 +117,13 @@ export function sendLog({ db, keys }: Store, address: string): SendLog {
     },
 
     async find(mail) {
-      const row = await rowOf(mail.key);
+      const row = await rowFor(mail);
       return (
         row && {
           state: row.state,
           changedAt: Date.parse(row.changed_at),
           draftId: row.draft_id === null ? undefined : await keys.unseal<string>(row.draft_id),
-          hasSameFingerprint: row.fingerprint === fingerprintOf(mail),
+          hasSameFingerprint: isSame(row, mail),
         }
       );
     },

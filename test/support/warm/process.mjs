@@ -1,7 +1,8 @@
 // Runs the built entry point again and again, one command at a time, so that its libraries load once. Each command
 // gets its own arguments, folder, environment and output. As in a new process, it ends when nothing is left to do.
 import { Console } from "node:console";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, closeSync, openSync } from "node:fs";
+import { devNull } from "node:os";
 import { Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
 
@@ -28,6 +29,7 @@ async function run({ args, cwd, env, log }) {
   let status;
   let isSettled = false;
   let deadline;
+  const fd = openSync(log ?? devNull, "a");
 
   for (const name of ["stdout", "stderr"]) {
     const stream = new Writable({
@@ -37,8 +39,8 @@ async function run({ args, cwd, env, log }) {
         done();
       },
     });
-    // Pino writes straight to the file descriptor unless the stream has a `write` of its own.
-    stream.write = stream.write.bind(stream);
+    // The server's log goes straight to the file descriptor.
+    stream.fd = fd;
     Object.defineProperty(process, name, { value: stream, configurable: true });
   }
   globalThis.console = new Console(process.stdout, process.stderr);
@@ -61,6 +63,7 @@ async function run({ args, cwd, env, log }) {
   process.once("beforeExit", () => {
     status ??= isSettled ? (process.exitCode ?? 0) : UNSETTLED;
     clearTimeout(deadline);
+    closeSync(fd);
     if (!process.connected) return;
     for (const event of STOP_EVENTS) process.removeAllListeners(event);
     process.exitCode = undefined;

@@ -1,13 +1,13 @@
 import { ChevronLeft, ChevronRight, Download, Link2, ScrollText } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, useSearchParams } from "wouter";
-import type { AuditRecord, Verdict } from "../../../store/audit-reading.ts";
+import type { AuditRecord, ChainCheck } from "../../../store/audit-reading.ts";
 import { urlOf, useAction, useReading, useSession } from "../api.ts";
 import { Field, Refresh } from "../parts/controls.tsx";
 import { Identity } from "../parts/identity.tsx";
 import { Card, Facts, Page } from "../parts/page.tsx";
 import { Banner, Empty, Loaded } from "../parts/states.tsx";
-import { Status, stateName } from "../parts/status.tsx";
+import { Badge, Status, stateName } from "../parts/status.tsx";
 import { Table } from "../parts/table.tsx";
 import { exactly } from "../parts/time.tsx";
 import { counted, duration, inWords, short } from "../wording.ts";
@@ -63,7 +63,7 @@ function filterOf(parameters: URLSearchParams): Filter {
   return { ...Object.fromEntries(exact), since: midnight("from", 0), until: midnight("to", 1) };
 }
 
-function ChainVerdict({ verdict }: { verdict: Verdict }): ReactNode {
+function ChainVerdict({ verdict }: { verdict: ChainCheck }): ReactNode {
   return verdict.intact ? (
     <Banner tone="good">
       The chain is intact: {counted(verdict.records, "record")}, none changed, removed or reordered.
@@ -167,9 +167,10 @@ function Records({ filter }: { filter: Filter }): ReactNode {
                 { name: "Call", cell: (record) => <Call {...record} /> },
                 {
                   name: "Outcome",
-                  cell: ({ outcome, code }) => (
+                  cell: ({ outcome, code, damaged }) => (
                     <>
                       <Status of={outcome} /> {code !== outcome && <div className="quiet">{code}</div>}
+                      {damaged && <Badge tone="bad">Damaged: {damaged.map(inWords).join(", ")}</Badge>}
                     </>
                   ),
                 },

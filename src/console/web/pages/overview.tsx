@@ -42,10 +42,23 @@ export function Overview(): ReactNode {
   );
 }
 
-function Needs({ approvals, reviews, failedRuns, automationFaults, pausedConnectors }: Attention): ReactNode {
+function Needs({
+  approvals,
+  reviews,
+  failedRuns,
+  automationFaults,
+  pausedConnectors,
+  isRestoreUnconfirmed,
+}: Attention): ReactNode {
   const hasInbox = useSession().data?.hasInbox;
   return (
     <>
+      {isRestoreUnconfirmed && (
+        <Banner tone="bad">
+          The store was restored from a backup, so every write waits. Check the permissions and workflows,
+          then run <code>gatehouse store confirm</code> on the server.
+        </Banner>
+      )}
       {pausedConnectors.length > 0 && (
         <Banner tone="warn">
           Paused: {pausedConnectors.join(", ")}. No agent can use those tools.{" "}

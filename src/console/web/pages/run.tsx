@@ -6,7 +6,7 @@ import { LIVE_MS, useAction, useReading } from "../api.ts";
 import { Confirm } from "../parts/controls.tsx";
 import { Card, Facts, Page } from "../parts/page.tsx";
 import { Banner, Empty, Loaded } from "../parts/states.tsx";
-import { Status } from "../parts/status.tsx";
+import { Badge, Status } from "../parts/status.tsx";
 import { Table } from "../parts/table.tsx";
 import { exactly } from "../parts/time.tsx";
 import { duration, inWords, short } from "../wording.ts";
@@ -79,9 +79,10 @@ function Detail(run: RunDetail): ReactNode {
               },
               {
                 name: "Outcome",
-                cell: ({ outcome, code }) => (
+                cell: ({ outcome, code, damaged }) => (
                   <>
                     <Status of={outcome} /> {code !== outcome && <span className="quiet">{code}</span>}
+                    {damaged && <Badge tone="bad">Damaged record</Badge>}
                   </>
                 ),
               },

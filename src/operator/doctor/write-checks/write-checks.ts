@@ -6,7 +6,7 @@ import { sharePointSite } from "../../../microsoft/sharepoint.ts";
 import { Problem } from "../../../problem.ts";
 import { runCommand } from "../../../server/gate/command.ts";
 import type { Runtime } from "../../../server/runtime.ts";
-import { type Finding, finding, runCheck, skipped } from "../finding.ts";
+import { type Finding, failureIn, finding, runCheck, skipped } from "../finding.ts";
 import { dateRoundTrip } from "./dates.ts";
 import { mailChecks } from "./mail.ts";
 import { type Scratch, withCleanup } from "./trial.ts";
@@ -35,6 +35,7 @@ export function writeChecks(runtime: Runtime, { scratch, actor, show }: CheckOpt
     name: "doctor",
     writes: true,
     asMailboxOperator: true,
+    failureIn,
     arguments: { scratch: scratch.name, group: group?.id },
   };
   return runCommand(runtime, command, (session) =>

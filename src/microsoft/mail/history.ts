@@ -1,0 +1,76 @@
+import type { Message as GraphMessage } from "@microsoft/microsoft-graph-types";
+import type { Category } from "../../../domain/inbox/case.ts";
+import type { Envelope, SentMail } from "../../../domain/inbox/message.ts";
+import { wordingOf } from "../../../domain/inbox/restore.ts";
+import { literal, withQuery } from "../odata.ts";
+import { categoryIn } from "./categories.ts";
+import { MARKER } from "./drafts.ts";
+import type { Exchange } from "./exchange.ts";
+import { ENVELOPE_FIELDS, envelopeFrom, SENT_FIELDS, sentMailFrom } from "./messages.ts";
+
+/** What a mailbox shows of past work. It is read only after a restore. */
+
+/** Bodies and headers make these pages large. */
+const PAGE = 100;
+
+export interface WrittenMail extends SentMail {
+  readonly isDraft: boolean;
+  /** Absent from a person's mail, and in some tenants from every sent copy. */
+  readonly marker: string | undefined;
+  readonly wording: string;
+}
+
+export interface ReceivedMail extends Envelope {
+  readonly category: Category | undefined;
+}
+
+/** Drafts and Sent Items, as far as they have changed since a time. */
+export async function writtenSince(exchange: Exchange, time: string): Promise<WrittenMail[]> {
+  const written: WrittenMail[] = [];
+  // In this order, so that a draft which is sent meanwhile is not missed.
+  for (const folder of ["drafts", "sentitems"]) {
+    const path = withQuery(`mailFolders/${folder}/messages`, {
+      $filter: `lastModifiedDateTime ge ${time}`,
+      $select: `${SENT_FIELDS},body`,
+      $expand: `singleValueExtendedProperties($filter=id eq ${literal(MARKER)})`,
+      $top: PAGE,
+    });
+    for await (const page of exchange.pages<GraphMessage>(path)) {
+      written.push(
+        ...page.map((item) => ({
+          ...sentMailFrom(item),
+          isDraft: folder === "drafts",
+          marker: item.singleValueExtendedProperties?.[0]?.value ?? undefined,
+          wording: wordingOf(item.body?.content ?? ""),
+        })),
+      );
+    }
+  }
+  return written;
+}
+
+/** In every folder, since people file mail that is still waiting. A new category counts as a change. */
+export async function receivedMail(
+  exchange: Exchange,
+  categoryPrefix: string,
+  which: { readonly changedSince: string } | { readonly conversationId: string },
+): Promise<ReceivedMail[]> {
+  const path = withQuery("messages", {
+    $filter:
+      "changedSince" in which
+        ? `lastModifiedDateTime ge ${which.changedSince}`
+        : `conversationId eq ${literal(which.conversationId)}`,
+    $select: `${ENVELOPE_FIELDS},categories,parentFolderId,isDraft`,
+    $top: PAGE,
+  });
+  const sentItems = await exchange.folderId("sentitems");
+  const received: ReceivedMail[] = [];
+  for await (const page of exchange.pages<GraphMessage>(path)) {
+    for (const item of page.filter(
+      ({ isDraft, parentFolderId }) => !isDraft && parentFolderId !== sentItems,
+    )) {
+      received.push({ ...envelopeFrom(item), category: categoryIn(item.categories ?? [], categoryPrefix) });
+    }
+  }
+  return received;
+}
