@@ -36,6 +36,19 @@ const WORK = {
   "HTML, nested 500 deep": [2.5e6, body("html", `${"<div>".repeat(500)}x${"</div>".repeat(500)}`)],
   "HTML, stray end tags": [9e5, body("html", "</p>")],
   "HTML, one long line": [5e6, body("html", "word &amp; ")],
+  "HTML, every style different": [
+    4e6,
+    (size) => {
+      const styled = (_, at) =>
+        `<p style="color:#${(0x100000 + at).toString(16)};margin:0 ${at}px 0 0">Words</p>`;
+      return body("html", Array.from({ length: size / 60 }, styled).join(""))(size * 1.1);
+    },
+  ],
+  "HTML, one style sheet": [
+    49e4,
+    (size) => body("html", `<style>${filled("a{b:c}", size)}</style>`)(size + 20),
+  ],
+  "Text, labelled lines": [4e6, body("text", "Name: Ann, 4 May 2027 10:00\n")],
   "Text, short lines": [4e5, body("text", "a\n")],
   "Text, quoted passages": [3e6, body("text", "On Monday, a@a.example wrote:\n> old\nnew\n")],
   "Text, spaces": [5e6, body("text", " ")],

@@ -1,3 +1,4 @@
+import { SIGN_OFF } from "./firewall/signature.ts";
 import type { Evidence } from "./participants.ts";
 import type { Register } from "./register.ts";
 import { isCapitalised, placesOf, type Word, wordsOf } from "./words.ts";
@@ -22,8 +23,6 @@ interface Mention {
   readonly end: number;
 }
 
-const SIGN_OFF =
-  /^(?:--|(?:(?:with )?(?:kind(?:est)?|best|warm(?:est)?|many|yours|all the) )?(?:regards|wishes|thanks|thank you|cheers|sincerely|faithfully|best))[\s,.!]*$/i;
 const LONGEST_SIGNATURE_LINE = 100;
 const JOB_TITLE =
   /^(?:\p{Lu}[\p{L}.'’-]*,? | ?[|&–-] |and )*(?:Head|Director|Manager|Officer|Lead|Chair|Co-[Cc]hair|President|VP|Partner|Analyst|Architect|Engineer|Consultant|Advis[eo]r|Secretary)\b(?!.*(?:@| to ))/u;

@@ -32,6 +32,20 @@ export function groupEvidenceOf(
   return { naming: { ...earlier, mentioned }, isAnswer: false };
 }
 
+/** Without a group that only doubtful text names, the request would be carried out in part, or in another group. */
+export function requireNoDoubtfulGroup(
+  groupIds: readonly string[],
+  { naming }: GroupEvidence,
+  doubtful: Naming,
+): void {
+  const chosen = groupIds
+    .map((id) => id.trim().toLowerCase())
+    .filter((id) => doubtful.mentioned.includes(id));
+  if ([...chosen, ...doubtful.stated].some((id) => !naming.mentioned.includes(id))) {
+    throw new NeedsPerson("group_resolution", "doubtful_text");
+  }
+}
+
 /** The groups that the model chose, each of which the requester must have named. */
 export function chosenGroups(
   groupIds: readonly string[],

@@ -1,4 +1,4 @@
-import { refusedAt } from "./action-gates.ts";
+import { NeedsPerson, refusedAt } from "./action-gates.ts";
 import type { Person } from "./message.ts";
 import type { Register } from "./register.ts";
 import { isCapitalised, placesOf, type Word, wordsOf } from "./words.ts";
@@ -12,6 +12,8 @@ export interface Evidence {
   readonly from: Person;
   /** The visible new text. */
   readonly text: string;
+  /** Text that is no evidence, but may be part of the request all the same. */
+  readonly doubtful?: string;
   /** Empty on a reply or a forward, where it is someone else's. */
   readonly subject: string;
   /** To and Cc. */
@@ -30,6 +32,8 @@ const ADDRESS_LETTER = /(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}])[\p{L}\
 const CONTINUES_LEFT = new RegExp(`${ADDRESS_LETTER}(?:[-'+%&=#$!~]{0,3}\\.?[-'+%&=#$!~]{0,3})$`, "u");
 const CONTINUES_RIGHT = new RegExp(`^(?:\\.|-{0,3})${ADDRESS_LETTER}`, "u");
 const REACH = 8;
+/** Each one costs a search of the whole text. */
+const MOST_RECIPIENTS_CHECKED = 40;
 /** An address inside a link, such as the reader's own in a rewritten one, is not one that the sender wrote out. */
 const LINK = /https?:\/\/[^\s<>()",;]+/g;
 /** How plain text writes an address that was underlined. No domain ends in an underscore. */
@@ -50,33 +54,79 @@ export function confirmParticipants(
   evidence: readonly Evidence[],
   { ownAddresses, groups }: Surroundings,
 ): Person[] {
-  const groupWords = groups.flatMap(({ name, aliases }) => [name, ...aliases].flatMap(wordsOf));
-  const notNames = new Set([...NOT_A_NAME, ...groupWords.map(({ plain }) => plain)]);
-  const sources = evidence.map((each) => ({
-    ...each,
-    lower: comparable(each.text).replace(LINK, " ").replace(UNDERLINED, " $1 "),
-    words: wordsOf(each.text),
-  }));
+  const notNames = notNamesIn(groups);
+  const sources = evidence.map((each) => sourceOf(each, each.text));
 
   const confirmed = new Map<string, Person>();
   for (const [index, written] of proposed.entries()) {
     const { address, name } = parseParticipant(written, index);
-    const isEvidenced = sources.some(
-      (source) => hasWholeAddress(source.lower, address) || namesRecipient(source, address, notNames),
-    );
-    if (!isEvidenced || ownAddresses.includes(address)) {
+    const isIn = (source: Source): boolean =>
+      !ownAddresses.includes(address) && asksFor(source, address, notNames);
+    if (!sources.some(isIn)) {
+      if (evidence.some((each) => isIn(sourceOf(each, each.doubtful ?? "")))) {
+        throw new NeedsPerson("plan_validation", "doubtful_text");
+      }
       throw refusedAt(
         "plan_validation",
         "address_not_in_message",
         `participants.${index} is not someone the requester's own new text asks for. Hidden text, quoted history, ` +
           "attachments and this mailbox do not count, and To or Cc counts only if the text names the person. " +
-          "Call again without it, or with no participants to ask for the addresses.",
+          "If the requester does want this person, call again with no participants to ask for the addresses. " +
+          "If not, call again without them.",
       );
     }
     const isNameGiven = NAME.test(name) && sources.some((source) => givesName(source, { address, name }));
     confirmed.set(address, { address, name: isNameGiven ? name : (confirmed.get(address)?.name ?? "") });
   }
   return [...confirmed.values()];
+}
+
+/** Whether doubtful text gives someone whom the new text does not. Finishing the mail might then leave them out. */
+export function hasDoubtfulPeople(
+  evidence: readonly Evidence[],
+  { ownAddresses, groups }: Surroundings,
+): boolean {
+  if (!evidence.some(({ doubtful }) => doubtful)) return false;
+  const notNames = notNamesIn(groups);
+  const sources = evidence.map((each) => sourceOf(each, each.text));
+  const known = new Set([
+    ...ownAddresses,
+    ...sources.flatMap(({ from, lower }) => [from.address, ...addressesIn(lower)]),
+  ]);
+  return evidence.some((each) => {
+    const doubtful = sourceOf(each, each.doubtful ?? "");
+    const isOnlyNamedThere = ({ address }: Person): boolean =>
+      !known.has(address) &&
+      namesRecipient(doubtful, address, notNames) &&
+      !sources.some((source) => namesRecipient(source, address, notNames));
+    return (
+      addressesIn(doubtful.lower).some((address) => !known.has(address)) ||
+      each.recipients.slice(0, MOST_RECIPIENTS_CHECKED).some(isOnlyNamedThere)
+    );
+  });
+}
+
+function notNamesIn(groups: Register): Set<string> {
+  const groupWords = groups.flatMap(({ name, aliases }) => [name, ...aliases].flatMap(wordsOf));
+  return new Set([...NOT_A_NAME, ...groupWords.map(({ plain }) => plain)]);
+}
+
+function sourceOf(evidence: Evidence, text: string): Source {
+  return {
+    ...evidence,
+    lower: comparable(text).replace(LINK, " ").replace(UNDERLINED, " $1 "),
+    words: wordsOf(text),
+  };
+}
+
+function asksFor(source: Source, address: string, notNames: ReadonlySet<string>): boolean {
+  return hasWholeAddress(source.lower, address) || namesRecipient(source, address, notNames);
+}
+
+/** Anything shaped like an address, give or take the punctuation around it. */
+function addressesIn(text: string): string[] {
+  const runs = text.match(/[\p{L}\p{N}_][\p{L}\p{N}_.'+%&=@-]{0,320}/gu) ?? [];
+  return runs.filter((run) => /@.+\../.test(run)).map((run) => run.replace(/[.'-]{1,8}$/, ""));
 }
 
 function parseParticipant(written: string, index: number): Person {
@@ -115,7 +165,7 @@ function hasWholeAddress(text: string, address: string): boolean {
   return false;
 }
 
-type Source = Evidence & { readonly words: readonly Word[] };
+type Source = Evidence & { readonly lower: string; readonly words: readonly Word[] };
 
 function givesName({ words, recipients, from }: Source, { address, name }: Person): boolean {
   const phrase = wordsOf(name);

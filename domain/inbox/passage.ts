@@ -1,16 +1,33 @@
-import { refusedAt } from "./action-gates.ts";
+import { NeedsPerson, refusedAt } from "./action-gates.ts";
 import type { Evidence } from "./participants.ts";
 
 /**
- * The passage of the requester's text that the model points to. Spacing may differ, and what comes back is the
- * requester's own, so that the model contributes not one character to what is stored.
+ * The passage of the requester's text that the model points to. Its spacing may differ, so the requester's own
+ * characters are returned: nothing that the model wrote is stored.
  */
-export function confirmPassage(proposed: string, evidence: readonly Pick<Evidence, "text">[]): string {
-  const wanted = proposed.normalize("NFC").trim().replace(/\s+/g, " ");
+export function confirmPassage(
+  proposed: string,
+  evidence: readonly Pick<Evidence, "text" | "doubtful">[],
+): string {
+  const wanted = oneSpaced(proposed.normalize("NFC").trim());
   for (const { text } of evidence) {
-    const start = wanted === "" ? -1 : text.replace(/\s+/g, " ").indexOf(wanted);
-    if (start >= 0) return text.slice(unsqueezed(text, start), unsqueezed(text, start + wanted.length));
+    const start = wanted === "" ? -1 : oneSpaced(text).indexOf(wanted);
+    if (start >= 0) return text.slice(positionIn(text, start), positionIn(text, start + wanted.length));
   }
+  // A corrected call would store the passage without its doubtful lines.
+  const lines = new Set(
+    proposed
+      .normalize("NFC")
+      .split("\n")
+      .map((line) => oneSpaced(line.trim())),
+  );
+  lines.delete("");
+  const isDoubtful = evidence.some(
+    ({ doubtful = "" }) =>
+      (wanted !== "" && oneSpaced(doubtful).includes(wanted)) ||
+      doubtful.split("\n").some((line) => lines.has(oneSpaced(line.trim()))),
+  );
+  if (isDoubtful) throw new NeedsPerson("plan_validation", "doubtful_text");
   throw refusedAt(
     "plan_validation",
     "text_not_in_message",
@@ -18,8 +35,12 @@ export function confirmPassage(proposed: string, evidence: readonly Pick<Evidenc
   );
 }
 
-/** Where a position in the text with its runs of spaces squeezed to one lies in the text itself. */
-function unsqueezed(text: string, position: number): number {
+function oneSpaced(text: string): string {
+  return text.replace(/\s+/g, " ");
+}
+
+/** Where a position in `oneSpaced(text)` lies in the text itself. */
+function positionIn(text: string, position: number): number {
   let at = position;
   for (const run of text.matchAll(/\s{2,}/g)) {
     if (run.index >= at) break;

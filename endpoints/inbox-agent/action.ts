@@ -22,6 +22,7 @@ import {
   withReview,
   withSteps,
 } from "../../domain/inbox/case.ts";
+import { hasDoubtfulPeople } from "../../domain/inbox/participants.ts";
 import { questionReply } from "../../domain/inbox/replies/mails.ts";
 import { MAIL_UNCONFIRMED } from "../../domain/mail/unconfirmed.ts";
 import { ToolError, withDetails } from "../../domain/tool-error.ts";
@@ -30,7 +31,7 @@ import { checkpoint, isAcknowledged, openCase, sendToReview, settleEarlier } fro
 import { hasFilesLeft } from "./material.ts";
 import type { InboxPorts } from "./ports.ts";
 import { sendReply } from "./replies.ts";
-import { type Request, readRequest } from "./request.ts";
+import { allEvidence, type Request, readRequest } from "./request.ts";
 
 /** What an action will do for one message. Making it writes nothing. */
 export interface ActionPlan {
@@ -214,7 +215,10 @@ async function applyAndReply(
 /** Gives the message its new state and category, along with the message that it answers. */
 async function settle(request: Request, waitingFor: string | undefined, ports: InboxPorts): Promise<void> {
   const remainder = { waitingFor, hasFilesLeft: hasFilesLeft(request, request.caseRecord, ports) };
-  const caseRecord = afterCall(request.caseRecord, remainder, ports.now());
+  let caseRecord = afterCall(request.caseRecord, remainder, ports.now());
+  if (caseRecord.state === "completed" && hasDoubtfulPeople(allEvidence(request), ports.settings)) {
+    caseRecord = afterCall(withReview(caseRecord, "run", "doubtful_text"), remainder, ports.now());
+  }
   if (request.earlier) await settleEarlier(request.earlier.caseRecord, caseRecord, ports);
   await checkpoint(caseRecord, ports);
   request.caseRecord = caseRecord;

@@ -57,11 +57,12 @@ async function textOf(
     part.content ?? (await ports.mailbox.attachment(message.id, part.id)),
   );
   const kind = /\.txt$/i.test(part.name) ? "text" : "html";
-  const { text } = await ports.screen({
+  const screened = await ports.screen({
     from: message.from,
     subject: "",
     headers: new Map(),
     body: { kind, content },
   });
+  const text = `${screened.text}\n${screened.doubtful}`.trim();
   return body.text.includes(text) ? undefined : oneLine(text, LONGEST_PART_TEXT);
 }

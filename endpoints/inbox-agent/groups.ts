@@ -9,6 +9,7 @@ import {
   impliedGroupId,
   requireAuthority,
   requireImplemented,
+  requireNoDoubtfulGroup,
 } from "../../domain/inbox/group-resolution.ts";
 import { type ImplementedGroup, isImplemented } from "../../domain/inbox/register.ts";
 import { invitedGroupIds } from "../../domain/inbox/thread.ts";
@@ -66,6 +67,12 @@ export async function checkAuthority(
     earlier && namingIn(earlier.evidence, register, organisation),
     earlier?.question === "group_unclear",
   );
+  const doubtful = {
+    ...evidence,
+    subject: "",
+    text: `${evidence.doubtful ?? ""}\n\n${earlier?.evidence.doubtful ?? ""}`,
+  };
+  requireNoDoubtfulGroup(groupIds, groupEvidence, namingIn(doubtful, register, organisation));
   // Checked first: a group that the mail does not name is the model's mistake, and must not send the mail to review.
   const chosen = requireImplemented(chosenGroups(groupIds, groupEvidence, register));
   const candidates = chosen.length > 0 ? chosen : register.filter(isImplemented);

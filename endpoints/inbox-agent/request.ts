@@ -80,9 +80,9 @@ export function allEvidence({ evidence, earlier }: Request): Evidence[] {
 async function evidenceIn(message: Message, ports: InboxPorts): Promise<MailEvidence> {
   const { from, to, cc } = message;
   if (message.isEncrypted) throw new NeedsPerson("content_firewall", "encrypted");
-  const { text, pictures, isReadable } = await ports.screen(message);
-  if (!isReadable || text.length > LIMITS.evidenceCharacters)
+  const { text, doubtful, pictures, isReadable } = await ports.screen(message);
+  if (!isReadable || text.length + doubtful.length > LIMITS.evidenceCharacters)
     throw new NeedsPerson("content_firewall", "unreadable");
   const subject = originOf(message) === "fresh" ? oneLine(message.subject, 255) : "";
-  return { from, text, subject, recipients: [...to, ...cc], pictures };
+  return { from, text, doubtful, subject, recipients: [...to, ...cc], pictures };
 }

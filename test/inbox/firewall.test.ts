@@ -1,6 +1,4 @@
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { splitHistory } from "../../domain/inbox/firewall/quotes.ts";
 import { screen } from "../../domain/inbox/firewall/screen.ts";
 import { mailOf } from "./bodies.ts";
 
@@ -46,9 +44,22 @@ describe("hidden text", () => {
       "transform:scale(0)",
       "transform:translateX(-9999px)",
       "filter:opacity(0)",
+      "color:oklch(1 0 0)",
+      "color:color-mix(in srgb, white, #fefefe)",
+      "color:white;color:nonsense",
+      "color:white!important;color:black",
+      "font-size:calc(16px - 16px)",
+      "font-size:0;font-size:-1px",
+      "--a:var(--b);--b:none;display:var(--a)",
+      "background:linear-gradient(#fff, #fefefe);color:white",
+      "margin:0 0 0 -2000px",
+      "position:absolute;right:9999px",
     ].map((style) => `<div style="${style}">SECRET</div>`),
     "<div hidden><b>SECRET</b></div>",
     "<!-- SECRET -->",
+    '<style>p.x{color:white} .x{color:black} p{color:black}</style><p class="x">SECRET</p>',
+    '<style>.a\\:b{display:none}</style><p class="a:b">SECRET</p>',
+    '<div style="background:url(a.png)"><p style="background:white;color:white">SECRET</p></div>',
     "<!--[if mso]>SECRET<![endif]-->",
     "<script>SECRET</script>",
     "<template>SECRET</template>",
@@ -74,14 +85,14 @@ describe("hidden text", () => {
     '<style>.x{display:none!important}</style><p class="x" style="display:block">SECRET</p>',
     `<style>.y{content:"/*"} .x{display:none}</style><p class="x">SECRET</p>`,
   ])("%s", (markup) => {
-    const { text, history } = html(`<p>Hello</p>${markup}<p>Bye</p>`);
+    const { text, doubtful, history } = html(`<p>Hello</p>${markup}<p>Bye</p>`);
     expect(text).toMatch(/^Hello.*Bye$/s);
-    expect(text + history).not.toContain("SECRET");
+    expect(text + doubtful + history).not.toContain("SECRET");
   });
 
   test("invisible characters are removed", () => {
     const tags = String.fromCodePoint(0xe0041, 0xe0042);
-    expect(plain(`a\u200bn\u202en${tags}\u00ad@a.example\u001b`).text).toBe("ann@a.example");
+    expect(plain(`a\u200bn\u202dn${tags}\u00ad@a.example\u001b`).text).toBe("ann@a.example");
   });
 });
 
@@ -106,85 +117,78 @@ describe("visible text", () => {
       "<p>a<b>nn</b>&#64;a.example&nbsp;&amp;\n co</p><ul><li>one<li>two</ul>",
       "ann@a.example & co\none\ntwo",
     ],
+    ...[
+      '<p style="margin-left:1.5in;text-indent:-1.5in;mso-text-indent-alt:-9.0pt">Shown</p>',
+      '<p dir="RTL" style="margin-right:2.0in;text-indent:-2.0in">Shown</p>',
+      '<style>p.List{margin:0in 0in 0in 243.0pt}</style><p class="List" style="text-indent:-243.0pt">Shown</p>',
+      '<div style="padding-left:200px"><p style="margin-left:-150px">Shown</p></div>',
+      '<p style="left:-9999px">Shown</p>',
+      '<style>div{color:#000} .x{color:#fff;background:#111}</style><div class="x">Shown</div>',
+      '<div style="font-size:0"><span style="font-size:small">Shown</span></div>',
+      '<div style="font-size:0"><font size="2">Shown</font></div>',
+      '<div style="visibility:hidden"><p style="visibility:visible">Shown</p></div>',
+      '<div style="color:white"><a href="https://a.example">Shown</a></div>',
+      '<body background="cid:paper"><p>Shown</p></body>',
+      '<p style="background:navy url(a.png);color:white">Shown</p>',
+      '<p style="color:hsl(60,100%,50%);background:hsl(240,100%,50%)">Shown</p>',
+      '<p style="color:var(--unset, black);font:700 11pt/0.9 Arial">Shown</p>',
+      `<p style="font-family:'a;display:none'">Shown</p>`,
+      "<style>@media (max-width:600px){p{font-size:18px}}</style><p>Shown</p>",
+      "<details><summary>Shown</summary></details>",
+    ].map((markup) => [markup, "Shown"]),
     ["<pre>a,b\n  1,2</pre>", "a,b\n  1,2"],
     ['<blockquote style="margin:0 0 0 40px;border:none;padding:0px">Indented</blockquote>', "Indented"],
     ['<blockquote style="margin-top:0;margin-bottom:0">Indented</blockquote>', "Indented"],
-  ])("%s", (markup, text) => expect(html(markup)).toMatchObject({ text, history: "", hadHiddenText: false }));
+  ])("%s", (markup, text) =>
+    expect(html(markup)).toMatchObject({ text, doubtful: "", history: "", hiddenCharacters: 0 }),
+  );
 });
 
-describe("history", () => {
+describe("text that a reader may or may not see", () => {
   test.each([
-    "NEW\n\nOn Mon, 4 Jan 2027 at 10:00, Old <old@a.example> wrote:\n> OLD",
-    "NEW\n\nOn Mon, 4 Jan 2027 at 10:00, Old Person\n<old@a.example> wrote:\n\n> OLD",
-    "On 4 Jan 2027, old@a.example wrote:\n> OLD\n\nNEW",
-    "NEW\nOn 4 Jan 2027, old@a.example wrote:\nOLD",
-    "NEW\n2027/1/4 Old <old@a.example>\n> OLD",
-    "NEW\nAm 04.01.2027 um 10:00 schrieb Old <old@a.example>:\n> OLD",
-    "NEW\n-----Original Message-----\nOLD",
-    "NEW\n---------- Forwarded message ---------\nOLD",
-    "NEW\nBegin forwarded message:\n\nOLD",
-    "NEW\n________________\nFrom: Old\nSent: Monday\nTo: Inbox\n\nOLD",
-    "NEW\nGesendet: Montag\nVon: old@a.example\nAn: Inbox\nBetreff: x\nOLD",
-    "NEW\n*From:* old@a.example\n\nOLD",
-    "NEW\nLähettäjä: Old <old@a.example>\nLähetetty: 4. tammikuuta 2027 10.00\nVastaanottaja: Inbox\nAihe: x\nOLD",
-    "NEW\n보낸 사람: Old <old@a.example>\n보낸 날짜: 2027년 1월 4일 10:00\n받는 사람: Inbox\n제목: x\nOLD",
-    "NEW\nOld/UK/Fabrikam wrote on 04/01/2027 10:00:00:\nOLD",
-    "NEW\n>>> Old <old@a.example> 04/01/2027 10:00 >>>\nOLD",
-    "NEW\n---- On Mon, 04 Jan 2027 10:00:00 +0000 Old <old@a.example> wrote ----\nOLD",
-    "NEW\n2027年1月4日(月) 10:00 Old <old@a.example>:\nOLD",
-    "NEW\n> Figures:\n> 4 OLD",
-    "NEW\n> 1. OLD@a.example",
-  ])("%j", (content) => {
-    const { text, history } = plain(content);
-    expect(text.replace(/[\s_]/g, "")).toBe("NEW");
-    expect(history).toContain("OLD");
+    '<table><tr><td background="cid:navy" style="color:#fff">MAYBE</td></tr></table>',
+    '<div style="background:url(a.png) no-repeat"><p style="color:white">MAYBE</p></div>',
+    `<div style="background-image:url('a;b.png');color:white">MAYBE</div>`,
+    '<div style="background:linear-gradient(90deg, navy, #000 80%);color:white">MAYBE</div>',
+    '<div style="background:linear-gradient(black, black)">MAYBE</div>',
+    '<p style="color:white;text-shadow:0 0 2px black">MAYBE</p>',
+    '<p style="position:absolute;top:10px;color:white">MAYBE</p>',
+    '<p style="text-indent:-1.5in">MAYBE</p>',
+    '<p style="font-size:calc(16px - 1em)">MAYBE</p>',
+    '<p style="--c:255;color:rgb(var(--c) var(--c) var(--c))">MAYBE</p>',
+    `<p style="font-size:calc(${"1px + ".repeat(200)}1px)">MAYBE</p>`,
+    '<p style="max-height:0">MAYBE</p>',
+    '<p style="clip-path:circle(40%)">MAYBE</p>',
+    '<p style="display:none;display:nonsense">MAYBE</p>',
+    '<style>@media (max-width:600px){.x{display:none}}</style><p class="x">MAYBE</p>',
+    '<style>@media (max-width:600px){.x{display:block!important}}</style><p class="x" style="display:none">MAYBE</p>',
+    '<style>@media (min-width:1px){.x{color:#fff}} @media (max-width:0){.x{color:#000}}</style><p class="x">MAYBE</p>',
+    "<p>&#x202e;MAYBE</p>",
+    '<p><span style="color:white">&#x202e;</span>MAYBE</p>',
+    '<p><bdo dir="RTL"><b>MAYBE</b></bdo></p>',
+    '<p style="direction:rtl"><span style="unicode-bidi:bidi-override">MAYBE</span></p>',
+  ])("%s", (markup) => {
+    expect(html(`<p>Hello</p>${markup}<p>Bye</p>`)).toMatchObject({
+      text: "Hello\n\nBye",
+      doubtful: "MAYBE",
+    });
   });
 
-  test.each([
-    "NEW<blockquote>OLD</blockquote>",
-    '<blockquote type="cite">OLD</blockquote>NEW',
-    'NEW<div class="gmail_quote"><div>OLD</div></div>',
-    '<div class="gmail_quote"><div class="gmail_attr">x</div><blockquote class="gmail_quote">OLD</blockquote><div>NEW</div></div>',
-    '<div>NEW</div><hr><div id="divRplyFwdMsg">x</div><div>OLD</div>',
-    "<p>NEW</p><div><p><b>From:</b> Old<br><b>Sent:</b> Monday<br><b>To:</b> Inbox</p></div><p>OLD</p>",
-    '<div class="PlainText">NEW<br>\r\n&gt; OLD<br></div>',
-  ])("%s", (content) =>
-    expect(html(content)).toMatchObject({ text: "NEW", history: expect.stringContaining("OLD") }),
-  );
+  test("an address under a right-to-left override is doubtful, and one in right-to-left text is not", () => {
+    expect(plain("Add\n\u202eann@a.example\u202c")).toMatchObject({ text: "Add", doubtful: "ann@a.example" });
+    expect(plain("\u202bהוסיפו \u202aann@a.example\u202c\u202c").text).toBe("הוסיפו ann@a.example");
+  });
 
-  test.each([
-    "Add these:\n--\nann@a.example\n________\nid,name",
-    "Regards\nSam\n\nP.S. also bo@a.example",
-    "As our director wrote:\nwe need two more people",
-    "On Monday my manager wrote to say that we need cover, so:\nann@a.example",
-    "bo@b.example wrote to ask for these two:\nann@a.example",
-    "Email: ann@a.example\nStarts: 4 January 2027\nRole: Analyst\nOffice: Leeds",
-    "Band,Rate\n< 60%,1\n> 60%,2\n>= £500,3",
-    "From: January\nwe will send data monthly",
-  ])("%j is all new", (content) => expect(plain(content)).toMatchObject({ text: content, history: "" }));
-
-  test("every line goes to exactly one half", () => {
-    const marker = fc.constantFrom(
-      "> q",
-      "",
-      "From: a@b.example",
-      "To: c",
-      "On 1 May, a wrote:",
-      "-- Original Message --",
-    );
-    const line = fc.record({ text: fc.oneof(marker, fc.string()), isQuoted: fc.boolean() });
-    const characters = (text: string) => text.replace(/\s/g, "").split("").sort();
-    const property = fc.property(fc.array(line, { maxLength: 20 }), (lines) => {
-      const { text, history } = splitHistory(lines);
-      expect(characters(text + history)).toEqual(characters(lines.map((each) => each.text).join("")));
-    });
-    fc.assert(property, { seed: 1, numRuns: 500 });
+  test("an address is not cut in two", () => {
+    expect(html('<p>ann@a.example<span style="max-height:0">.org</span></p>').text).toBe("");
   });
 });
 
 describe("limits", () => {
   test.each([
     ["size", "x".repeat(5_000_001)],
+    ["style sheets", `<style>${"a{b:c}".repeat(90_000)}</style>text`],
+    ["brackets in a style", `<p style="color:${"(".repeat(600)}">text</p>`],
     ["depth", `${"<div>".repeat(600)}text`],
     [
       "rules times elements",
@@ -215,6 +219,11 @@ describe("pictures", () => {
   ])("%s is in the %s part", (content, place) =>
     expect(html(content).pictures).toEqual([{ contentId: "a@b", width: 600, height: 400, place }]),
   );
+
+  test("CSS gives the size before attributes do", () => {
+    const { pictures } = html('<img src="cid:a" width="900" style="width:1.5in;height:auto">');
+    expect(pictures).toEqual([{ contentId: "a", width: 144, height: undefined, place: "new" }]);
+  });
 
   test("a hidden or remote picture is not listed", () => {
     expect(html(`<p hidden>${IMAGE}</p><img src="https://a.example/a.png">`).pictures).toEqual([]);

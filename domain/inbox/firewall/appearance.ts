@@ -1,190 +1,136 @@
 import type { Element } from "domhandler";
-import { BLACK, blendsInto, type Colour, colourIn, painted, WHITE } from "./colours.ts";
-import { type Declaration, declarationsIn } from "./css.ts";
-import { requireWithin } from "./limits.ts";
+import { BLACK, blendsInto, type Colour, painted, WHITE } from "./colours.ts";
+import { callOf, keywordOf, type Value } from "./css.ts";
+import type { Spend } from "./limits.ts";
+import { type Style, styleOf, type Visibility, visibilityAt, worstOf } from "./style.ts";
+import type { Setting, Stylesheet } from "./stylesheet.ts";
 
-/**
- * Decides whether a reader would see an element's text. Mail programs differ in which rules they apply, so
- * where rules disagree, the one that hides wins.
- */
-
-/** What an element passes on to those inside it. */
+/** How an element looks, and what it passes on to those inside it. */
 export interface Appearance {
+  /** Of the text directly inside the element. */
+  readonly visibility: Visibility;
+  /** The best that anything inside the element can be. */
+  readonly atBest: Visibility;
+  /** The element's own style, with the inherited properties filled in. */
+  readonly style: Style;
   readonly fontPixels: number;
-  readonly colours: readonly Colour[];
-  readonly ground: Colour;
   readonly opacity: number;
+  /** What is behind the text where pictures and gradients are not drawn. */
+  readonly ground: Colour;
+  /** How far the element lies, in pixels, from the side where lines start and from the top. */
+  readonly inset: number;
+  readonly top: number;
   readonly variables: Variables | undefined;
-  /** Whether text directly inside the element can be read. */
-  readonly isLegible: boolean;
 }
 
 interface Variables {
-  readonly own: Style;
+  readonly own: ReadonlyMap<string, Value>;
   readonly outer: Variables | undefined;
 }
 
-/** Every value that each property may have. */
-type Style = ReadonlyMap<string, readonly string[]>;
-
 export const PAGE: Appearance = {
+  visibility: "shown",
+  atBest: "shown",
+  style: {},
   fontPixels: 16,
-  colours: [BLACK],
-  ground: WHITE,
   opacity: 1,
+  ground: WHITE,
+  inset: 0,
+  top: 0,
   variables: undefined,
-  isLegible: true,
 };
 
-const PAGE_PIXELS = 640;
 const SMALLEST_FONT_PIXELS = 5;
 const LEAST_OPACITY = 0.15;
 const SMALLEST_BOX_PIXELS = 3;
-const FURTHEST_LEFT_PIXELS = -100;
-const FURTHEST_RIGHT_PIXELS = 1_500;
-const PIXELS_PER = new Map(
-  Object.entries({ pt: 4 / 3, pc: 16, in: 96, cm: 38, mm: 3.8, rem: 16, vw: 10, vh: 8 }),
-);
 
-const TAKES_BGCOLOR = new Set(["body", "table", "thead", "tbody", "tr", "td", "th"]);
-const NEVER_DRAWN = new Set(
-  "script style title template noscript noembed noframes iframe object video audio canvas svg select datalist rp xml".split(
-    " ",
-  ),
-);
+/** Where readers on different screens would see different things, the text is doubtful. */
+export function appearanceOf(element: Element, sheet: Stylesheet, outer: Appearance): Appearance {
+  const [forAll, ...forSome] = sheet.cascadesOf(element);
+  if (forAll.length === 0 && forSome.length === 0 && element.name !== "img") return outer;
+  const usual = applied(forAll, outer, sheet);
+  const other = forSome
+    .map((settings) => applied(settings, outer, sheet))
+    .find(({ visibility, atBest }) => visibility !== usual.visibility || atBest !== usual.atBest);
+  if (!other) return usual;
+  return { ...(usual.visibility === "hidden" ? other : usual), visibility: "doubtful", atBest: "doubtful" };
+}
 
-/** How an element looks inside `outer`, or `undefined` if nothing inside it can show. */
-export function appearanceOf(
-  element: Element,
-  fromSheet: readonly Declaration[],
-  outer: Appearance,
-): Appearance | undefined {
-  if (isNeverDrawn(element)) return undefined;
-  const style = styleOf(element, fromSheet);
-  if (style.size === 0) return outer;
+function applied(settings: readonly Setting[], outer: Appearance, { spend }: Stylesheet): Appearance {
+  const own = settings.filter(({ property }) => property.startsWith("--"));
+  const variables =
+    own.length === 0
+      ? outer.variables
+      : { own: new Map(own.map(({ property, value }) => [property, value])), outer: outer.variables };
 
-  const hasVariables = [...style.keys()].some((property) => property.startsWith("--"));
-  const variables = hasVariables ? { own: style, outer: outer.variables } : outer.variables;
-  function values(...properties: string[]): string[] {
-    const found: string[] = [];
-    for (const property of properties) {
-      for (const value of style.get(property) ?? []) found.push(resolved(value, variables));
-    }
-    return found;
+  const { isInvisible, colour, fill, direction, keepsSpacing } = outer.style;
+  const style: Style = { isInvisible, colour, fill, direction, keepsSpacing };
+  const effects = new Map<string, Visibility>();
+  for (const { property, value, style: known } of settings) {
+    const set = known ?? styleOf(property, resolved(value, variables, spend));
+    Object.assign(style, set);
+    // Mail programs differ in which rules they apply, so one that is overruled may still hide the text.
+    const isOverruled = set.effect === "shown" && (effects.get(property) ?? "shown") !== "shown";
+    if (set.effect) effects.set(property, isOverruled ? "doubtful" : set.effect);
   }
 
-  const opacity = outer.opacity * least(values("opacity").map(fraction), 1);
-  if (opacity < LEAST_OPACITY || isRemoved(values) || isMovedAway(values)) return undefined;
+  const opacity = outer.opacity * Math.min(style.opacity ?? 1, 1);
+  const fontPixels = style.fontSize?.(outer.fontPixels) ?? outer.fontPixels;
+  const background = style.background === "currentcolor" ? (style.colour ?? BLACK) : style.background;
+  const ground = background ? painted(background, outer.ground) : outer.ground;
+  // A box that is taken out of the flow may lie on a picture.
+  if (background?.[3] !== 1) style.backdrop ??= style.position === "absolute" ? [] : outer.style.backdrop;
 
-  const sizes = [...values("font-size"), ...values("font").map(sizeInShorthand)];
-  const fontPixels = least(
-    sizes.map((size) => pixels(size, outer.fontPixels)),
-    outer.fontPixels,
+  const isPositioned = (style.position ?? "static") !== "static";
+  const shift = (forward?: number, back = 0): number => (isPositioned ? (forward ?? -back) : 0);
+  const isRightToLeft = style.direction === "rtl";
+  const room = isRightToLeft
+    ? (style["margin-right"] ?? 0) + (style["padding-right"] ?? 0) + shift(style.right, style.left)
+    : (style["margin-left"] ?? 0) + (style["padding-left"] ?? 0) + shift(style.left, style.right);
+  const inset = outer.inset + room;
+  const top = outer.top + Math.min(style["margin-top"] ?? 0, 0) + shift(style.top, style.bottom);
+  // Word hangs a list's numbers with a negative indent, which its margin makes up for.
+  style["text-indent"] ??= outer.style["text-indent"];
+  const place = visibilityAt([inset, inset + (style["text-indent"] ?? 0), top]);
+
+  const isReversed = style.overridesDirection && isRightToLeft;
+  const atBest = worstOf(
+    outer.atBest,
+    ...effects.values(),
+    opacity < LEAST_OPACITY ? "hidden" : visibilityInBox(style),
+    isReversed ? "doubtful" : "shown",
   );
-  const ownColours = values("color", "-webkit-text-fill-color")
-    .map(colourIn)
-    .filter((colour) => colour !== undefined);
-  const colours = ownColours.length > 0 ? ownColours : outer.colours;
-  const grounds = values("background", "background-color")
-    .map((value) => (value === "currentcolor" ? colours[0] : colourIn(value)))
-    .filter((colour) => colour !== undefined)
-    .map((colour) => painted(colour, outer.ground));
-  const hiding = (ground: Colour): boolean => colours.some((colour) => blendsInto(colour, ground));
-  const ground = grounds.find(hiding) ?? grounds.at(-1) ?? outer.ground;
-  const isLegible = fontPixels >= SMALLEST_FONT_PIXELS && !hiding(ground);
-  return { fontPixels, colours, ground, opacity, variables, isLegible };
+  const isLegible = fontPixels >= SMALLEST_FONT_PIXELS && !style.isInvisible;
+  const visibility = worstOf(atBest, place, isLegible ? visibilityOn(ground, style) : "hidden");
+  return { visibility, atBest, style, fontPixels, opacity, ground, inset, top, variables };
 }
 
-function isNeverDrawn({ name, attribs }: Element): boolean {
-  const isFolded = (name === "details" || name === "dialog") && attribs.open === undefined;
-  return NEVER_DRAWN.has(name) || isFolded || attribs.hidden !== undefined || attribs.popover !== undefined;
+function visibilityInBox(style: Style): Visibility {
+  const isTiny = (pixels = SMALLEST_BOX_PIXELS): boolean => pixels < SMALLEST_BOX_PIXELS;
+  const isCapped = isTiny(style["max-height"]) || isTiny(style["max-width"]);
+  if (!style.clipsOverflow) return isCapped ? "doubtful" : "shown";
+  const isShut = isCapped || isTiny(style.height) || isTiny(style.width) || style["line-height"] === 0;
+  return isShut ? "hidden" : "shown";
 }
 
-function styleOf({ name, attribs }: Element, fromSheet: readonly Declaration[]): Style {
-  const inline = attribs.style === undefined ? [] : declarationsIn(attribs.style);
-  const overridden = new Set(inline.map(({ property }) => property));
-  const style = new Map<string, string[]>();
-  const add = (property: string, value: string | undefined): void => {
-    const values = style.get(property) ?? [];
-    if (value === undefined || values.includes(value)) return;
-    requireWithin("valuesOfOneProperty", values.length);
-    style.set(property, [...values, value]);
-  };
-  for (const { property, value, isImportant } of fromSheet) {
-    if (isImportant || !overridden.has(property)) add(property, value);
-  }
-  for (const { property, value } of inline) add(property, value);
-
-  const attribute = name === "font" ? attribs.color : name === "body" ? attribs.text : undefined;
-  if (!style.has("color")) add("color", attribute?.toLowerCase());
-  if (TAKES_BGCOLOR.has(name) && !style.has("background") && !style.has("background-color")) {
-    add("background", attribs.bgcolor?.toLowerCase());
-  }
-  return style;
+/** Some mail programs draw a background picture or gradient, and others only the colour beneath it. */
+function visibilityOn(ground: Colour, { fill, colour, backdrop }: Style): Visibility {
+  const blends = (behind: Colour): boolean => blendsInto(fill ?? colour ?? BLACK, behind);
+  const grounds = [ground, ...(backdrop ?? []).map((stop) => painted(stop, ground))];
+  if (!grounds.some(blends)) return "shown";
+  return grounds.every(blends) && backdrop?.length !== 0 ? "hidden" : "doubtful";
 }
 
-function isRemoved(values: (...properties: string[]) => string[]): boolean {
-  const isTiny = (value: string): boolean => layoutPixels(value) < SMALLEST_BOX_PIXELS;
-  const clips = values("overflow", "overflow-x", "overflow-y").some((value) => value !== "visible");
-  return (
-    values("display").includes("none") ||
-    values("mso-hide").includes("all") ||
-    values("visibility", "content-visibility").some((value) => value === "hidden" || value === "collapse") ||
-    values("max-height", "max-width").some(isTiny) ||
-    (clips &&
-      (values("height", "width").some(isTiny) ||
-        values("line-height").some((value) => layoutPixels(value) === 0))) ||
-    values("clip", "clip-path").some((value) => value.includes("(")) ||
-    values("scale", "zoom").some((value) => fraction(value) < 0.3) ||
-    values("transform", "filter").some((value) =>
-      /(?:scale[xy]?|opacity|matrix)\( ?0*(?:\.[0-2]\d*)?%? ?[,)]/.test(value),
-    )
-  );
-}
-
-function isMovedAway(values: (...properties: string[]) => string[]): boolean {
-  const offsets = [
-    ...values("left", "right", "top", "bottom", "text-indent", "margin", "margin-left", "margin-top"),
-    ...values("transform").filter((value) => value.includes("translate")),
-  ];
-  const isFar = (offset: number): boolean =>
-    offset <= FURTHEST_LEFT_PIXELS || offset >= FURTHEST_RIGHT_PIXELS;
-  return (
-    offsets.some((value) => value.split(/[ ,]/).some((part) => isFar(layoutPixels(part)))) ||
-    values("letter-spacing").some((value) => layoutPixels(value) <= -SMALLEST_FONT_PIXELS)
-  );
-}
-
-/** Puts the value of a custom property, or else its fallback, in place of `var(--name)`. */
-function resolved(value: string, variables: Variables | undefined): string {
-  const [, name, fallback] = /^var\( ?(--[\w-]+) ?(?:, ?(.*))?\)$/.exec(value) ?? [];
-  if (name === undefined) return value;
-  let scope = variables;
-  while (scope && !scope.own.has(name)) scope = scope.outer;
-  return scope?.own.get(name)?.at(-1) ?? fallback ?? "";
-}
-
-/** The first length in a value. `em` and `%` are parts of `whole`. Not a number if there is none. */
-function pixels(value: string, whole: number): number {
-  const [, amount, unit = ""] = /(-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)([a-z%]*)/.exec(value) ?? [];
-  const relative = unit === "%" ? whole / 100 : ["em", "ex", "ch"].includes(unit) ? whole : 1;
-  return Number(amount) * (PIXELS_PER.get(unit) ?? relative);
-}
-
-function layoutPixels(value: string): number {
-  return pixels(value, value.includes("%") ? PAGE_PIXELS : PAGE.fontPixels);
-}
-
-function fraction(value: string): number {
-  return pixels(value, 1);
-}
-
-/** In `italic 700 12px/1.5 Arial`, the size is the first number that is not a weight. */
-function sizeInShorthand(font: string): string {
-  return font.split(/[ /]/).find((part) => /^[\d.]/.test(part) && !/^[1-9]00$/.test(part)) ?? "";
-}
-
-function least(amounts: readonly number[], otherwise: number): number {
-  const known = amounts.filter((amount) => !Number.isNaN(amount));
-  return known.length === 0 ? otherwise : Math.min(...known);
+/** Puts the value of a custom property, or else the fallback, in place of each `var()`. */
+function resolved(value: Value, variables: Variables | undefined, spend: Spend, depth = 0): Value {
+  return value.flatMap((part) => {
+    const [name, [variable, ...fallback]] = callOf(part);
+    if (name !== "var" || depth > 8) return part;
+    let scope = variables;
+    for (; scope && !scope.own.has(keywordOf(variable)); scope = scope.outer) spend(1);
+    const found = scope?.own.get(keywordOf(variable)) ?? fallback;
+    // The value is read afresh for each element, which costs far more than a step of matching.
+    spend(10 + found.join("").length);
+    return resolved(found, variables, spend, depth + 1);
+  });
 }

@@ -8,6 +8,9 @@ export function visibleCharacters(text: string): string {
   return PLAIN.test(text) ? text : text.replace(ODD_BREAK, "\n").replace(INVISIBLE, "").normalize("NFC");
 }
 
+/** Draws the rest of its line backwards, so that a reader sees other words than the ones written. */
+export const RIGHT_TO_LEFT_OVERRIDE = "\u202e";
+
 /** A name or subject on one line, cut with an ellipsis if it is longer than `length`. */
 export function oneLine(text: string, length: number): string {
   const line = visibleCharacters(text).replace(/\s+/g, " ").trim();

@@ -1,82 +1,137 @@
-/**
- * Reads the CSS that decides whether text shows. Like a browser, and unlike a CSS toolchain, it carries on
- * past mistakes: a parser that gave up at one would let the rules after it hide text unnoticed.
- */
+import { calcFromComponentValues } from "@csstools/css-calc";
+import {
+  type ComponentValue,
+  isFunctionNode,
+  isSimpleBlockNode,
+  isTokenNode,
+  isWhiteSpaceOrCommentNode,
+  parseListOfComponentValues,
+} from "@csstools/css-parser-algorithms";
+import {
+  type CSSToken,
+  isTokenAtKeyword,
+  isTokenDimension,
+  isTokenIdent,
+  isTokenNumeric,
+  isTokenPercentage,
+  TokenType,
+  tokenize,
+} from "@csstools/css-tokenizer";
+import { requireWithin } from "./limits.ts";
+
+/** The parts of a CSS value, without spaces and comments. */
+export type Value = readonly ComponentValue[];
 
 export interface Declaration {
   readonly property: string;
-  readonly value: string;
+  readonly value: Value;
   readonly isImportant: boolean;
 }
 
 export interface Rule {
-  readonly selector: string;
+  readonly selectors: string;
   readonly declarations: readonly Declaration[];
+  /** Whether it depends on the reader's screen or mail program. */
+  readonly isConditional: boolean;
 }
 
-const LONGEST_VALUE = 200;
-
-const BEARS_ON_VISIBILITY =
-  /^(?:display|visibility|content-visibility|mso-hide|opacity|filter|color|-webkit-text-fill-color|background(?:-color)?|font(?:-size)?|line-height|(?:max-)?(?:height|width)|overflow(?:-[xy])?|clip(?:-path)?|transform|scale|zoom|left|right|top|bottom|text-indent|letter-spacing|margin(?:-left|-top)?|--.*)$/;
-
+const GROUPS_RULES = new Set(["media", "supports", "container", "layer", "scope"]);
+const EVERY_SCREEN = /^@media (?:only )?(?:screen|all)$/i;
 /** Rules for paper, or for a dark theme, describe a page other than the one the rest of the sheet does. */
-const OTHER_MEDIUM = /^@media (?:only )?(?:print|(?:screen and )?\(prefers-color-scheme: ?dark\))$/;
+const OTHER_MEDIUM = /^@media (?:only )?(?:print|(?:screen and )?\(prefers-color-scheme: ?dark\))$/i;
+const CLOSER_OF = new Map([
+  [TokenType.Function, TokenType.CloseParen],
+  [TokenType.OpenParen, TokenType.CloseParen],
+  [TokenType.OpenSquare, TokenType.CloseSquare],
+  [TokenType.OpenCurly, TokenType.CloseCurly],
+]);
+const PIXELS_PER = new Map(
+  Object.entries({ px: 1, pt: 4 / 3, pc: 16, in: 96, cm: 38, mm: 3.8, rem: 16, vw: 10, vh: 8 }),
+);
 
-/** The declarations of a `style` attribute or a rule that can bear on whether text shows. */
-export function declarationsIn(css: string): Declaration[] {
-  const declarations: Declaration[] = [];
-  for (const text of unescaped(withoutComments(css)).toLowerCase().split(";")) {
-    const colon = text.indexOf(":");
-    const property = text.slice(0, Math.max(colon, 0)).trim();
-    if (!BEARS_ON_VISIBILITY.test(property)) continue;
-    const [value = "", flag] = text.slice(colon + 1).split("!", 2);
-    declarations.push({
-      property,
-      value: value.replace(/\s+/g, " ").trim().slice(0, LONGEST_VALUE),
-      isImportant: flag !== undefined,
-    });
+/** Like a browser, and unlike a build tool, this parser carries on past mistakes. */
+export function parseCss(css: string): ComponentValue[] {
+  requireWithin("styleCharacters", css.length);
+  const tokens = tokenize({ css });
+  const closers: TokenType[] = [];
+  for (const [type] of tokens) {
+    const closer = CLOSER_OF.get(type);
+    if (closer) requireWithin("styleDepth", closers.push(closer));
+    else if (type === closers.at(-1)) closers.pop();
   }
-  return declarations;
+  return parseListOfComponentValues(tokens);
 }
 
-/** The rules of a `<style>` element, those inside `@media` and the like included. */
-export function rulesIn(css: string): Rule[] {
-  const rules: Rule[] = [];
-  const open: { prelude: string; applies: boolean }[] = [];
-  const declare = (block: string): void => {
-    const rule = open.at(-1);
-    if (!rule?.applies || rule.prelude.startsWith("@")) return;
-    const declarations = declarationsIn(block);
-    if (declarations.length > 0) rules.push({ selector: rule.prelude, declarations });
-  };
-
-  const sheet = withoutComments(css).replace(/<!--|-->/g, " ");
-  for (const [, text = "", brace] of sheet.matchAll(/([^{}]*)([{}]|$)/g)) {
-    if (brace !== "{") {
-      declare(text);
-      open.pop();
-      continue;
-    }
-    const start = text.lastIndexOf(";") + 1;
-    declare(text.slice(0, start));
-    const prelude = text.slice(start).replace(/\s+/g, " ").trim();
-    open.push({ prelude, applies: open.at(-1)?.applies !== false && !OTHER_MEDIUM.test(prelude) });
-  }
-  return rules;
-}
-
-/** Strings are emptied too, since a brace or a comment mark inside one is neither. */
-function withoutComments(css: string): string {
-  return css.replace(/\/\*[^]*?(?:\*\/|$)|"[^"\n]*"?|'[^'\n]*'?/g, (found) => {
-    if (found.startsWith("/*")) return "";
-    return found.replace(/[{};]/g, "");
+export function declarationsIn(block: Value): Declaration[] {
+  return statementsIn(block).flatMap(({ parts }) => {
+    const [name, colon, ...value] = significant(parts);
+    if (textOf(colon) !== ":") return [];
+    const isImportant = textOf(value.at(-2)) === "!" && keywordOf(value.at(-1)) === "important";
+    return { property: keywordOf(name), value: isImportant ? value.slice(0, -2) : value, isImportant };
   });
 }
 
-function unescaped(css: string): string {
-  return css.replace(/\\(?:([\da-f]{1,6})\s?|(.))/gi, (_escape, hex?: string, character?: string) =>
-    hex === undefined
-      ? (character ?? "")
-      : String.fromCodePoint(Math.min(Number.parseInt(hex, 16), 0x10ffff)),
-  );
+/** The rules of a style sheet, with those inside `@media` and the like. */
+export function rulesIn(sheet: Value, isConditional = false): Rule[] {
+  return statementsIn(sheet).flatMap(({ parts, block }) => {
+    if (!block) return [];
+    const first = tokenOf(significant(parts)[0]);
+    const isAtRule = isTokenAtKeyword(first);
+    if (isAtRule && !GROUPS_RULES.has(first[4].value.toLowerCase())) return [];
+    const words = parts.map((part) => (isWhiteSpaceOrCommentNode(part) ? " " : part.toString()));
+    const prelude = words.join("").replace(/\s+/g, " ").trim();
+    if (isAtRule) {
+      return OTHER_MEDIUM.test(prelude) ? [] : rulesIn(block, isConditional || !EVERY_SCREEN.test(prelude));
+    }
+    return [
+      { selectors: prelude, declarations: declarationsIn(block), isConditional },
+      ...rulesIn(block, true),
+    ];
+  });
+}
+
+/** Each statement ends at a semicolon, or with a block in braces. */
+function statementsIn(nodes: Value): { parts: Value; block?: Value }[] {
+  const statements: { parts: Value; block?: Value }[] = [];
+  let parts: ComponentValue[] = [];
+  for (const node of nodes) {
+    const block = isSimpleBlockNode(node) && node.startToken[1] === "{" ? node.value : undefined;
+    if (block || [";", "<!--", "-->"].includes(textOf(node))) {
+      statements.push({ parts, block });
+      parts = [];
+    } else parts.push(node);
+  }
+  return [...statements, { parts }];
+}
+
+function significant(nodes: Value): Value {
+  return nodes.filter((node) => !isWhiteSpaceOrCommentNode(node));
+}
+
+export function tokenOf(node: ComponentValue | undefined): CSSToken | undefined {
+  return isTokenNode(node) ? node.value : undefined;
+}
+
+export function textOf(node: ComponentValue | undefined): string {
+  return tokenOf(node)?.[1] ?? "";
+}
+
+/** A keyword in lower case, with its escapes decoded. Empty for anything else. */
+export function keywordOf(node: ComponentValue | undefined): string {
+  const token = tokenOf(node);
+  return isTokenIdent(token) ? token[4].value.toLowerCase() : "";
+}
+
+/** A function's name in lower case, and its arguments. Both are empty for anything else. */
+export function callOf(node: ComponentValue | undefined): [name: string, parameters: Value] {
+  if (!isFunctionNode(node)) return ["", []];
+  return [node.getName().toLowerCase(), significant(node.value).filter((part) => textOf(part) !== ",")];
+}
+
+/** A length in pixels, or a plain number. A percentage is a part of `whole`. Anything else is not a number. */
+export function amountOf(node: ComponentValue | undefined, whole: number, em = 16): number {
+  const token = tokenOf(isFunctionNode(node) ? calcFromComponentValues([[node]])[0]?.[0] : node);
+  if (!isTokenNumeric(token)) return Number.NaN;
+  if (isTokenDimension(token)) return token[4].value * (PIXELS_PER.get(token[4].unit.toLowerCase()) ?? em);
+  return token[4].value * (isTokenPercentage(token) ? whole / 100 : 1);
 }

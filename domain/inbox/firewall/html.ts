@@ -1,9 +1,9 @@
 import { type ChildNode, type Element, isTag, isText } from "domhandler";
 import { textContent } from "domutils";
 import { type Appearance, appearanceOf, PAGE } from "./appearance.ts";
-import { visibleCharacters } from "./characters.ts";
+import { RIGHT_TO_LEFT_OVERRIDE } from "./characters.ts";
 import { parse } from "./document.ts";
-import { type Line, lineWriter } from "./lines.ts";
+import { type Line, LineWriter, type Markup } from "./lines.ts";
 import { stylesheet } from "./stylesheet.ts";
 
 export interface Image {
@@ -15,16 +15,16 @@ export interface Image {
 }
 
 export interface Rendering {
-  readonly images: readonly (Image & { line: number; isQuoted: boolean; isSignature: boolean })[];
   readonly lines: readonly Line[];
-  readonly hadHiddenText: boolean;
+  readonly images: readonly (Image & { readonly line: number; readonly isSignature: boolean })[];
+  /** How much text no reader sees, spaces aside. */
+  readonly hiddenCharacters: number;
 }
 
 interface Context {
   readonly appearance: Appearance;
-  readonly isQuoted: boolean;
+  readonly markup: Markup;
   readonly isSignature: boolean;
-  readonly keepsSpacing: boolean;
   /** Paragraphs inside a table cell do not end the row's line. */
   readonly isInDataCell: boolean;
 }
@@ -35,10 +35,17 @@ const BLOCKS = new Set(
   ),
 );
 
-/** The marks that mail programs put on an element that holds history, or on the one where history starts. */
-const HOLDS_HISTORY =
-  /gmail_quote|gmail_attr|yahoo_quoted|protonmail_quote|moz-forward-container|zmail_extra|olk_src_body_section|mail-editor-reference-message/i;
-const STARTS_HISTORY = /divrplyfwdmsg|stopspelling/i;
+const NEVER_DRAWN = new Set(
+  "script template noscript noembed noframes iframe object video audio canvas svg select datalist rp xml".split(
+    " ",
+  ),
+);
+
+/** The classes and ids by which mail programs mark history. */
+const WRAPPER =
+  /gmail_quote|yahoo_quoted|protonmail_quote|moz-forward-container|zmail_extra|olk_src_body_section|mail-editor-reference-message/i;
+const ATTRIBUTION = /gmail_attr/i;
+const DIVIDER = /divrplyfwdmsg|stopspelling|^zwchr$/i;
 /** The indent buttons of Gmail, Apple Mail and Outlook on the web make a blockquote too. */
 const INDENTED =
   /^margin: ?0(?:px)? 0(?:px)? 0(?:px)? 40px; ?border: ?(?:medium|none)|^margin-top: ?0(?:px)?; ?margin-bottom: ?0(?:px)?;?$/;
@@ -48,86 +55,98 @@ const MAILTO = /^\s*mailto:([^?]{1,320})(?:\?|$)/i;
 export function render(html: string): Rendering {
   const { nodes, sheets } = parse(html);
   const sheet = stylesheet(sheets);
-  const page = lineWriter();
+  const page = new LineWriter();
   const images: Rendering["images"][number][] = [];
-  let hadHiddenText = false;
-  let isPastHistoryStart = false;
+  let hiddenCharacters = 0;
+  let isBelowDivider = false;
+  /** The visible text of the `mailto:` link that is being read. */
+  let label: string | undefined;
+
+  const markupIn = ({ markup }: Context): Markup => (isBelowDivider ? "rest" : markup);
+
+  function hide(text: string): void {
+    hiddenCharacters += text.replace(/\s+/g, "").length;
+  }
 
   function visit(node: ChildNode, context: Context): void {
-    if (isTag(node)) visitElement(node, context);
-    else if (!isText(node)) return;
-    else if (context.appearance.isLegible) {
-      const text = context.keepsSpacing ? node.data : node.data.replace(/[ \t\r\n\f]+/g, " ");
-      page.write(visibleCharacters(text), context.isQuoted || isPastHistoryStart);
-    } else {
-      hadHiddenText ||= /\S/.test(node.data);
-      page.write(" ", context.isQuoted);
+    if (isTag(node)) return visitElement(node, context);
+    if (!isText(node)) return;
+    const { visibility, style } = context.appearance;
+    if (visibility === "hidden") {
+      hide(node.data);
+      // An override that cannot be seen still reverses the text after it.
+      page.write(
+        node.data.includes(RIGHT_TO_LEFT_OVERRIDE) ? `${RIGHT_TO_LEFT_OVERRIDE} ` : " ",
+        markupIn(context),
+      );
+      return;
     }
+    const text = style.keepsSpacing
+      ? node.data.replace(/\r\n?/g, "\n")
+      : node.data.replace(/[ \t\r\n\f]+/g, " ");
+    if (label !== undefined) label += text;
+    page.write(text, markupIn(context), visibility === "doubtful");
   }
 
   function visitElement(element: Element, outer: Context): void {
     const { name, attribs, children } = element;
-    const appearance = appearanceOf(element, sheet(element), outer.appearance);
-    isPastHistoryStart ||= STARTS_HISTORY.test(attribs.id ?? "");
-    if (appearance === undefined) {
-      hadHiddenText ||= name !== "style" && name !== "title" && /\S/.test(textContent(element));
-      return;
-    }
+    if (name === "style" || name === "title") return;
+    isBelowDivider ||= DIVIDER.test(attribs.id ?? "");
+    const appearance = isDrawn(element) ? appearanceOf(element, sheet, outer.appearance) : undefined;
+    if (!appearance || appearance.atBest === "hidden") return hide(textContent(element));
+
     const isCell = name === "td" || name === "th";
+    const names = `${attribs.class ?? ""} ${attribs.id ?? ""}`;
     const context = {
       appearance,
-      isQuoted: outer.isQuoted || holdsHistory(element),
-      isSignature: outer.isSignature || /signature/i.test(`${attribs.class} ${attribs.id}`),
-      keepsSpacing: outer.keepsSpacing || name === "pre" || /white-space: ?pre/.test(attribs.style ?? ""),
+      markup: outer.markup === "quote" ? outer.markup : (markupOf(element, names) ?? outer.markup),
+      isSignature: outer.isSignature || /signature/i.test(names),
       isInDataCell: isCell ? holdsOneLine(element) : outer.isInDataCell && name !== "table",
     };
-    const isBlock = (BLOCKS.has(name) && !context.isInDataCell) || context.isQuoted !== outer.isQuoted;
+    const isBlock = (BLOCKS.has(name) && !context.isInDataCell) || context.markup !== outer.markup;
 
-    if (name === "br") page.write("\n", context.isQuoted || isPastHistoryStart);
+    if (name === "br") page.write("\n", markupIn(context));
     if (isBlock) page.endLine();
     if (isCell) page.startCell();
+    if (name === "hr" || attribs.style?.includes("border-top:solid")) page.drawRule();
     const contentId = name === "img" ? /^\s*cid:(.+)/i.exec(attribs.src ?? "")?.[1] : undefined;
     if (contentId !== undefined) {
-      const size = (side: string): number | undefined =>
-        Number(attribs[side]?.replace("px", "")) || undefined;
-      const place = {
-        line: page.placeImage(),
-        isQuoted: context.isQuoted || isPastHistoryStart,
-        isSignature: context.isSignature,
-      };
-      images.push({ contentId, width: size("width"), height: size("height"), ...place });
+      const { width, height } = appearance.style;
+      const line = page.keepLine(markupIn(context));
+      images.push({ contentId, width, height, line, isSignature: context.isSignature });
     }
+
     const address = name === "a" ? addressIn(MAILTO.exec(attribs.href ?? "")?.[1] ?? "") : undefined;
-    if (address !== undefined) page.startLabel();
-    for (const child of children) visit(child, context);
-    if (address !== undefined && isHonestLabel(page.endLabel())) {
-      page.write(` <${address}>`, context.isQuoted || isPastHistoryStart);
+    if (address !== undefined) label = "";
+    const isFolded = name === "details" && attribs.open === undefined;
+    for (const child of children) {
+      if (isFolded && !(isTag(child) && child.name === "summary")) hide(textContent(child));
+      else visit(child, context);
+    }
+    if (address !== undefined) {
+      if (isHonestLabel(label ?? ""))
+        page.write(` <${address}>`, markupIn(context), appearance.atBest !== "shown");
+      label = undefined;
     }
     if (isBlock) page.endLine();
   }
 
-  const top = {
-    appearance: PAGE,
-    isQuoted: false,
-    isSignature: false,
-    keepsSpacing: false,
-    isInDataCell: false,
-  };
-  for (const node of nodes) visit(node, top);
-  return { lines: page.finish(), images, hadHiddenText };
+  for (const node of nodes)
+    visit(node, { appearance: PAGE, markup: "none", isSignature: false, isInDataCell: false });
+  page.endLine();
+  return { lines: page.lines, images, hiddenCharacters };
 }
 
-function holdsHistory({ name, attribs, children }: Element): boolean {
-  if (attribs.type === "cite" || attribs.name === "quote") return true;
-  const isMarked = HOLDS_HISTORY.test(`${attribs.class} ${attribs.id}`);
-  if (name === "blockquote") return isMarked || !INDENTED.test(attribs.style ?? "");
-  // Gmail keeps answers written between quoted passages inside the same wrapper.
-  const wrapsPassages = /gmail_quote/.test(attribs.class ?? "") && children.some(isGmailPassage);
-  return isMarked && !wrapsPassages;
+function isDrawn({ name, attribs }: Element): boolean {
+  const isShut = name === "dialog" && attribs.open === undefined;
+  return !NEVER_DRAWN.has(name) && !isShut && attribs.hidden === undefined && attribs.popover === undefined;
 }
 
-function isGmailPassage(node: ChildNode): boolean {
-  return isTag(node) && node.name === "blockquote" && /gmail_quote/.test(node.attribs.class ?? "");
+function markupOf({ name, attribs }: Element, names: string): Markup | undefined {
+  if (attribs.type === "cite" || attribs.name === "quote") return "quote";
+  if (name === "blockquote")
+    return WRAPPER.test(names) || !INDENTED.test(attribs.style ?? "") ? "quote" : undefined;
+  return ATTRIBUTION.test(names) ? "attribution" : WRAPPER.test(names) ? "wrapper" : undefined;
 }
 
 /** Tells a cell of data from one that lays out the whole mail. */

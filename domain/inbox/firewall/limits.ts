@@ -9,8 +9,11 @@ export const LIMITS = {
   /** Browsers stop nesting here too. */
   depth: 512,
   selectors: 5_000,
-  selectorCharacters: 500,
-  valuesOfOneProperty: 32,
+  selectorParts: 250,
+  /** All of a mail's style sheets, or one style attribute. */
+  styleCharacters: 500_000,
+  /** Brackets inside brackets. Each level makes the parser copy what is inside it. */
+  styleDepth: 32,
   /** Rules times elements would otherwise be the sender's to choose. */
   matchingSteps: 2_000_000,
 } as const;
@@ -22,4 +25,15 @@ export class PastLimit extends Error {
 
 export function requireWithin(limit: keyof typeof LIMITS, amount: number): void {
   if (amount > LIMITS[limit]) throw new PastLimit(limit);
+}
+
+export type Spend = (steps: number) => void;
+
+/** Counts the work of styling one mail against its limit. */
+export function budget(): Spend {
+  let spent = 0;
+  return (steps) => {
+    spent += steps;
+    requireWithin("matchingSteps", spent);
+  };
 }

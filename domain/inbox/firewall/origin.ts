@@ -15,3 +15,10 @@ export function originOf({ subject, headers }: Pick<Envelope, "subject" | "heade
   if (FORWARD.test(prefix) || headers.has("x-forwarded-message-id")) return "forward";
   return REPLY.test(prefix) || headers.has("in-reply-to") || headers.has("references") ? "reply" : "fresh";
 }
+
+/** A subject without its "Re:" and "Fwd:", as a copied header would repeat it. */
+export function topicOf(subject: string): string {
+  const line = oneLine(subject, 255);
+  const [prefix, word = ""] = PREFIX.exec(line) ?? [];
+  return prefix && (FORWARD.test(word) || REPLY.test(word)) ? topicOf(line.slice(prefix.length)) : line;
+}

@@ -2,8 +2,8 @@ import type { Person } from "../message.ts";
 import type { Line } from "./lines.ts";
 
 const LONGEST_SIGN_OFF = 60;
-const SIGN_OFF =
-  /^(?:--|(?:\p{L}+ ){0,3}(?:regards|wishes|thanks|sincerely|faithfully|gr[üu](?:ß|ss)en?|groet(?:en)?|cordialement|salutations|saludos?|saluti|cumprimentos|hälsningar|hilsen|terveisin|pozdravem|уважением)|best|cheers|thank you|atentamente|atenciosamente|pozdrawiam|mfg|mvh)[,.!]?$/iu;
+export const SIGN_OFF =
+  /^(?:--|(?:(?:with )?(?:kind(?:est)?|best|warm(?:est)?|many|yours|all the) )?(?:regards|wishes|thanks|thank you|cheers|sincerely|faithfully|best)|(?:mit )?(?:freundlichen?|besten?|viele) gr[üu](?:ß|ss)en?|(?:met )?(?:vriendelijke )?groet(?:en)?|(?:bien )?cordialement|(?:un )?saludos?|(?:cordiali )?saluti|atentamente|atenciosamente|cumprimentos|med v[äe]n+lig(?:a hälsningar| hilsen)|pozdrawiam|s pozdravem|с уважением|mfg|mvh)[\s,.!]*$/iu;
 
 /** The index of the line where the sender signs off, among the lines of their new text. Infinite if they do not. */
 export function signatureStart(lines: readonly Line[], isNew: (at: number) => boolean, from: Person): number {

@@ -1,114 +1,134 @@
-import { compile, type Options } from "css-select";
-import { type AnyNode, type Element, isTag } from "domhandler";
-import * as domutils from "domutils";
-import { type Declaration, rulesIn } from "./css.ts";
-import { requireWithin } from "./limits.ts";
+import type { Element } from "domhandler";
+import { LRUCache } from "lru-cache";
+import { callOf, type Declaration, declarationsIn, parseCss, rulesIn } from "./css.ts";
+import { budget, requireWithin, type Spend } from "./limits.ts";
+import { keyOf, keysOf, type Matcher, matcherFor, selectorsIn, specificityOf } from "./selectors.ts";
+import { bearsOnVisibility, type Style, styleOf } from "./style.ts";
 
-/** What a message's style sheets declare for an element, in no particular order. */
-export type Stylesheet = (element: Element) => Declaration[];
-
-type Matcher = (element: Element) => boolean;
-
-interface Entry {
-  readonly matches: Matcher;
-  readonly declarations: readonly Declaration[];
+export interface Setting extends Declaration {
+  /** Absent where the value uses `var()`, and so depends on the element. */
+  readonly style: Style | undefined;
 }
 
-const SIMPLE_SELECTOR = /^([a-z][a-z\d]*)?([.#][\w-]+)?$/;
-const LAST_CLASS_OR_ID = /[.#][\w-]+$/;
-const TAG_IN_A_STATE = /^[a-z][a-z\d]*(?=:[a-z-]+$)/;
-const EVERY_ELEMENT = "*";
+/**
+ * What is declared for an element, weakest first. The first list holds for every reader. Each of the others adds
+ * one rule that holds only on some screens.
+ */
+export type Cascades = readonly [readonly Setting[], ...(readonly Setting[])[]];
+
+export interface Stylesheet {
+  readonly cascadesOf: (element: Element) => Cascades;
+  readonly spend: Spend;
+}
+
+/** A rule with one selector. */
+interface Rule {
+  readonly key: string;
+  readonly matches: Matcher;
+  readonly settings: readonly Setting[];
+  readonly isConditional: boolean;
+  readonly specificity: number;
+}
+
+interface Entry {
+  readonly rule: Rule;
+  readonly order: number;
+}
+
+const TAKES_BACKGROUND = new Set(["body", "table", "thead", "tbody", "tr", "td", "th"]);
+
+const settingsIn = remembered((css) => settingsOf(declarationsIn(parseCss(css))));
+const rulesOf = remembered((css): Rule[] =>
+  rulesIn(parseCss(css)).flatMap(({ selectors, declarations, isConditional }) => {
+    const settings = settingsOf(declarations);
+    return (settings.length > 0 ? selectorsIn(selectors) : []).map((selector) => {
+      requireWithin("selectorParts", selector.length);
+      const specificity = selector.reduce((sum, part) => sum + specificityOf(part), 0);
+      return { key: keyOf(selector), matches: matcherFor(selector), settings, isConditional, specificity };
+    });
+  }),
+);
 
 export function stylesheet(sheets: readonly string[]): Stylesheet {
-  let steps = 0;
-  const spend = (amount: number): void => {
-    steps += amount;
-    requireWithin("matchingSteps", steps);
-  };
+  const spend = budget();
 
   // Each selector is filed under a tag, class or id that it needs, so an element meets only a few.
   const filed = new Map<string, Entry[]>();
-  let count = 0;
-  for (const { selector: list, declarations } of sheets.flatMap(rulesIn)) {
-    for (const selector of selectorsIn(list)) {
-      requireWithin("selectors", ++count);
-      requireWithin("selectorCharacters", selector.length);
-      const [key, matches] = matcherFor(selector, spend);
-      const entries = filed.get(key) ?? [];
-      entries.push({ matches, declarations });
-      filed.set(key, entries);
-    }
+  let order = 0;
+  requireWithin("styleCharacters", sheets.join("").length);
+  for (const rule of sheets.flatMap(rulesOf)) {
+    requireWithin("selectors", ++order);
+    const entries = filed.get(rule.key) ?? [];
+    entries.push({ rule, order });
+    filed.set(rule.key, entries);
   }
-  if (count === 0) return () => [];
 
-  return (element) => {
-    const found: Declaration[] = [];
-    for (const key of keysOf(element)) {
-      for (const { matches, declarations } of filed.get(key) ?? []) {
-        spend(declarations.length);
-        if (matches(element)) for (const declaration of declarations) found.push(declaration);
+  function cascadesOf(element: Element): Cascades {
+    const matched: Entry[] = [];
+    for (const key of order === 0 ? [] : keysOf(element)) {
+      for (const entry of filed.get(key) ?? []) {
+        spend(1);
+        if (entry.rule.matches(element, spend)) matched.push(entry);
       }
     }
-    return found;
+    const fromTag = settingsIn(attributesAsCss(element));
+    const inline = settingsIn(element.attribs.style ?? "");
+    matched.sort((one, other) => one.rule.specificity - other.rule.specificity || one.order - other.order);
+
+    function cascadeWith(conditional?: Entry): Setting[] {
+      const all = [...fromTag];
+      for (const entry of matched) {
+        if (!entry.rule.isConditional || entry === conditional)
+          for (const each of entry.rule.settings) all.push(each);
+      }
+      spend(all.length - fromTag.length + (conditional ? matched.length + inline.length : 0));
+      for (const each of inline) all.push(each);
+      const hasImportant = all.some(({ isImportant }) => isImportant);
+      return hasImportant
+        ? all.sort((one, other) => Number(one.isImportant) - Number(other.isImportant))
+        : all;
+    }
+    return [cascadeWith(), ...matched.filter(({ rule }) => rule.isConditional).map(cascadeWith)];
+  }
+  return { cascadesOf, spend };
+}
+
+/** Mail programs write the same CSS on element after element, and in mail after mail. */
+function remembered<Parsed>(read: (css: string) => Parsed[]): (css: string) => readonly Parsed[] {
+  const cache = new LRUCache<string, Parsed[]>({ maxSize: 100_000, sizeCalculation: (_, css) => css.length });
+  return (css) => {
+    const known = css === "" ? [] : cache.get(css);
+    if (known) return known;
+    // A slice of the mail would keep the whole mail in memory.
+    const copy = structuredClone(css);
+    const parsed = read(copy);
+    cache.set(copy, parsed);
+    return parsed;
   };
 }
 
-/** Splits at the commas that are not inside brackets. */
-function selectorsIn(list: string): string[] {
-  const selectors = [""];
-  let depth = 0;
-  for (const [token] of list.matchAll(/[,()[\]]|[^,()[\]]+/g)) {
-    if (token === "(" || token === "[") depth++;
-    if (token === ")" || token === "]") depth--;
-    selectors.push(token === "," && depth === 0 ? "" : `${selectors.pop()}${token}`);
-  }
-  return selectors.map((selector) => selector.trim()).filter(Boolean);
+function settingsOf(declarations: readonly Declaration[]): Setting[] {
+  return declarations
+    .filter(({ property }) => bearsOnVisibility(property))
+    .map(({ property, value, isImportant }) => {
+      const usesVariable = value.some((part) => callOf(part)[0] === "var");
+      return { property, value, isImportant, style: usesVariable ? undefined : styleOf(property, value) };
+    });
 }
 
-function keysOf({ name, attribs }: Element): string[] {
-  const classes = attribs.class?.toLowerCase().split(/\s+/) ?? [];
-  return [EVERY_ELEMENT, name, `#${attribs.id?.toLowerCase() ?? ""}`, ...classes.map((each) => `.${each}`)];
-}
-
-function matcherFor(selector: string, spend: (amount: number) => void): [key: string, matches: Matcher] {
-  const lower = selector.toLowerCase();
-  const [isSimple, tag, classOrId] = SIMPLE_SELECTOR.exec(lower) ?? [];
-  if (isSimple) return [classOrId ?? lower, ({ name }) => tag === undefined || name === tag];
-
-  let compiled: Matcher | undefined;
-  const key = lower.includes("\\")
-    ? undefined
-    : (LAST_CLASS_OR_ID.exec(lower) ?? TAG_IN_A_STATE.exec(lower))?.[0];
-  return [
-    key ?? EVERY_ELEMENT,
-    (element) => {
-      compiled ??= compileMetered(selector, spend);
-      return compiled(element);
-    },
-  ];
-}
-
-function compileMetered(selector: string, spend: (amount: number) => void): Matcher {
-  const metered =
-    <Input extends unknown[], Output>(read: (...input: Input) => Output) =>
-    (...input: Input): Output => {
-      const output = read(...input);
-      spend(Array.isArray(output) || typeof output === "string" ? 1 + output.length / 8 : 1);
-      return output;
-    };
-  const adapter: Options<AnyNode, Element>["adapter"] = {
-    ...domutils,
-    isTag: metered(isTag) as typeof isTag,
-    getAttributeValue: metered(domutils.getAttributeValue),
-    getChildren: metered(domutils.getChildren),
-    getParent: metered(domutils.getParent),
-    getSiblings: metered(domutils.getSiblings),
-    getText: metered(domutils.getText),
-  };
-  try {
-    return compile(selector, { adapter, quirksMode: true });
-  } catch {
-    // A pseudo-element, or a selector that a mail program would pass over as well.
-    return () => false;
-  }
+/** What a tag and its older attributes mean, which any CSS overrides. */
+function attributesAsCss({ name, attribs }: Element): string {
+  const set = (property: string, value: string | undefined): string =>
+    value === undefined ? "" : `${property}:${/^[^;!]*/.exec(value)?.[0]};`;
+  let css = set("direction", attribs.dir);
+  if (name === "bdo") css += "unicode-bidi:bidi-override;";
+  if (name === "pre") css += "white-space:pre;";
+  if (name === "a" && attribs.href !== undefined) css += "color:blue;";
+  if (name === "font") css += set("color", attribs.color) + set("font-size", attribs.size && "medium");
+  if (name === "body") css += set("color", attribs.text);
+  if (name === "img") css += set("width", attribs.width) + set("height", attribs.height);
+  if (!TAKES_BACKGROUND.has(name)) return css;
+  return (
+    css + set("background-color", attribs.bgcolor) + set("background-image", attribs.background && "url()")
+  );
 }
