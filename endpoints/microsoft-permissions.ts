@@ -80,3 +80,13 @@ export interface MicrosoftAccess {
   /** The app's role on the site. Without one, Sites.Selected gives no access. */
   readonly siteRole?: "read" | "write" | "fullcontrol";
 }
+
+/** To check a sender against a Team, work in their company's folder, and reply. */
+export const WORKSPACE_PERMISSIONS: MicrosoftAccess["permissions"] = [
+  "Mail.ReadWrite",
+  "Mail.Send",
+  "User.Read.All",
+  "TeamMember.Read.All",
+  "Sites.Selected",
+  "SharePoint Sites.Selected",
+];

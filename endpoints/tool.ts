@@ -80,15 +80,9 @@ export interface WriteCall<Ports> {
 }
 
 /** A tool's declaration, without its code. */
-export interface ToolFacts {
-  readonly name: string;
-  readonly title: string;
-  readonly description: string;
-  readonly microsoft: MicrosoftAccess;
-  readonly connector?: string;
+export interface ToolFacts extends Omit<Declaration<z.ZodRawShape, z.ZodRawShape>, "input" | "output"> {
   readonly input: z.ZodObject;
   readonly output: z.ZodObject;
-  readonly audited: readonly string[];
   /** Absent from a tool that only reads. */
   readonly write?: { readonly destructive: boolean; readonly confirmation: string };
   readonly approvalTerms?: (preview: Result) => ApprovalTerms;

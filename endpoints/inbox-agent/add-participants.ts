@@ -11,6 +11,7 @@ import {
 import { confirmParticipants, MOST_PEOPLE } from "../../domain/inbox/participants.ts";
 import { peopleAddedReply } from "../../domain/inbox/replies/mails.ts";
 import { failed, type ToolError, waiting } from "../../domain/tool-error.ts";
+import { WORKSPACE_PERMISSIONS } from "../microsoft-permissions.ts";
 import type { Result } from "../tool.ts";
 import { type Applied, inboxAction } from "./action.ts";
 import { allFinished } from "./concurrency.ts";
@@ -34,12 +35,7 @@ export const addParticipants = inboxAction({
   title: "Add participants",
   microsoft: {
     permissions: [
-      "Mail.ReadWrite",
-      "Mail.Send",
-      "User.Read.All",
-      "TeamMember.Read.All",
-      "Sites.Selected",
-      "SharePoint Sites.Selected",
+      ...WORKSPACE_PERMISSIONS,
       "User.Invite.All",
       "Team.ReadBasic.All",
       "TeamMember.ReadWriteNonOwnerRole.All",

@@ -5,6 +5,7 @@ import { type ClassifiedDomain, classifyDomain, entitlementOf } from "../../doma
 import { oneLine } from "../../domain/inbox/firewall/characters.ts";
 import type { ImplementedGroup } from "../../domain/inbox/register.ts";
 import { filesStoredReply } from "../../domain/inbox/replies/mails.ts";
+import { WORKSPACE_PERMISSIONS } from "../microsoft-permissions.ts";
 import type { Result } from "../tool.ts";
 import { type Applied, inboxAction } from "./action.ts";
 import { checkAuthority, resolveGroups } from "./groups.ts";
@@ -25,17 +26,7 @@ const LONGEST_NAME = 255;
 export const storeSourceMaterial = inboxAction({
   name: "store_source_material",
   title: "Store source material",
-  microsoft: {
-    permissions: [
-      "Mail.ReadWrite",
-      "Mail.Send",
-      "User.Read.All",
-      "TeamMember.Read.All",
-      "Sites.Selected",
-      "SharePoint Sites.Selected",
-    ],
-    siteRole: "fullcontrol",
-  },
+  microsoft: { permissions: WORKSPACE_PERMISSIONS, siteRole: "fullcontrol" },
   description:
     "Stores a message's attachments, and any clearly delimited data in its text, in the sender's company " +
     "folder, and replies. Each resource is stored, duplicate, rejected or review. Up to 25 files of 50 MiB. " +

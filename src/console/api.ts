@@ -11,6 +11,7 @@ import { SignInNeeded } from "../server/auth/challenge.ts";
 import { toToolError } from "../server/gate/boundary.ts";
 import { runCommand } from "../server/gate/command.ts";
 import { bodyError } from "../server/http/body.ts";
+import { HTTP_STATUS } from "../server/http/refusal.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { version } from "../version.ts";
 import type { Cookie } from "./cookies.ts";
@@ -25,15 +26,6 @@ import type { Person, SignIns } from "./sign-ins.ts";
 
 /** Eight prompts of the greatest length fit, in any script. */
 const BODY_KILOBYTES = 1_024;
-
-const STATUS: Readonly<Record<string, number>> = {
-  forbidden: 403,
-  not_found: 404,
-  conflict: 409,
-  request_too_large: 413,
-  rate_limited: 429,
-  upstream_unavailable: 503,
-};
 
 export const OPERATOR_ROUTES = {
   ...overviewRoutes,
@@ -123,7 +115,7 @@ export function api(runtime: Runtime, { signInService, signInCookie, signInUrl }
       return void response.status(401).json({ code, message, signInUrl, claims: toolError.challenge.claims });
     }
     response
-      .status(STATUS[code] ?? (toolError.outcome === "failed" ? 500 : 400))
+      .status(HTTP_STATUS[code] ?? (toolError.outcome === "failed" ? 500 : 400))
       .json({ ...details, code, message });
   };
 

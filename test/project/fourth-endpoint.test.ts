@@ -110,7 +110,9 @@ test("an operator can disable its connector", async () => {
   const { call, toolNames } = await connect();
   expect(await toolNames()).toEqual(["list_closures", "add_closure"]);
   await cli("permissions", "connector", "office", "disabled");
-  onTestFinished(async () => void (await cli("permissions", "connector", "office", "default")));
+  onTestFinished(async () => {
+    await cli("permissions", "connector", "office", "default");
+  });
   expect(await toolNames()).toEqual([]);
   expect((await call("list_closures")).code).toBe("forbidden");
 });

@@ -3,14 +3,16 @@ import type { ToolError } from "../../../domain/tool-error.ts";
 import { SERVER_ERROR } from "../mcp.ts";
 import { recordRefusal } from "./last-calls.ts";
 
-const STATUS: Readonly<Record<string, number>> = {
+export const HTTP_STATUS: Readonly<Record<string, number>> = {
   malformed_json: 400,
   invalid_request: 400,
   forbidden: 403,
   not_found: 404,
   method_not_allowed: 405,
+  conflict: 409,
   request_too_large: 413,
   unsupported_media_type: 415,
+  rate_limited: 429,
   upstream_unavailable: 503,
 };
 
@@ -20,7 +22,7 @@ const PARSE_ERROR = -32_700;
 export function sendRefusal(
   response: Response,
   { code, message }: ToolError,
-  status = STATUS[code] ?? 500,
+  status = HTTP_STATUS[code] ?? 500,
 ): void {
   recordRefusal(response, { code, message });
   response.status(status).json({
