@@ -43,6 +43,15 @@ describe("a weak signal", () => {
     expect(await inbox.sentTo(BOTH)).toHaveLength(1);
   });
 
+  test("no longer counts once an operator has sent the mail back", async () => {
+    const { input } = await requestToAdd({ subject: "Sent back", headers: { Precedence: "bulk" } });
+    await inbox.review(
+      "retry",
+      (await inbox.review()).find(({ subject }: any) => subject === "Sent back").id,
+    );
+    expect((await inbox.finish("add_participants", input)).messageState).toBe("completed");
+  });
+
   test("settles a stranger's mail, listed or not, unless it is a post to a discussion list", async () => {
     const from = "offers@elsewhere.example";
     const unlisted = await inbox.deliver({ from, headers: LIST });
