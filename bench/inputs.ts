@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type Mail, rawMail } from "../test/inbox/mail.ts";
+import { HIGH_DAILY_LIMITS, type Mail, rawMail } from "../test/inbox/mail.ts";
 import { type Sandbox, startSandbox } from "../test/support/sandbox.ts";
 
 export const LATENCY_MS = 50;
@@ -43,7 +43,7 @@ export function tenantWith(tenant: object, config: object = {}) {
   return {
     mail: [],
     lagMs: { send: 0, directory: 0, sharePoint: 0, team: 0 },
-    config: { limits: { callsPerMinute: 1_000_000 }, inbox: { repliesPerDay: 1_000 }, ...config },
+    config: { limits: { callsPerMinute: 1_000_000 }, inbox: HIGH_DAILY_LIMITS, ...config },
     ...tenant,
   };
 }

@@ -151,6 +151,7 @@ const tenantFile = z.strictObject({
         "scanPlaceholderIsItem",
         "scanReplacesMessage",
         "senderEqMissesColleagues",
+        "draftGivesMessageFlags",
       ]),
       z.boolean(),
     )

@@ -87,6 +87,7 @@ export async function createWorld(origins: World["origins"], given: TenantFile):
       scanPlaceholderIsItem: true,
       scanReplacesMessage: true,
       senderEqMissesColleagues: true,
+      draftGivesMessageFlags: true,
       ...file.unverified,
     },
   };

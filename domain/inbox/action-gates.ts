@@ -42,6 +42,8 @@ export const REVIEW_REASONS = {
   no_authority: "The requester is not on the Team of every working group concerned.",
   group_not_implemented: "The request includes a working group that has no workspace yet.",
   too_many_people: "The request is for more than ten people.",
+  too_many_additions:
+    "The request would add more people in 24 hours than its requester or a working group is allowed.",
   still_unclear: "The requester has been asked once in this thread, and the request is still unclear.",
   ambiguous_account: "More than one account in the directory has a participant's address.",
   not_invitable: "Microsoft does not take a participant's address as a guest's.",

@@ -36,6 +36,8 @@ export interface Progress {
   /** What each action is waiting to hear from the requester. */
   readonly questions: Readonly<Partial<Record<Action, Question>>>;
   readonly isVouchedFor?: boolean;
+  /** The codes of the limits that an operator has lifted for this message. */
+  readonly approved?: readonly string[];
   /** A workflow left it for a person, and Outlook does not show that yet. */
   readonly isUnmarked?: boolean;
   /** Replies from the mailbox before this time no longer settle the message. */
@@ -92,6 +94,7 @@ const LONGEST_WAIT_MS = 7 * 86_400_000;
 /** These are about the request as a whole, so a call for a part of it must not get round them. */
 const BLOCKS_WHOLE_MESSAGE: readonly ReviewReason[] = [
   "too_many_people",
+  "too_many_additions",
   "group_not_implemented",
   "left_by_agent",
   "store_restored",

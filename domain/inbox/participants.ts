@@ -129,6 +129,18 @@ function addressesIn(text: string): string[] {
   return runs.filter((run) => /@.+\../.test(run)).map((run) => run.replace(/[.'-]{1,8}$/, ""));
 }
 
+/**
+ * Of several accounts with one address, the guest that we invited. A retried invitation can leave a second guest,
+ * who never accepts because nobody has their link. Any other second account makes the address ambiguous.
+ */
+export function invitedAccount<Account extends { readonly id: string; readonly isPending: boolean }>(
+  accounts: readonly Account[],
+  invitedId: string | undefined,
+): Account | undefined {
+  const isUnambiguous = accounts.every(({ id, isPending }) => id === invitedId || isPending);
+  return isUnambiguous ? accounts.find(({ id }) => id === invitedId) : undefined;
+}
+
 function parseParticipant(written: string, index: number): Person {
   const [, name = "", bracketed] = /^([^<>]*)<([^<>]*)>$/.exec(written.trim()) ?? [];
   const address = comparable((bracketed ?? written).trim()).replace(/^mailto:/, "");

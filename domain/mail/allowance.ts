@@ -15,9 +15,3 @@ export function sendLimit(sendsPerHour: number): ToolError {
     `Nothing was sent: this mailbox has sent its ${sendsPerHour} mails for the hour. Repeat this call later.`,
   );
 }
-
-export const REPLY_LIMIT = "reply_limit";
-
-export function replyLimit(most: number): ToolError {
-  return waiting(REPLY_LIMIT, `This sender has had ${most} replies in 24 hours. A later run sends this one.`);
-}

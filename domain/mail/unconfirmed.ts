@@ -3,7 +3,7 @@ import { failed, type ToolError } from "../tool-error.ts";
 export const MAIL_UNCONFIRMED = "mail_unconfirmed";
 
 export const UNCONFIRMED_ADVICE =
-  "Exchange never answered a request to send a mail, which is still in Drafts. A person must send it from there.";
+  "Exchange never confirmed a request to send a mail, and the mail is still in Drafts. A person must send it from there.";
 
 /** Only a person can take the risk of a second copy. Once they have sent the draft, the same call finishes. */
 export function mailUnconfirmed(): ToolError {

@@ -1,3 +1,4 @@
+import { REPLY_LIMIT } from "../inbox/daily-limits.ts";
 import { SEND_LIMIT } from "../mail/allowance.ts";
 import { MAIL_UNCONFIRMED, UNCONFIRMED_ADVICE } from "../mail/unconfirmed.ts";
 
@@ -17,6 +18,7 @@ const EXPLANATIONS = new Map([
   ["interrupted", "The process that ran it stopped."],
   ["agent_unavailable", "Its agent has been disabled or removed."],
   [SEND_LIMIT, "Its mailbox has reached mail.sendsPerHour. It carries on when there is room."],
+  [REPLY_LIMIT, "Its reply would pass a daily limit on replies to non-members, so it was not sent."],
   ["not_signed_in", `No sign-in is stored. ${LOGIN}`],
   ["sign_in_expired", `Entra no longer accepts the stored sign-in. ${LOGIN}`],
 ]);

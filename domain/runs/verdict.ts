@@ -1,3 +1,4 @@
+import { REPLY_LIMIT } from "../inbox/daily-limits.ts";
 import { SEND_LIMIT } from "../mail/allowance.ts";
 import { MAIL_UNCONFIRMED } from "../mail/unconfirmed.ts";
 import { backoffMs } from "../workflows/backoff.ts";
@@ -49,6 +50,9 @@ export function judge(
   // What has been sent stays sent, however the command ended.
   if (goal.kind === "receipt" && toolsThatWorked(made).has(goal.tool)) return { state: "completed" };
   if (made.some(({ code }) => code === MAIL_UNCONFIRMED)) return { state: "failed", code: MAIL_UNCONFIRMED };
+  // Waiting for a daily limit would start a model for each retry. The message goes to review instead.
+  if (goal.kind === "receipt" && made.some(({ code }) => code === REPLY_LIMIT))
+    return { state: "failed", code: REPLY_LIMIT };
   if (fault === "runner_failed") return setback(run, fault, MOST_STARTS);
   if (fault === "interrupted") return setback(run, fault);
   if (fault) return { state: "failed", code: fault };

@@ -8,6 +8,7 @@ import {
   withProgress,
   withSteps,
 } from "../../domain/inbox/case.ts";
+import { exceedsLimit, withAdditions } from "../../domain/inbox/daily-limits.ts";
 import { confirmParticipants, MOST_PEOPLE } from "../../domain/inbox/participants.ts";
 import { peopleAddedReply } from "../../domain/inbox/replies/mails.ts";
 import { failed, type ToolError, waiting } from "../../domain/tool-error.ts";
@@ -68,6 +69,9 @@ export const addParticipants = inboxAction({
   async plan({ participants: proposed = [], groupIds = [] }, request, ports, lease) {
     const requester = await checkAuthority(request, groupIds, ports);
     if (proposed.length === 0) throw new NeedsRequester("plan_validation", "addresses_missing");
+    // One account can write from several addresses, so its daily limit has a lease of its own.
+    const requesterId = requester.accounts[0]?.id ?? request.message.from.address;
+    await lease(`additions by ${requesterId}`);
     const groups = await resolveGroups(request, requester, ports, lease);
 
     const people = confirmParticipants(proposed, allEvidence(request), ports.settings);
@@ -83,13 +87,17 @@ export const addParticipants = inboxAction({
     );
     const unfinished = participants.filter(({ prior }) => !isFinished(prior));
     const additions = await planAdditions(unfinished, requester.rosters, request.caseRecord, ports);
+    const countAdditions = await checkDailyLimits(additions, requesterId, request, ports);
     request.passed.add("precondition_readback");
 
     noteIntent(additions, request);
     return {
       steps: participants.map(({ key }) => key),
       preview: resultOf(participants, finishedSteps(additions)),
-      apply: () => addEveryone(participants, additions, request, ports),
+      async apply() {
+        await countAdditions();
+        return addEveryone(participants, additions, request, ports);
+      },
     };
   },
 });
@@ -139,6 +147,47 @@ function countTowardsMessage(digests: readonly string[], request: Request): void
   const people = [...new Set([...earlierPeople, ...caseRecord.progress.people, ...digests])];
   if (people.length > MOST_PEOPLE) throw new NeedsPerson("plan_validation", "too_many_people");
   request.caseRecord = withProgress(caseRecord, { people });
+}
+
+/**
+ * Sends the whole request to review if it would take the requester or a group past its daily limit. Otherwise
+ * returns a function that counts the people. The call's leases keep the counts from changing in between.
+ */
+async function checkDailyLimits(
+  additions: readonly Addition[],
+  requesterId: string,
+  { caseRecord }: Request,
+  { notes, ledger, settings, now }: InboxPorts,
+): Promise<() => Promise<void>> {
+  const joining = additions.filter(({ result, prior }) => result === "added" && !prior?.isReported);
+  const counters = [...new Set(joining.map(({ group }) => group.id))].map((id) => ({
+    about: ["group", id],
+    limit: settings.peoplePerGroupPerDay,
+    counted: joining.filter(({ group }) => group.id === id),
+  }));
+  counters.push({
+    about: ["requester", requesterId],
+    limit: settings.peoplePerRequesterPerDay,
+    counted: joining,
+  });
+  // A plan that has begun was within the limits then, and is always finished.
+  const isExempt =
+    caseRecord.progress.approved?.includes("too_many_additions") ||
+    joining.every(({ prior }) => prior?.result === "added");
+
+  const logs = await Promise.all(
+    counters.map(async ({ about, limit, counted }) => {
+      const log = (await notes.get("additions", about)) ?? {};
+      const people = counted.map(({ person }) => ledger.digest("person", person.address));
+      if (!isExempt && exceedsLimit(log, people, limit, now())) {
+        throw new NeedsPerson("precondition_readback", "too_many_additions");
+      }
+      return { about, log: withAdditions(log, people, now()) };
+    }),
+  );
+  return async () => {
+    for (const { about, log } of logs) await notes.set("additions", about, log, "temporary");
+  };
 }
 
 /** After a crash, only this record can tell someone whom we have just added from an existing member. */

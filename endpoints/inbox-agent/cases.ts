@@ -12,9 +12,9 @@ import {
   withProgress,
   withReview,
 } from "../../domain/inbox/case.ts";
+import { REPLY_LIMIT } from "../../domain/inbox/daily-limits.ts";
 import type { Message, Summary } from "../../domain/inbox/message.ts";
 import { fixedReply } from "../../domain/inbox/replies/mails.ts";
-import { REPLY_LIMIT } from "../../domain/mail/allowance.ts";
 import { ToolError } from "../../domain/tool-error.ts";
 import type { TakeLease } from "../tool.ts";
 import type { InboxPorts, InboxSettings } from "./ports.ts";

@@ -3,6 +3,7 @@ import { NeedsPerson } from "../../domain/inbox/action-gates.ts";
 import type { Case, StepRecord } from "../../domain/inbox/case.ts";
 import { classifyDomain, entitlementOf, type FolderEntitlement } from "../../domain/inbox/company-domains.ts";
 import { domainOf, type Person } from "../../domain/inbox/message.ts";
+import { invitedAccount } from "../../domain/inbox/participants.ts";
 import type { ImplementedGroup } from "../../domain/inbox/register.ts";
 import { greetingName } from "../../domain/inbox/replies/greeting.ts";
 import { folderReadyMail, invitationMail } from "../../domain/inbox/replies/mails.ts";
@@ -89,9 +90,11 @@ function isRecent(time: string | undefined, { now }: InboxPorts): boolean {
   return time !== undefined && Date.parse(now()) - Date.parse(time) < LONGEST_LAG_MS;
 }
 
-async function findAccount(address: string, { workspace }: InboxPorts): Promise<Account | undefined> {
-  const [account, ...others] = await workspace.guests.find(address);
-  if (others.length > 0) throw new NeedsPerson("precondition_readback", "ambiguous_account");
+async function findAccount(address: string, { workspace, notes }: InboxPorts): Promise<Account | undefined> {
+  const accounts = await workspace.guests.find(address);
+  if (accounts.length <= 1) return accounts[0];
+  const account = invitedAccount(accounts, (await notes.get("guest", [address]))?.id);
+  if (account === undefined) throw new NeedsPerson("precondition_readback", "ambiguous_account");
   return account;
 }
 

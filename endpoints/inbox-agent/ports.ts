@@ -1,5 +1,6 @@
 import type { Question } from "../../domain/inbox/action-gates.ts";
 import type { Case, Category, State } from "../../domain/inbox/case.ts";
+import type { AdditionLog, DailyLimits, ReplyLimit, ReplyTarget } from "../../domain/inbox/daily-limits.ts";
 import type { Screenable, Screened } from "../../domain/inbox/firewall/screen.ts";
 import type { Envelope, Message, SenderTrust, SentMail, Summary } from "../../domain/inbox/message.ts";
 import type { WorkspaceSettings } from "../../domain/inbox/register.ts";
@@ -25,10 +26,9 @@ export interface InboxPorts extends CallPorts {
   readonly sha256: (bytes: Uint8Array) => string;
 }
 
-export interface InboxSettings extends WorkspaceSettings, SenderTrust {
+export interface InboxSettings extends WorkspaceSettings, SenderTrust, DailyLimits {
   /** The mailbox's address and its aliases. */
   readonly ownAddresses: readonly string[];
-  readonly repliesPerDay: number;
   readonly acknowledge: boolean;
 }
 
@@ -68,6 +68,15 @@ export interface SendProgress {
   readonly isSent: boolean;
 }
 
+export interface ReplyQuery {
+  readonly mode: "check" | "reserve";
+  readonly target: ReplyTarget;
+  readonly since: string;
+  /** Earlier replies to these addresses are not counted. */
+  readonly members: readonly string[];
+  readonly limits: DailyLimits;
+}
+
 export interface Outbox {
   /**
    * Resolves once the mail is read back from Sent Items, with its id unless that has since been erased. Until
@@ -85,6 +94,8 @@ export interface Outbox {
   /** Whether mail with this key has been drafted or sent. */
   readonly knows: (key: readonly string[]) => Promise<boolean>;
   readonly count: (filter: { purpose: Origin["purpose"]; since: string; to?: string }) => Promise<number>;
+  /** Returns the limit that this reply would pass. If there is none, `reserve` counts the reply in the same transaction. */
+  readonly reserveReply: (mail: OutgoingMail, query: ReplyQuery) => Promise<ReplyLimit | undefined>;
   /** Which of these sent items are the server's own, by id. */
   readonly originsOf: (ids: readonly string[]) => Promise<ReadonlyMap<string, Origin>>;
 }
@@ -143,6 +154,8 @@ export interface NoteKinds {
   file: { readonly by: string; readonly name?: string; readonly itemId?: string };
   /** Group, domain and file name: the SHA-256 of the source that we last tried to store under it. */
   fileName: string;
+  /** "requester" and their account, or "group" and its id: who was added in the last 24 hours. */
+  additions: AdditionLog;
   /** Conversation and requester. */
   question: { readonly caseKey: string; readonly question: Question };
 }

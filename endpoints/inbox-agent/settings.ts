@@ -18,8 +18,15 @@ export const inboxSection = z.strictObject({
     .max(200)
     .regex(/^[^,;]*$/, "cannot hold a comma or a semicolon, which Outlook reads as two categories")
     .default("Gatehouse"),
-  /** To any one sender. It ends a loop with an auto-responder that nothing marks as one. */
+  /** A request that would add more people than either of these in 24 hours goes to review. */
+  peoplePerRequesterPerDay: z.int().min(1).default(20),
+  peoplePerGroupPerDay: z.int().min(1).default(50),
+  /** To any one sender. It ends a loop with an auto-responder that does not mark its mail. */
   repliesPerDay: z.int().min(1).default(20),
+  /** To non-members at one company, its subdomains included. */
+  repliesPerDomainPerDay: z.int().min(1).default(20),
+  /** To all non-members. It is below the default of `mail.sendsPerHour`, so that they cannot use that up. */
+  nonMemberRepliesPerDay: z.int().min(1).default(50),
   /** Tells an authenticated requester, once, that a person will look at their message. */
   acknowledge: z.boolean().default(false),
   /** How long the encrypted, personal part of a finished case is kept. It must outlast the seven-day wait. */

@@ -47,6 +47,12 @@ export function idOf({ call }: MailRequest, message: Message): string {
   return /IdType="ImmutableId"/i.test(call.headers.prefer ?? "") ? message.immutableId : message.movableId;
 }
 
+/** PidTagMessageFlags of a draft: read (1), submitted (4) and unsent (8). */
+function messageFlags({ world, mailbox }: MailRequest, message: Message): [id: string, value: string][] {
+  if (!message.isDraft || !world.unverified.draftGivesMessageFlags) return [];
+  return [["Integer 0x0E07", String(8 + (message.isRead ? 1 : 0) + (mailbox.queue.has(message) ? 4 : 0))]];
+}
+
 export function messageType(request: MailRequest): EntityType<Message> {
   const wantsText = /outlook\.body-content-type="?text/i.test(request.call.headers.prefer ?? "");
   const bodyOf = ({ body, attachments }: Message): Body =>
@@ -121,8 +127,10 @@ export function messageType(request: MailRequest): EntityType<Message> {
         const wanted = filter
           ? matcher<unknown>(filter, (path) => ({ read: (each) => valueAt(each, [path]) }))
           : () => true;
-        return ({ properties }) => {
-          const found = [...properties].map(([id, value]) => ({ id, value })).filter(wanted);
+        return (message) => {
+          const found = [...message.properties, ...messageFlags(request, message)]
+            .map(([id, value]) => ({ id, value }))
+            .filter(wanted);
           return found.length > 0 ? found : undefined;
         };
       },

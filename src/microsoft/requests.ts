@@ -3,7 +3,7 @@ import type { LimitFunction } from "p-limit";
 import { z } from "zod";
 import { isTooLarge, type Received } from "./network.ts";
 import type { Session, WatchedRequest } from "./session.ts";
-import { TOO_LARGE, type UpstreamCause, UpstreamFailure } from "./upstream-failure.ts";
+import { isRefusal, TOO_LARGE, type UpstreamCause, UpstreamFailure } from "./upstream-failure.ts";
 
 const MAX_ATTEMPTS = 5;
 const FIRST_BACKOFF_MS = 200;
@@ -25,12 +25,7 @@ export interface Outgoing extends WatchedRequest {
 
 export type Written =
   | { readonly outcome: "applied"; readonly body: unknown }
-  | {
-      readonly outcome: "refused" | "unknown";
-      readonly cause: UpstreamCause;
-      /** From the Retry-After header, which Microsoft sends when it throttles. */
-      readonly retryAfterMs?: number | undefined;
-    };
+  | { readonly outcome: "refused" | "unknown"; readonly cause: UpstreamCause };
 
 type Attempt =
   | { readonly ok: true; readonly bytes: Buffer }
@@ -56,8 +51,7 @@ export async function write(session: Session, request: Outgoing): Promise<Writte
     }),
   );
   if (attempt.ok) return { outcome: "applied", body: jsonIn(attempt.bytes) };
-  const { cause, retryAfterMs } = attempt;
-  return { outcome: cause.status >= 400 && cause.status < 500 ? "refused" : "unknown", cause, retryAfterMs };
+  return { outcome: isRefusal(attempt.cause) ? "refused" : "unknown", cause: attempt.cause };
 }
 
 /** Turns "not found" into `undefined`. */

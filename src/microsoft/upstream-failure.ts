@@ -1,6 +1,6 @@
-import { Interruption } from "../../domain/tool-error.ts";
+import { failed, Interruption, type ToolError } from "../../domain/tool-error.ts";
 
-/** Microsoft's status and error code. Its message is dropped, because it can quote data and is localised. */
+/** How Microsoft answered a failed request. Its message is dropped, because it can quote data and is localised. */
 export interface UpstreamCause {
   /** 0 when no answer came. */
   readonly status: number;
@@ -8,44 +8,72 @@ export interface UpstreamCause {
   readonly code: string;
 }
 
-/** A response over the size limit. With this status, a read is not retried and a write's outcome is unknown. */
+interface Explanation {
+  readonly code: string;
+  readonly problem: string;
+  readonly remedy: string;
+}
+
+/** The answer was too large to read to its end. A read is not retried, and a write's outcome is unknown. */
 export const TOO_LARGE: UpstreamCause = { status: 507, code: "answer_too_large" };
 
-/** A request to Microsoft that failed. The cause goes to the log, and never to the agent. */
+const SAFE_TO_REPEAT = "Repeating the call is safe: it does only what is still missing.";
+
+/** A request that Microsoft did not serve. The cause goes to the log, and never to the agent. */
 export class UpstreamFailure extends Interruption {
   readonly upstream: UpstreamCause;
 
   constructor(upstream: UpstreamCause) {
-    super(...explain(upstream));
+    const { code, problem, remedy } = explain(upstream);
+    super(code, `Microsoft 365 ${problem}, and nothing was changed. ${remedy}`);
     this.upstream = upstream;
   }
+}
+
+/** Whether the answer says for certain that the request was not carried out. 507 is a full site or mailbox. */
+export function isRefusal({ status, code }: UpstreamCause): boolean {
+  return (status >= 400 && status < 500) || (status === 507 && code !== TOO_LARGE.code);
 }
 
 export function isDenial(error: unknown): boolean {
   return error instanceof UpstreamFailure && error.code === "upstream_denied";
 }
 
-function explain({ status, code }: UpstreamCause): [code: string, message: string] {
+/**
+ * Says what Microsoft could not do in a call that may already have changed something else. `action` follows "could
+ * not", and `access` is what the account needs for it. With no cause, the outcome is unknown.
+ */
+export function couldNot(action: string, cause?: UpstreamCause, access?: string): ToolError {
+  if (cause === undefined) {
+    return failed(
+      "outcome_unknown",
+      `Gatehouse could not ${action}, or could not confirm it. ${SAFE_TO_REPEAT}`,
+    );
+  }
+  const { code, problem, remedy } = explain(cause, access);
+  const message = `Microsoft 365 ${problem}, so Gatehouse could not ${action}. ${remedy} ${SAFE_TO_REPEAT}`;
+  return Object.assign(failed(code, message), { cause: new UpstreamFailure(cause) });
+}
+
+function explain({ status, code }: UpstreamCause, access = "the permissions for it"): Explanation {
   if (code === TOO_LARGE.code) {
-    return [
-      code,
-      "Microsoft 365 sent more than this server reads at once, and nothing was changed. Tell an administrator.",
-    ];
+    return { code, problem: "sent more than this server reads at once", remedy: "Tell an administrator." };
   }
   if (status === 401 || status === 403) {
-    return [
-      "upstream_denied",
-      "Microsoft 365 denied access, and nothing was changed. Ask an administrator to check this account's permissions.",
-    ];
+    const remedy = `An administrator must give this account ${access}; "gatehouse doctor" shows what is missing.`;
+    return { code: "upstream_denied", problem: "denied access", remedy };
+  }
+  if (status === 507) {
+    const remedy = "An administrator must free some space in the site or mailbox.";
+    return { code: "upstream_rejected", problem: "has no storage left", remedy };
   }
   if (status === 0 || status === 429 || status >= 500) {
-    return [
-      "upstream_unavailable",
-      "Microsoft 365 is busy or did not answer, and nothing was changed. Try again in a minute.",
-    ];
+    return {
+      code: "upstream_unavailable",
+      problem: "is busy or did not answer",
+      remedy: "Try again in a minute.",
+    };
   }
-  return [
-    "upstream_rejected",
-    "Microsoft 365 rejected a request, and nothing was changed. Give an administrator the correlation id.",
-  ];
+  const remedy = "Give an administrator the correlation id.";
+  return { code: "upstream_rejected", problem: "rejected a request", remedy };
 }

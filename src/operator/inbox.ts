@@ -7,11 +7,20 @@ import { inboxPorts } from "../server/ports/inbox.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { requireRestoreConfirmed } from "../store/restored.ts";
 import { resendInvitation } from "./resend.ts";
-import { decideDomain, markHandled, type ReviewItem, reopen, retry, reviewList, vouch } from "./review.ts";
+import {
+  approve,
+  decideDomain,
+  markHandled,
+  type ReviewItem,
+  reopen,
+  retry,
+  reviewList,
+  vouch,
+} from "./review.ts";
 
 /** An operator's inbox commands, each audited. A domain or an address goes into the audit as a digest. */
 
-const CASE_ACTIONS = { retry, vouch, handled: markHandled, reopen };
+const CASE_ACTIONS = { retry, approve, vouch, handled: markHandled, reopen };
 
 export type CaseAction = keyof typeof CASE_ACTIONS;
 

@@ -9,6 +9,7 @@ import {
   withProgress,
 } from "../../domain/inbox/case.ts";
 import { classifyDomain, companyDomain } from "../../domain/inbox/company-domains.ts";
+import { isDailyLimit } from "../../domain/inbox/daily-limits.ts";
 import { oneLine } from "../../domain/inbox/firewall/characters.ts";
 import { refused } from "../../domain/tool-error.ts";
 import { checkpoint } from "../../endpoints/inbox-agent/cases.ts";
@@ -59,6 +60,18 @@ export async function vouch(id: string, ports: InboxPorts): Promise<void> {
     );
   }
   await checkpoint(withProgress(reopened(caseRecord, ports.now()), { isVouchedFor: true }), ports);
+}
+
+/** Lifts the daily limit that holds this one message. Every other gate still applies. */
+export async function approve(id: string, ports: InboxPorts): Promise<void> {
+  const caseRecord = await leasedCase(id, OPEN_STATES, ports);
+  const { reason = "", progress } = caseRecord;
+  const limits = [reason, ...Object.values(progress.reviews)].filter(isDailyLimit);
+  if (limits.length === 0) {
+    throw refused("cannot_approve", 'No daily limit holds this message. Use "retry" or "handled" instead.');
+  }
+  const approved = [...new Set([...(progress.approved ?? []), ...limits])];
+  await checkpoint(withProgress(reopened(caseRecord, ports.now()), { approved }), ports);
 }
 
 /** A person has dealt with it. Whatever was left unfinished is dropped. */

@@ -18,7 +18,7 @@ export function copyOfBuild() {
 export function withoutReadBack(build: string) {
   const file = join(build, "dist/src/microsoft/mail/drafts.js");
   const intact = readFileSync(file, "utf8");
-  const damaged = intact.replace(/function whereabouts\(.*\) \{/, '$& return "sent";');
+  const damaged = intact.replace(/function draftStatus\(.*\) \{/, '$& return "sent";');
   if (damaged === intact) throw new Error("The read-back is no longer where the campaign looks for it.");
   writeFileSync(file, damaged);
   return build;

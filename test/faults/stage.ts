@@ -12,7 +12,7 @@ import { workflowDocument } from "../../src/jobs/workflows/document.ts";
 import { openLog } from "../../src/monitoring/log.ts";
 import { applyWorkflow } from "../../src/operator/automations.ts";
 import { openRuntime } from "../../src/server/runtime.ts";
-import { NO_LAG } from "../inbox/mail.ts";
+import { HIGH_DAILY_LIMITS, NO_LAG } from "../inbox/mail.ts";
 import { CLIENT, INBOX, MAIL_TOOLS } from "../mail/desk.ts";
 import { replyStep, step } from "../workflows/desk.ts";
 import { commandOf, doomedReplica, startReplica } from "./replicas.ts";
@@ -91,7 +91,7 @@ export async function openStage(setting: Setting) {
       server: { logLevel: "warn" },
       console: null,
       limits: { callsPerMinute: 1_000_000, callSeconds: 600, silenceSeconds },
-      inbox: { groups, newDomains: "allow" },
+      inbox: { groups, newDomains: "allow", ...HIGH_DAILY_LIMITS },
       mail: {
         mailboxes: mailboxes.map((address) => ({ address, clients: [CLIENT] })),
         allowedRecipients: ["fabrikam.example"],

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { namingIn } from "../../domain/inbox/group-names.ts";
 import { chosenGroups, groupEvidenceOf, impliedGroupId } from "../../domain/inbox/group-resolution.ts";
-import { confirmParticipants } from "../../domain/inbox/participants.ts";
+import { confirmParticipants, invitedAccount } from "../../domain/inbox/participants.ts";
 import { confirmPassage } from "../../domain/inbox/passage.ts";
 import type { Register } from "../../domain/inbox/register.ts";
 
@@ -181,3 +181,18 @@ describe("groups", () => {
     expect(impliedGroupId(wishes, { invitedTo: ["tech"], memberOf: ["tech", "finance"] })).toBe("finance");
   });
 });
+
+test.each([
+  ["ours", true, "ours"],
+  ["ours", false, undefined],
+  [undefined, true, undefined],
+])(
+  "of two accounts, having invited %s, with the other pending: %s, the one used is %s",
+  (invitedId, isPending, used) => {
+    const accounts = [
+      { id: "other", isPending },
+      { id: "ours", isPending: false },
+    ];
+    expect(invitedAccount(accounts, invitedId)?.id).toBe(used);
+  },
+);

@@ -58,9 +58,17 @@ export function rawMail({
   ].join("\r\n");
 }
 
-/** The tenant file for an empty inbox, with room for many replies to one sender. */
+export const HIGH_DAILY_LIMITS = {
+  peoplePerRequesterPerDay: 10_000,
+  peoplePerGroupPerDay: 10_000,
+  repliesPerDay: 10_000,
+  repliesPerDomainPerDay: 10_000,
+  nonMemberRepliesPerDay: 10_000,
+};
+
+/** The tenant file for an empty inbox, with daily limits that no test meets by accident. */
 export function emptyInbox(inbox: object = {}, rest: object = {}) {
-  const config = { limits: { callsPerMinute: 100_000 }, inbox: { repliesPerDay: 1_000, ...inbox } };
+  const config = { limits: { callsPerMinute: 100_000 }, inbox: { ...HIGH_DAILY_LIMITS, ...inbox } };
   return { mail: [], throttling: false, config, ...rest };
 }
 

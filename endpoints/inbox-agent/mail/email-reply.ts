@@ -10,6 +10,7 @@ import {
 } from "../../../domain/mail/answering.ts";
 import { writeTool } from "../../tool.ts";
 import { holdSender, withOrigins } from "../reading.ts";
+import { nonMemberLimits } from "../replies.ts";
 import { account, addressed, freeText, TEXT_RULES } from "./fields.ts";
 import { anyMessageId, openMessage } from "./opening.ts";
 import type { AgentPorts } from "./ports.ts";
@@ -44,6 +45,8 @@ export const emailReply = writeTool({
     const composed = compose({ key, purpose: "free_text", ...heading, text, format }, account, ports);
     const earlier = await account.outbox.progressOf(composed.mail);
     const isAssigned = ports.mail.scope !== undefined;
+    // A reply that the outbox knows has been counted already.
+    const dailyLimits = earlier ? undefined : nonMemberLimits(composed.mail, account.outbox, ports);
 
     if (earlier?.handedOverAt === undefined) {
       requirePersonBehind(message, caseRecord, ports.mail.settings);
@@ -51,19 +54,21 @@ export const emailReply = writeTool({
       const thread = await withOrigins(await account.mailbox.sentIn(message.conversationId), account);
       if (isAnsweredByPerson(message, thread, caseRecord.progress.reopenedAt)) throw alreadyAnswered();
       await requireAllowance(account, ports);
+      await dailyLimits?.("check");
     } else if (!earlier.isSameMail && !isAssigned) {
       throw alreadyAnswered();
     }
     // A run that is started again after a crash words its reply afresh. Its first wording stands.
     const isSuperfluous = earlier?.handedOverAt !== undefined && !earlier.isSameMail;
     const personalData = { messageId: message.id, sender: message.from.address, plans: [] };
-    return { ...composed, caseRecord: { ...caseRecord, personalData }, earlier, isSuperfluous };
+    return { ...composed, caseRecord: { ...caseRecord, personalData }, earlier, isSuperfluous, dailyLimits };
   },
 
   preview: ({ letter, earlier }) => ({ ...letter, alreadySent: earlier?.isSent === true }),
   approval: ({ earlier, isSuperfluous }) => (earlier?.isSameMail || isSuperfluous ? "never" : "by_mode"),
 
-  async apply({ account, mail, letter, caseRecord, earlier, isSuperfluous }, ports) {
+  async apply({ account, mail, letter, caseRecord, earlier, isSuperfluous, dailyLimits }, ports) {
+    await dailyLimits?.("reserve");
     await (isSuperfluous ? account.outbox.confirm(mail) : account.outbox.send(mail));
     if (account.hasInboxAgent && !wasReopenedSince(caseRecord, earlier?.handedOverAt)) {
       if (categoryOf(caseRecord))

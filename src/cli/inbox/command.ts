@@ -3,6 +3,7 @@ import { instant, under } from "../options.ts";
 
 const CASE_ACTIONS = [
   ["retry", "give a message back to the agent, to pass every gate again"],
+  ["approve", "lift the daily limit that holds a message, and retry it"],
   ["vouch", "confirm the sender of a message that lacks authentication, and retry it"],
   ["handled", "mark a message as handled by a person"],
   ["reopen", "make a closed message pending again"],

@@ -1,3 +1,4 @@
+import { isDailyLimit } from "../../../domain/inbox/daily-limits.ts";
 import {
   activate,
   actOnCase,
@@ -14,6 +15,7 @@ import { print, printable, printJson } from "../output.ts";
 
 const RESULTS: Record<CaseAction, string> = {
   retry: "The message is pending again. The next run will handle it.",
+  approve: "The daily limit is lifted, for this message only. The next run will handle it.",
   vouch: "The sender is confirmed, for this message only. The next run will handle it.",
   handled: "The message is marked as handled.",
   reopen: "The message is pending again. The next run will handle it.",
@@ -58,9 +60,10 @@ export async function list(options: ReportOptions & { readonly closed?: boolean 
 }
 
 /** Not a table, which would break a link across lines. */
-function described({ id, since, from, subject, explanation, domains, link }: ReviewItem): string[] {
+function described({ id, since, from, subject, reason, explanation, domains, link }: ReviewItem): string[] {
   const details = [
     explanation,
+    ...(isDailyLimit(reason) ? [`Let it through with: gatehouse inbox review approve ${id}`] : []),
     ...domains.map((each) => `Decide with: gatehouse inbox review domain ${each} company|generic`),
     link ?? "The message is no longer in the mailbox.",
   ];

@@ -9,7 +9,7 @@ export const inboxRoutes = {
     listReviews(runtime, filter),
   ),
   "POST /reviews/:id/:action": route(
-    BY_ID.extend({ action: z.enum(["retry", "vouch", "handled", "reopen"]) }),
+    BY_ID.extend({ action: z.enum(["retry", "approve", "vouch", "handled", "reopen"]) }),
     ({ id, action }, { runtime }) => actOnCase(runtime, action, id),
   ),
   "POST /domains": route(

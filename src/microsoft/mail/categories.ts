@@ -1,7 +1,7 @@
 import type { Category } from "../../../domain/inbox/case.ts";
 import { withQuery } from "../odata.ts";
-import { type UpstreamCause, UpstreamFailure } from "../upstream-failure.ts";
-import { type Exchange, messagePath } from "./exchange.ts";
+import { couldNot, type UpstreamCause } from "../upstream-failure.ts";
+import { type Exchange, MAILBOX_ACCESS, messagePath } from "./exchange.ts";
 
 interface Categorised {
   readonly categories?: readonly string[];
@@ -28,13 +28,13 @@ export async function categorise(
   const isOurs = (name: string): boolean => ours.includes(name.toLowerCase());
   const wanted = category === undefined ? [] : [`${prefix} - ${category}`];
 
-  let cause: UpstreamCause = { status: 0, code: "category_not_kept" };
+  let cause: UpstreamCause | undefined;
   for (let writes = 0; ; writes++) {
     const item = await exchange.find<Categorised>(messageId, withQuery("", { $select: "categories" }));
     const present = item?.categories ?? [];
     if (item === undefined || present.filter(isOurs).join().toLowerCase() === wanted.join().toLowerCase())
       return;
-    if (writes === MOST_WRITES) throw new UpstreamFailure(cause);
+    if (writes === MOST_WRITES) throw couldNot("set the message's category", cause, MAILBOX_ACCESS);
 
     const written = await exchange.write({
       method: "PATCH",

@@ -1,14 +1,22 @@
 import type { Message as GraphMessage } from "@microsoft/microsoft-graph-types";
 import { z } from "zod";
+import type { ToolError } from "../../../domain/tool-error.ts";
 import { allOf, literal, withQuery } from "../odata.ts";
-import { UpstreamFailure } from "../upstream-failure.ts";
-import { type Exchange, type FolderName, messagePath } from "./exchange.ts";
+import type { Written } from "../requests.ts";
+import { couldNot } from "../upstream-failure.ts";
+import { type Exchange, type FolderName, MAILBOX_ACCESS, messagePath } from "./exchange.ts";
 import { recipientsOf } from "./messages.ts";
 
-/** A property that no mail program shows. It finds a draft whose creation was never answered. */
+/** A property that no mail program shows. It finds a draft whose creation got no answer. */
 export const MARKER = "String {6f1d2b0e-7c53-4a8e-9b41-52e0c3a7d915} Name GatehouseKey";
-const WHEREABOUTS = withQuery("", {
-  $select: "isDraft,parentFolderId,toRecipients,ccRecipients,bccRecipients",
+/** PidTagMessageFlags. Exchange sets its `mfSubmitted` bit when it takes a draft for sending. */
+const MESSAGE_FLAGS = "Integer 0x0E07";
+const SUBMITTED = 0x4;
+
+const RECIPIENTS = withQuery("", { $select: "toRecipients,ccRecipients,bccRecipients" });
+const STATUS = withQuery("", {
+  $select: "isDraft,parentFolderId",
+  $expand: `singleValueExtendedProperties($filter=id eq ${literal(MESSAGE_FLAGS)})`,
 });
 const created = z.object({ id: z.string() });
 
@@ -17,8 +25,24 @@ type Draft = { readonly to: string; readonly html: string } & (
   | { readonly subject: string }
 );
 
-/** Where a draft's id leads now. `in_transit` also covers the moments in which it leads nowhere. */
-export type Whereabouts = "drafts" | "in_transit" | "sent";
+/**
+ * What has become of a draft. The first three are in Drafts: its flags show that Exchange has not taken it, show
+ * that it has, or are not given. A `missing` one is on its way to Sent Items, or has been moved or deleted.
+ */
+export type DraftStatus = "not_submitted" | "submitted" | "in_drafts" | "missing" | "sent";
+
+export async function draftStatus(exchange: Exchange, id: string): Promise<DraftStatus> {
+  const [item, drafts, sent] = await Promise.all([
+    exchange.find<GraphMessage>(id, STATUS),
+    exchange.folderId("drafts"),
+    exchange.folderId("sentitems"),
+  ]);
+  if (item?.isDraft === false && item.parentFolderId === sent) return "sent";
+  if (item?.isDraft !== true || item.parentFolderId !== drafts) return "missing";
+  const flags = item.singleValueExtendedProperties?.[0]?.value ?? "";
+  if (!/^\d+$/.test(flags)) return "in_drafts";
+  return Number(flags) & SUBMITTED ? "submitted" : "not_submitted";
+}
 
 export async function createDraft(exchange: Exchange, mail: Draft, marker: string): Promise<string> {
   const mark = { singleValueExtendedProperties: [{ id: MARKER, value: marker }] };
@@ -28,23 +52,15 @@ export async function createDraft(exchange: Exchange, mail: Draft, marker: strin
       : { method: "POST", path: "messages", body: { ...mark, subject: mail.subject } },
   );
   if (written.outcome === "applied") return created.parse(written.body).id;
-  const found = written.outcome === "unknown" ? await markedDraft(exchange, marker) : undefined;
-  if (found === undefined) throw new UpstreamFailure(written.cause);
+  const [found] = written.outcome === "unknown" ? await findMarked(exchange, "drafts", marker) : [];
+  if (found === undefined) throw notSaved(written);
   return found;
 }
 
-export function markedDraft(exchange: Exchange, marker: string): Promise<string | undefined> {
-  return marked(exchange, "drafts", marker);
-}
-
-export async function marked(
-  exchange: Exchange,
-  folder: FolderName,
-  marker: string,
-): Promise<string | undefined> {
+export async function findMarked(exchange: Exchange, folder: FolderName, marker: string): Promise<string[]> {
   const $filter = `singleValueExtendedProperties/Any(ep: ep/id eq ${literal(MARKER)} and ep/value eq ${literal(marker)})`;
   const path = withQuery(`mailFolders/${folder}/messages`, { $filter, $select: "id" });
-  return (await allOf(exchange.pages<GraphMessage>(path)))[0]?.id;
+  return (await allOf(exchange.pages<{ id: string }>(path))).map(({ id }) => id);
 }
 
 /** Exchange addresses a reply to the original's `Reply-To`, so the recipient is set here and read back. */
@@ -59,19 +75,17 @@ export async function fillDraft(exchange: Exchange, id: string, mail: Draft): Pr
       body: { contentType: "html", content: mail.html },
     },
   });
-  if (written.outcome !== "applied") throw new UpstreamFailure(written.cause);
-  const draft = await exchange.find<GraphMessage>(id, WHEREABOUTS);
+  if (written.outcome !== "applied") throw notSaved(written);
+  const draft = await exchange.find<GraphMessage>(id, RECIPIENTS);
   if (draft === undefined || recipientsOf(draft).join() !== mail.to.toLowerCase()) {
-    throw new UpstreamFailure({ status: 409, code: "draft_has_other_recipients" });
+    throw couldNot("address a draft to its one recipient", {
+      status: 409,
+      code: "draft_has_other_recipients",
+    });
   }
 }
 
-export async function whereabouts(exchange: Exchange, id: string): Promise<Whereabouts> {
-  const [item, drafts, sent] = await Promise.all([
-    exchange.find<GraphMessage>(id, WHEREABOUTS),
-    exchange.folderId("drafts"),
-    exchange.folderId("sentitems"),
-  ]);
-  if (item?.isDraft === false && item.parentFolderId === sent) return "sent";
-  return item?.isDraft === true && item.parentFolderId === drafts ? "drafts" : "in_transit";
+function notSaved({ outcome, cause }: Exclude<Written, { outcome: "applied" }>): ToolError {
+  const error = couldNot("save a draft", cause, MAILBOX_ACCESS);
+  return outcome === "refused" ? error : Object.assign(couldNot("save a draft"), { cause: error.cause });
 }

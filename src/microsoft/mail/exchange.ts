@@ -11,6 +11,10 @@ const IMMUTABLE_IDS: Headers = { prefer: 'IdType="ImmutableId"' };
 const NO_MAILBOX = /InvalidUser|Mailbox|^ResourceNotFound/;
 const ID = /^[\w+/=-]+$/;
 
+/** What an account needs to change a mailbox, as an error names it. */
+export const MAILBOX_ACCESS =
+  "Mail.ReadWrite (for another user's mailbox, Mail.ReadWrite.Shared and Full Access)";
+
 export type FolderName = "inbox" | "sentitems" | "drafts";
 
 /** One mailbox, as one call sees it. Paths start after `users/<mailbox>/`, which works under either identity. */

@@ -1,28 +1,31 @@
 import { keyReused } from "../../../domain/mail/text.ts";
 import { mailUnconfirmed } from "../../../domain/mail/unconfirmed.ts";
-import { failed, waiting } from "../../../domain/tool-error.ts";
+import { failed, Interruption, waiting } from "../../../domain/tool-error.ts";
 import type { Outbox, OutgoingMail } from "../../../endpoints/inbox-agent/ports.ts";
 import { HANDED_OVER, type SendLog, type SendRecord } from "../../store/inbox/send-log.ts";
-import { pause, type Written } from "../requests.ts";
-import { UpstreamFailure } from "../upstream-failure.ts";
-import { createDraft, fillDraft, markedDraft, type Whereabouts, whereabouts } from "./drafts.ts";
+import { pause } from "../requests.ts";
+import { couldNot } from "../upstream-failure.ts";
+import { createDraft, type DraftStatus, draftStatus, fillDraft, findMarked } from "./drafts.ts";
 import { type Exchange, messagePath } from "./exchange.ts";
 
-/** How long a mail may take to leave Drafts once Exchange has it. */
-const SETTLING_MS = 5_000;
-/** How long a mail may stay in Drafts, after a request to send it went unanswered, before a person is asked. */
-const DOUBT_MS = 30_000;
+/** How long a call waits for a mail to reach Sent Items. */
+const SENT_ITEMS_WAIT_MS = 5_000;
+/** How long a mail may stay in Drafts, when nothing shows whether Exchange took it, before a person is asked. */
+const UNCONFIRMED_AFTER_MS = 30_000;
 const FIRST_POLL_MS = 100;
 const LONGEST_POLL_MS = 800;
+/** Exchange has finished with the request. After a 502, a 504 or silence it may still be working on it. */
+const SERVER_ERRORS = [500, 503];
+const SEND_ACCESS = "Mail.Send (for another user's mailbox, Mail.Send.Shared and Send As)";
 
 /**
- * Sends each mail once. It is always a draft first, whose id is recorded before it is sent and later finds the
- * sent copy. So whatever becomes of a request or of this process, the mailbox can be asked what happened.
+ * Sends each mail once. It is always a draft first. The draft's id is recorded before it is sent, and later finds
+ * the sent copy, so after any failure the mailbox can be asked what happened.
  */
 export function outbox(exchange: Exchange, log: SendLog): Outbox {
   const { session } = exchange;
 
-  async function recordOf(mail: OutgoingMail): Promise<SendRecord | undefined> {
+  async function leasedRecord(mail: OutgoingMail): Promise<SendRecord | undefined> {
     await session.hold(`mail ${log.markerOf(mail.key)}`);
     const record = await log.find(mail);
     if (record === undefined || record.hasSameFingerprint) return record;
@@ -30,111 +33,142 @@ export function outbox(exchange: Exchange, log: SendLog): Outbox {
     throw keyReused();
   }
 
-  /** The draft's id, with its recipient and body in place. */
-  async function drafted(mail: OutgoingMail, record: SendRecord | undefined): Promise<string> {
+  /** Returns the id of a draft with the mail's recipient and body in place. */
+  async function prepareDraft(mail: OutgoingMail, record: SendRecord | undefined): Promise<string> {
     const marker = log.markerOf(mail.key);
-    if (record === undefined) await log.record(mail, "drafting");
-    const id =
-      (record && (await markedDraft(exchange, marker))) ?? (await createDraft(exchange, mail, marker));
+    const isFirstTry = record === undefined || record.state === "reserved";
+    if (isFirstTry) await log.record(mail, "drafting");
+    const [found] = isFirstTry ? [] : await findMarked(exchange, "drafts", marker);
+    if (record?.state === "drafting" && found === undefined) await log.noteRedraft(marker);
+    const id = found ?? (await createDraft(exchange, mail, marker));
     await fillDraft(exchange, id, mail);
     session.written.push(`mail:${marker}`);
     return id;
   }
 
+  /** A request to create a draft can be carried out after its retry, which leaves a second, empty draft. */
+  async function deleteStrayDrafts(mail: OutgoingMail): Promise<void> {
+    try {
+      for (const { marker, isLastCheck } of await log.redraftsToCheck(mail)) {
+        const ids = await findMarked(exchange, "drafts", marker);
+        const inUse = await log.originsOf(ids);
+        for (const id of ids.filter((each) => !inUse.has(each))) {
+          const { outcome } = await exchange.write({ method: "DELETE", path: messagePath(id) });
+          if (outcome !== "applied") return;
+        }
+        if (isLastCheck) await log.forgetRedraft(marker);
+      }
+    } catch (error) {
+      // The mail itself has succeeded, and the next one checks again.
+      if (!(error instanceof Interruption)) throw error;
+    }
+  }
+
   /** A person may have sent or deleted the draft since it was made. */
   async function stillInDrafts(record: SendRecord | undefined): Promise<string | undefined> {
     const id = record?.draftId;
-    return id !== undefined && (await whereabouts(exchange, id)) === "drafts" ? id : undefined;
+    return id !== undefined && isUnsent(await draftStatus(exchange, id)) ? id : undefined;
   }
 
-  /** Polls until the mail is in Sent Items, or has had its time to get there. */
-  async function settled(id: string, since: number): Promise<Whereabouts> {
+  async function pollStatus(id: string, since: number): Promise<DraftStatus> {
+    const deadline = performance.now() + SENT_ITEMS_WAIT_MS - Math.max(Date.now() - since, 0);
     for (let waitMs = FIRST_POLL_MS; ; waitMs = Math.min(waitMs * 1.5, LONGEST_POLL_MS)) {
-      const hasHadItsTime = Date.now() >= since + SETTLING_MS;
-      const place = await whereabouts(exchange, id);
-      if (place === "sent" || hasHadItsTime) return place;
+      const isLast = performance.now() >= deadline;
+      const status = await draftStatus(exchange, id);
+      if (status === "sent" || isLast) return status;
       await pause(session, waitMs);
     }
   }
 
-  async function submit(mail: OutgoingMail, id: string): Promise<void> {
-    await log.record(mail, "sending", id);
-    const written = await exchange.write({ method: "POST", path: `${messagePath(id)}/send` });
-    if (written.outcome === "applied") await log.record(mail, "accepted", id);
-    const place = written.outcome === "refused" ? "drafts" : await settled(id, Date.now());
-    if (place === "sent") return;
-    if (written.outcome === "applied" || place === "in_transit") throw queued();
-    if (!isTurnedAway(written)) throw unanswered();
-    await log.record(mail, "drafted", id);
-    throw new UpstreamFailure(written.cause);
+  async function submit(mail: OutgoingMail, draftId: string): Promise<void> {
+    await log.record(mail, "sending", draftId);
+    const written = await exchange.write({ method: "POST", path: `${messagePath(draftId)}/send` });
+    if (written.outcome === "refused") {
+      await log.setState(mail, "drafted");
+      throw couldNot("send a mail", written.cause, SEND_ACCESS);
+    }
+    const isServerError = written.outcome === "unknown" && SERVER_ERRORS.includes(written.cause.status);
+    const state = written.outcome === "applied" ? "accepted" : isServerError ? "errored" : "sending";
+    if (state !== "sending") await log.setState(mail, state);
+    await confirm(mail, { state, draftId, changedAt: Date.now() });
   }
 
   /**
-   * Waits for a mail that Exchange has, or may have. Such a mail is never offered again: Exchange can keep one
-   * that it has accepted in Drafts for any length of time, and nothing tells it from one that it never got.
+   * Waits for a mail that Exchange has, or may have. A mail that it has taken can stay in Drafts for any length of
+   * time, so only the draft's flags, after Exchange has answered, prove that the send can be retried.
    */
-  async function confirm({ state, draftId, changedAt }: SendRecord): Promise<void> {
+  async function confirm(mail: OutgoingMail, record: Omit<SendRecord, "hasSameFingerprint">): Promise<void> {
+    const { state, draftId, changedAt } = record;
     if (state === "sent") return;
-    const place = draftId === undefined ? "in_transit" : await settled(draftId, changedAt);
-    if (place === "sent") return;
-    if (state === "accepted" || place === "in_transit") throw queued();
-    throw Date.now() < changedAt + DOUBT_MS ? unanswered() : mailUnconfirmed();
+    const status = draftId === undefined ? "missing" : await pollStatus(draftId, changedAt);
+    if (status === "sent") return;
+    if (state === "accepted" || !isUnsent(status)) {
+      const message = "Exchange has the mail, but it is not in Sent Items yet.";
+      throw waiting("mail_queued", `${message} Repeat this call later; it will not be sent twice.`);
+    }
+    if (state === "errored" && status === "not_submitted") {
+      await log.setState(mail, "drafted");
+      throw couldNot("send a mail", { status: 503, code: "draft_not_submitted" });
+    }
+    if (Date.now() >= changedAt + UNCONFIRMED_AFTER_MS) throw mailUnconfirmed();
+    const message = "Exchange has not confirmed that it took the mail, which is still in Drafts.";
+    throw failed("outcome_unknown", `${message} Repeat this call in a minute; it will not be sent twice.`);
+  }
+
+  /** Sends a mail that Exchange was never given, or refused. Returns its id. */
+  async function sendUnsent(mail: OutgoingMail, record: SendRecord | undefined): Promise<string> {
+    let id = record?.draftId;
+    if (id !== undefined) {
+      // A person who found the draft may have sent it, a moment ago or long before.
+      const first = await draftStatus(exchange, id);
+      const status = first === "missing" ? await pollStatus(id, Date.now()) : first;
+      if (status === "sent" || status === "submitted") {
+        await log.setState(mail, "accepted");
+        await confirm(mail, { state: "accepted", draftId: id, changedAt: Date.now() });
+        return id;
+      }
+      if (status === "missing") id = undefined;
+      else await fillDraft(exchange, id, mail);
+    }
+    id ??= await prepareDraft(mail, record);
+    await submit(mail, id);
+    return id;
   }
 
   return {
     knows: log.knows,
     count: log.count,
+    reserveReply: log.reserveReply,
     originsOf: log.originsOf,
     progressOf: log.progressOf,
     draftOf: async (mail) => stillInDrafts(await log.find(mail)),
 
     async confirm(mail) {
       const record = await log.find(mail);
-      if (record === undefined) throw new RangeError("No mail has been offered under this key.");
-      await confirm(record);
+      if (record === undefined) throw new RangeError("No mail has been recorded under this key.");
+      await confirm(mail, record);
     },
 
     async draft(mail) {
-      const record = await recordOf(mail);
-      const id = (await stillInDrafts(record)) ?? (await drafted(mail, record));
+      const record = await leasedRecord(mail);
+      const id = (await stillInDrafts(record)) ?? (await prepareDraft(mail, record));
       await log.record(mail, "drafted", id);
+      await deleteStrayDrafts(mail);
       return id;
     },
 
     async send(mail) {
-      const record = await recordOf(mail);
-      if (record?.state === "sent") return record.draftId;
-
-      let id = record?.draftId;
-      if (record && HANDED_OVER.includes(record.state)) await confirm(record);
-      else {
-        // Even a draft that was refused may have been sent since, by a person who found it.
-        const place = id === undefined ? undefined : await whereabouts(exchange, id);
-        if (id !== undefined && place === "drafts") await fillDraft(exchange, id, mail);
-        if (id === undefined || place === "in_transit") id = await drafted(mail, record);
-        if (place !== "sent") await submit(mail, id);
-      }
-      await log.record(mail, "sent", id);
+      const record = await leasedRecord(mail);
+      const isHandedOver = record !== undefined && HANDED_OVER.includes(record.state);
+      if (isHandedOver) await confirm(mail, record);
+      const id = isHandedOver ? record.draftId : await sendUnsent(mail, record);
+      if (record?.state !== "sent") await log.setState(mail, "sent");
+      await deleteStrayDrafts(mail);
       return id;
     },
   };
 }
 
-/** A 503 that says when to come back is how Microsoft sheds load. It is believed once the draft has stayed put. */
-function isTurnedAway({ outcome, cause, retryAfterMs }: Exclude<Written, { outcome: "applied" }>): boolean {
-  return outcome === "refused" || (cause.status === 503 && retryAfterMs !== undefined);
-}
-
-function queued(): Error {
-  return waiting(
-    "mail_queued",
-    "Exchange has a mail that is not in Sent Items yet. Repeat this call later; it will not be sent twice.",
-  );
-}
-
-function unanswered(): Error {
-  return failed(
-    "outcome_unknown",
-    "Exchange did not answer, and a mail is still in Drafts. Repeat this call in a minute; it will not be sent twice.",
-  );
+function isUnsent(status: DraftStatus): boolean {
+  return status === "not_submitted" || status === "in_drafts";
 }

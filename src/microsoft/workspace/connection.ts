@@ -17,6 +17,10 @@ export interface Connection {
   readonly names: WorkspaceNames;
 }
 
+/** What an account needs to write to a group's site, as an error names it. */
+export const SITE_ACCESS =
+  "the role fullcontrol on the site (a user must also be a site collection administrator)";
+
 export type Reach = { readonly config: Config; readonly network: Network };
 
 export function connect({ config, network }: Reach, session: Session, names: WorkspaceNames): Connection {

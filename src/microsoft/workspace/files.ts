@@ -1,8 +1,9 @@
 import type { Files } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { allOf } from "../odata.ts";
-import type { Connection } from "./connection.ts";
+import { couldNot } from "../upstream-failure.ts";
+import { type Connection, SITE_ACCESS } from "./connection.ts";
 import type { Item, Library } from "./library.ts";
-import { brieflyPolling, notDone } from "./polling.ts";
+import { brieflyPolling } from "./polling.ts";
 
 /** How far below a company's folder a stored file is still looked for. */
 const DEEPEST_SUBFOLDER = 10;
@@ -52,7 +53,8 @@ export function files(
       // Once the name is known to be free, a file of ours that has it after a lost answer is the one that was sent.
       const [home, namesake] = await Promise.all([itemAt(byPath(folder)), itemAt(byPath(folder, name))]);
       if (namesake) return "name_taken";
-      if (home === undefined) throw notDone("find the company's folder", undefined);
+      if (home === undefined)
+        throw couldNot("find the company's folder", { status: 404, code: "folder_gone" });
       const written = await graph.write({
         method: "PUT",
         // By id: an upload by path would make a deleted folder anew, open to every company.
@@ -62,7 +64,7 @@ export function files(
       });
       if (written.outcome === "refused") {
         if (written.cause.status === 409) return "name_taken";
-        throw notDone("store a file", written.cause);
+        throw couldNot("store a file", written.cause, SITE_ACCESS);
       }
       for await (const _ of brieflyPolling(session)) {
         const item = await itemAt(byPath(folder, name));
@@ -71,7 +73,7 @@ export function files(
         session.written.push(`file:${item.id}`);
         return { id: item.id, name: item.name };
       }
-      throw notDone("confirm that a file was stored", undefined);
+      throw couldNot("store a file");
     },
   };
 }

@@ -6,9 +6,10 @@ import type {
   CompanyFolders,
 } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { allOf } from "../odata.ts";
-import type { Connection } from "./connection.ts";
+import { couldNot } from "../upstream-failure.ts";
+import { type Connection, SITE_ACCESS } from "./connection.ts";
 import type { Directory } from "./guests.ts";
-import { admitTo, notDone } from "./polling.ts";
+import { admitTo } from "./polling.ts";
 
 const PERSON_CLAIM = "i:0#.f|membership|";
 
@@ -39,14 +40,16 @@ export function folderMembers(
     const { write } = site(group.siteUrl);
     const ensured = await write({ method: "POST", path: "web/ensureuser", body: { logonName } });
     if (ensured.outcome !== "applied") {
-      if (ensured.cause.status === 403) throw notDone("enter someone on the site", ensured.cause);
+      const isDenied = [401, 403].includes(ensured.cause.status);
+      if (isDenied) throw couldNot("add someone to the site", ensured.cause, SITE_ACCESS);
       return false;
     }
     const body = siteUser.parse(ensured.body);
     await allFinished(
       groupIds.map(async (groupId) => {
         const written = await write({ method: "POST", path: `web/sitegroups(${groupId})/users`, body });
-        if (written.outcome === "refused") throw notDone("add someone to a site group", written.cause);
+        if (written.outcome === "refused")
+          throw couldNot("add someone to a site group", written.cause, SITE_ACCESS);
         session.written.push(`siteGroup:${group.id}/${groupId}/${account.id}`);
       }),
     );

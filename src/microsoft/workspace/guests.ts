@@ -4,8 +4,9 @@ import { waiting } from "../../../domain/tool-error.ts";
 import type { Account, Guests } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { literal, withQuery } from "../odata.ts";
 import { ifFound } from "../requests.ts";
+import { couldNot } from "../upstream-failure.ts";
 import type { Connection } from "./connection.ts";
-import { brieflyPolling, notDone } from "./polling.ts";
+import { brieflyPolling } from "./polling.ts";
 
 type Found = Pick<User, "mail" | "userType" | "externalUserState"> & {
   id: string;
@@ -72,7 +73,7 @@ export function directory({ session, graph, tenantId }: Connection): Directory {
       }
       if (written.outcome !== "applied") {
         if (written.cause.status === 400) return "refused";
-        throw notDone("invite a guest", written.cause);
+        throw couldNot("invite a guest", written.cause, "User.Invite.All and the right to invite guests");
       }
       const { invitedUser, inviteRedeemUrl, status } = invited.parse(written.body);
       session.written.push(`user:${invitedUser.id}`);

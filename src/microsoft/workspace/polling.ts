@@ -1,8 +1,6 @@
-import { failed, type ToolError } from "../../../domain/tool-error.ts";
 import type { Account, Admission } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { pause } from "../requests.ts";
 import type { Session } from "../session.ts";
-import { type UpstreamCause, UpstreamFailure } from "../upstream-failure.ts";
 
 const PAUSES_MS = [250, 500, 750, 1000, 1500, 2000];
 /** Polling leaves the call this long to record where it got to. */
@@ -16,21 +14,6 @@ export async function* brieflyPolling(session: Session): AsyncGenerator<void> {
     await pause(session, ms);
     yield;
   }
-}
-
-/** A write that was refused, or that reading back did not show. `action` follows "could not". */
-export function notDone(action: string, cause: UpstreamCause | undefined): ToolError {
-  const upstream = cause && new UpstreamFailure(cause);
-  const code = upstream?.code ?? "outcome_unknown";
-  const isTransient = code === "upstream_unavailable" || code === "outcome_unknown";
-  const advice = isTransient
-    ? "Repeat the call in a minute: it does only what is still missing."
-    : "Ask an administrator to check this account's permissions, then repeat the call.";
-  const toolError = failed(
-    code,
-    `Microsoft 365 could not ${action}, so nothing that depends on it was done. ${advice}`,
-  );
-  return Object.assign(toolError, { cause: upstream });
 }
 
 interface Roster {

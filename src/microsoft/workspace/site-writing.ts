@@ -3,8 +3,8 @@ import { named, roleOn, type SiteFacts } from "../../../domain/inbox/workspace/f
 import { allFinished } from "../../../endpoints/inbox-agent/concurrency.ts";
 import { literal, withQuery } from "../odata.ts";
 import type { Request, Service } from "../service.ts";
-import type { UpstreamCause } from "../upstream-failure.ts";
-import { notDone } from "./polling.ts";
+import { couldNot, type UpstreamCause } from "../upstream-failure.ts";
+import { SITE_ACCESS } from "./connection.ts";
 import { folderAt, folderItem } from "./site-reading.ts";
 
 const DOCUMENT_LIBRARY = 101;
@@ -31,7 +31,8 @@ export async function applyChanges<Found extends Survey>(
     const action = describeChange(step);
     const key = step.do === "removeCreator" ? `${action} ${step.principalId}` : action;
     const { tries = 0, cause } = sent.get(key) ?? {};
-    if (tries === (step.do === "isolate" ? MOST_TRIES_TO_ISOLATE : 1)) throw notDone(action, cause);
+    if (tries === (step.do === "isolate" ? MOST_TRIES_TO_ISOLATE : 1))
+      throw couldNot(action, cause, SITE_ACCESS);
     const written = await site.write({ method: "POST", ...requestFor(step, facts) });
     sent.set(key, { step, tries: tries + 1, cause: "cause" in written ? written.cause : undefined });
     return written.outcome === "applied";
@@ -81,7 +82,7 @@ function requestFor(step: SiteChange, facts: SiteFacts): Omit<Request, "method">
       return { path: folderAt(step.path, "moveToUsingPath(DecodedUrl=@to)", { "@to": literal(step.to) }) };
     case "grant": {
       const [group, role] = [named(facts.groups, step.group), roleOn(facts, step.role)];
-      if (!group || !role) throw notDone(describeChange(step), undefined);
+      if (!group || !role) throw couldNot(describeChange(step));
       return { path: assignment(step.path, "add", group.id, role.id) };
     }
     case "removeCreator":

@@ -4,13 +4,15 @@ import type { ImplementedGroup } from "../../../domain/inbox/register.ts";
 import { allFinished, oncePerKey } from "../../../endpoints/inbox-agent/concurrency.ts";
 import type { Account, TeamMember, Teams } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import { allOf } from "../odata.ts";
+import { couldNot } from "../upstream-failure.ts";
 import { type Connection } from "./connection.ts";
-import { admitTo, notDone } from "./polling.ts";
+import { admitTo } from "./polling.ts";
 
 const bulkResult = z.object({
   value: z.array(z.object({ userId: z.string().nullish(), error: z.object({ code: z.string() }).nullish() })),
 });
 
+const TEAM_ACCESS = "TeamMember.ReadWriteNonOwnerRole.All and ownership of the Team";
 /** A Team takes four requests a second and then none for a second, so its roster is read sparingly. */
 const ROSTER_FRESH_MS = 2000;
 /** A roster read straight after an add seldom shows it. */
@@ -47,7 +49,7 @@ export function teams({ session, graph, graphUrl, tenantId }: Connection): Teams
     });
     if (written.outcome === "refused") {
       if (written.cause.status === 404) return accounts;
-      throw notDone("add people to the Team", written.cause);
+      throw couldNot("add people to the Team", written.cause, TEAM_ACCESS);
     }
     const results =
       written.outcome === "applied" ? (bulkResult.safeParse(written.body).data?.value ?? []) : [];
@@ -55,7 +57,10 @@ export function teams({ session, graph, graphUrl, tenantId }: Connection): Teams
     for (const { id } of accounts) if (!errors.get(id)) session.written.push(`team:${teamId}/${id}`);
 
     const refusal = [...errors.values()].find((code) => code && !/NotFound|Conflict/i.test(code));
-    if (refusal) throw notDone("add everyone to the Team", { status: 400, code: refusal });
+    if (refusal) {
+      const status = /Forbidden|Denied|Unauthorized/i.test(refusal) ? 403 : 400;
+      throw couldNot("add everyone to the Team", { status, code: refusal }, TEAM_ACCESS);
+    }
     return accounts.filter(({ id }) => errors.get(id));
   }
 
@@ -80,7 +85,7 @@ export function teams({ session, graph, graphUrl, tenantId }: Connection): Teams
           });
           if (written.outcome === "refused" && written.cause.status === 404) return [account];
           if (written.outcome !== "applied" && !(await groupMembers()).has(account.id)) {
-            throw notDone("add someone to the Team's group", written.cause);
+            throw couldNot("add someone to the Team's group", written.cause, "GroupMember.ReadWrite.All");
           }
           session.written.push(`group:${teamId}/${account.id}`);
           return [];

@@ -7,6 +7,7 @@ import {
   type State,
 } from "../../../domain/inbox/case.ts";
 import { classifyDomain } from "../../../domain/inbox/company-domains.ts";
+import { REPLY_LIMIT } from "../../../domain/inbox/daily-limits.ts";
 import type { WorkspaceSettings } from "../../../domain/inbox/register.ts";
 import type { InboxPorts } from "../../../endpoints/inbox-agent/ports.ts";
 
@@ -29,6 +30,8 @@ export const OPEN_STATES: readonly State[] = ["review", "waiting", "pending"];
 const EXPLANATIONS: Readonly<Record<string, string>> = {
   ...REVIEW_REASONS,
   domain_undecided: "Folder access waits until an operator says whether a domain belongs to one company.",
+  [REPLY_LIMIT]:
+    "Its reply is held back by a daily limit on replies. A later run sends it when there is room.",
   unrelated: "The agent closed it as unrelated.",
   automated: "The agent closed it as automated mail.",
   handled: "An operator marked it handled.",
@@ -48,7 +51,7 @@ async function reviewCaseOf(caseRecord: Case, { notes, settings, now }: Records)
     const isUnknown = classifyDomain(`@${domain}`, settings).kind === "unknown";
     if (isUnknown && (await notes.get("isCompany", [domain])) === undefined) domains.push(domain);
   }
-  const waitingFor = domains.length > 0 ? "domain_undecided" : undefined;
+  const waitingFor = caseRecord.reason === REPLY_LIMIT ? REPLY_LIMIT : domains[0] && "domain_undecided";
   const reason = isUnsettled(state) ? (overdueReason(caseRecord, now()) ?? waitingFor) : caseRecord.reason;
   if (reason === undefined) return [];
   const explanation = EXPLANATIONS[reason] ?? reason;

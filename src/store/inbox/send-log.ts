@@ -1,14 +1,21 @@
 import { DAY_MS } from "../../../domain/contracts/day.ts";
+import { replyLimitReached } from "../../../domain/inbox/daily-limits.ts";
 import type { SentMail } from "../../../domain/inbox/message.ts";
 import { wordingOf } from "../../../domain/inbox/restore.ts";
 import type { Origin } from "../../../domain/inbox/thread.ts";
 import type { Outbox, OutgoingMail } from "../../../endpoints/inbox-agent/ports.ts";
 import { batchesOf } from "../batches.ts";
+import { saveSetting } from "../settings.ts";
 import type { Store } from "../store.ts";
 import type { SendRow } from "./tables.ts";
 
 /** The states in which Exchange has the mail, or may have. */
-export const HANDED_OVER: readonly SendRow["state"][] = ["sending", "accepted", "sent"];
+export const HANDED_OVER: readonly SendRow["state"][] = ["sending", "errored", "accepted", "sent"];
+
+/** Microsoft does not carry out a request as long after receiving it as this. */
+const LATEST_WRITE_MS = 300_000;
+
+type Progress = Omit<SendRow, "reply_mailbox" | "reply_domain" | "redrafted_at">;
 
 export interface SendRecord {
   readonly state: SendRow["state"];
@@ -20,7 +27,8 @@ export interface SendRecord {
 }
 
 /** How far each outgoing mail of one mailbox has got. Every step is recorded before the next is taken. */
-export interface SendLog extends Pick<Outbox, "knows" | "progressOf" | "count" | "originsOf"> {
+export interface SendLog
+  extends Pick<Outbox, "knows" | "progressOf" | "count" | "reserveReply" | "originsOf"> {
   /** Stands for the mail in leases, in the audit and on the draft itself. */
   readonly markerOf: (key: readonly string[]) => string;
   readonly find: (mail: OutgoingMail) => Promise<SendRecord | undefined>;
@@ -28,6 +36,12 @@ export interface SendLog extends Pick<Outbox, "knows" | "progressOf" | "count" |
   /** After a restore: whether the store has no record of this item in the mailbox. */
   readonly isForgotten: (item: { readonly id: string }) => Promise<boolean>;
   readonly recover: (mail: FoundMail) => Promise<void>;
+  /** Keeps the recorded content and draft. */
+  readonly setState: (mail: OutgoingMail, state: SendRow["state"]) => Promise<void>;
+  readonly noteRedraft: (marker: string) => Promise<void>;
+  readonly forgetRedraft: (marker: string) => Promise<void>;
+  /** The mails that may have a stray draft: this one, and any whose first request can no longer be carried out. */
+  readonly redraftsToCheck: (mail: OutgoingMail) => Promise<{ marker: string; isLastCheck: boolean }[]>;
 }
 
 /** A mail of Gatehouse's own, as the mailbox shows it. */
@@ -51,6 +65,21 @@ export function sendLog({ db, keys }: Store, address: string): SendLog {
     keys.digest("fingerprint", mail.fingerprint ?? "");
   const rowOf = (key: readonly string[]): Promise<SendRow | undefined> =>
     db.selectFrom("mail_sends").selectAll().where("key", "=", markerOf(key)).executeTakeFirst();
+  const update = async (marker: string, change: Partial<SendRow>): Promise<void> => {
+    await db.updateTable("mail_sends").set(change).where("key", "=", marker).execute();
+  };
+  const progressRow = (mail: OutgoingMail, state: SendRow["state"]): Progress => ({
+    key: markerOf(mail.key),
+    mailbox,
+    purpose: mail.origin.purpose,
+    group_id: mail.origin.groupId ?? null,
+    recipient: recipientOf(mail.to),
+    fingerprint: fingerprintOf(mail),
+    state,
+    changed_at: new Date().toISOString(),
+    item: null,
+    draft_id: null,
+  });
 
   // A recovered row has this for its fingerprint. Exchange words a reply's subject, so a reply gives none.
   const contentOf = (to: string, wording: string, subject?: string): string =>
@@ -129,24 +158,62 @@ export function sendLog({ db, keys }: Store, address: string): SendLog {
     },
 
     async record(mail, state, draftId) {
-      const row = {
-        key: markerOf(mail.key),
-        mailbox,
-        purpose: mail.origin.purpose,
-        group_id: mail.origin.groupId ?? null,
-        recipient: recipientOf(mail.to),
-        fingerprint: fingerprintOf(mail),
-        state,
-        changed_at: new Date().toISOString(),
-        item: draftId === undefined ? null : itemOf(draftId),
-        draft_id: draftId === undefined ? null : await keys.seal(draftId),
-      };
+      const draft = draftId !== undefined && { item: itemOf(draftId), draft_id: await keys.seal(draftId) };
+      const row = { ...progressRow(mail, state), ...draft };
       await db
         .insertInto("mail_sends")
         .values(row)
         .onConflict((conflict) => conflict.column("key").doUpdateSet(row))
         .execute();
     },
+
+    setState: ({ key }, state) => update(markerOf(key), { state, changed_at: new Date().toISOString() }),
+    noteRedraft: (marker) => update(marker, { redrafted_at: new Date().toISOString() }),
+    forgetRedraft: (marker) => update(marker, { redrafted_at: null }),
+
+    async redraftsToCheck({ key }) {
+      const cutOff = new Date(Date.now() - LATEST_WRITE_MS).toISOString();
+      const rows = await db
+        .selectFrom("mail_sends")
+        .select(["key", "redrafted_at"])
+        .where("redrafted_at", ">", "")
+        .where("mailbox", "=", mailbox)
+        .where("item", "is not", null)
+        .execute();
+      return rows
+        .map((row) => ({ marker: row.key, isLastCheck: (row.redrafted_at ?? "") < cutOff }))
+        .filter(({ marker, isLastCheck }) => isLastCheck || marker === markerOf(key));
+    },
+
+    reserveReply: (mail, { target, members, limits, since, mode }) =>
+      db.transaction().execute(async (transaction) => {
+        // Writing this row locks it, so that replies on every replica are counted one at a time.
+        if (mode === "reserve") await saveSetting({ db: transaction }, `inbox ${mailbox} reply lock`, "");
+        const rows = await transaction
+          .selectFrom("mail_sends")
+          .select(["recipient", "reply_mailbox", "reply_domain"])
+          .where("mailbox", "=", mailbox)
+          .where("changed_at", ">=", since)
+          .where("reply_mailbox", "is not", null)
+          .execute();
+        const toMembers = new Set(members.map(recipientOf));
+        const earlier = rows
+          .filter(({ recipient }) => !toMembers.has(recipient))
+          .map((row) => ({ mailbox: row.reply_mailbox ?? "", domain: row.reply_domain ?? undefined }));
+        const digests = {
+          mailbox: recipientOf(target.mailbox),
+          domain: target.domain && keys.digest("domain", target.domain),
+        };
+        const limit = replyLimitReached(digests, earlier, limits);
+        if (limit === undefined && mode === "reserve") {
+          const counted = { reply_mailbox: digests.mailbox, reply_domain: digests.domain };
+          await transaction
+            .insertInto("mail_sends")
+            .values({ ...progressRow(mail, "reserved"), ...counted })
+            .execute();
+        }
+        return limit;
+      }),
 
     async count({ purpose, since, to }) {
       const { count } = await db

@@ -7,6 +7,7 @@ import { runTables } from "./004-runs.ts";
 import { workflowTables } from "./005-workflows.ts";
 import { consoleTables } from "./007-console.ts";
 import { leaseClock } from "./008-leases.ts";
+import { sendColumns } from "./009-sends.ts";
 import { keyCount } from "./010-keys.ts";
 
 /** Run in name order, once each. They use only what SQLite and PostgreSQL have in common. */
@@ -19,6 +20,7 @@ export function migrations(keys: Keys): Record<string, Migration> {
     "005-workflows": workflowTables,
     "007-console": consoleTables,
     "008-leases": leaseClock,
+    "009-sends": sendColumns,
     "010-keys": keyCount,
   };
 }

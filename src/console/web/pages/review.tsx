@@ -13,6 +13,7 @@ type CaseAction = Input<"POST /reviews/:id/:action">["action"];
 
 const DONE: Readonly<Record<CaseAction, string>> = {
   retry: "The next run will handle it again, with every check.",
+  approve: "Approved. The next run will handle it again.",
   vouch: "Sender confirmed. The next run will handle it again.",
   handled: "Marked as handled. You can reopen it under Closed.",
   reopen: "Reopened. The next run will handle it again.",
@@ -126,6 +127,15 @@ function Item({
           <Confirm label="Vouch for sender" question="Vouch for this sender?" onConfirm={act("vouch")}>
             You confirm that this one message really comes from {from}. Check with them by another route
             first. They still need authority for what they ask.
+          </Confirm>
+        )}
+        {(reason === "too_many_additions" || reason === "reply_limit") && (
+          <Confirm
+            label="Approve"
+            question="Lift the daily limit for this message?"
+            onConfirm={act("approve")}
+          >
+            Read the message first. Every other check still applies to it.
           </Confirm>
         )}
         {state === "closed" ? (

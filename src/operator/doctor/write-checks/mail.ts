@@ -3,7 +3,7 @@ import type { Message as GraphMessage } from "@microsoft/microsoft-graph-types";
 import { authenticate } from "../../../../domain/inbox/authentication.ts";
 import { domainOf, type Message } from "../../../../domain/inbox/message.ts";
 import type { InboxConfig } from "../../../../endpoints/inbox-agent/settings.ts";
-import { createDraft, fillDraft, marked, whereabouts } from "../../../microsoft/mail/drafts.ts";
+import { createDraft, draftStatus, fillDraft, findMarked } from "../../../microsoft/mail/drafts.ts";
 import { type Exchange, messagePath } from "../../../microsoft/mail/exchange.ts";
 import { mailbox } from "../../../microsoft/mail/mailbox.ts";
 import { recipientsOf } from "../../../microsoft/mail/messages.ts";
@@ -92,13 +92,13 @@ async function reply(
     );
     return copy ? remove(copy.id) : { outcome: "unknown", cause: { status: 0, code: "not_delivered" } };
   });
-  if (!(await poll(exchange.session, async () => (await whereabouts(exchange, id)) === "sent"))) {
+  if (!(await poll(exchange.session, async () => (await draftStatus(exchange, id)) === "sent"))) {
     return problem(
       "The draft's id did not lead to Sent Items, so no send can be confirmed. Check the mailbox's Outbox and rules.",
     );
   }
 
-  const keepsMarker = (await marked(exchange, "sentitems", marker)) !== undefined;
+  const keepsMarker = (await findMarked(exchange, "sentitems", marker)).length > 0;
   return {
     seen: [
       `Exchange addressed its draft to ${proposed}. Readdressed, it went to ${own} alone.`,
