@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { afterAll, expect } from "vitest";
 import { parseDocument } from "yaml";
 import { loadConfig } from "../../src/config/load.ts";
-import { diagnose, type Visit } from "../../src/operator/doctor/diagnose.ts";
+import { type DiagnoseOptions, diagnose } from "../../src/operator/doctor/diagnose.ts";
 import { saveSignIn } from "../../src/server/auth/sign-in.ts";
 import { openStore } from "../../src/store/store.ts";
 import { type Mail, NO_LAG, rawMail } from "../inbox/mail.ts";
@@ -55,7 +55,7 @@ export async function newDeployment(file: object = {}) {
     cli,
     edit,
     manifest,
-    doctor: (visit?: Visit) => diagnose(config, visit),
+    doctor: (visit?: DiagnoseOptions) => diagnose(config, visit),
     deliver: (mail: Mail) => control(`/mail?auth=${mail.auth ?? "pass"}`, Buffer.from(rawMail(mail))),
 
     /** Init, the import, consent and the sites' roles. Only `technology` is put in the register. */

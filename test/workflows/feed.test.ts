@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, test } from "vitest";
-import { setMode } from "../../src/operator/access.ts";
 import { automationStatus } from "../../src/operator/automation-status.ts";
 import { deleteWorkflow, setEnabled } from "../../src/operator/automations.ts";
+import { setMode } from "../../src/operator/permissions.ts";
 import { listWorkflows } from "../../src/store/workflows/definitions.ts";
 import { eraseEndedExecutions } from "../../src/store/workflows/executions.ts";
 import { allStoredBy, inStoreOf } from "../support/database.ts";
