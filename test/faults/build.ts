@@ -14,12 +14,19 @@ export function copyOfBuild() {
   return folder;
 }
 
-/** Makes the outbox believe that every mail is in Sent Items, without looking. */
-export function withoutReadBack(build: string) {
-  const file = join(build, "dist/src/microsoft/mail/drafts.js");
-  const intact = readFileSync(file, "utf8");
-  const damaged = intact.replace(/function draftStatus\(.*\) \{/, '$& return "sent";');
-  if (damaged === intact) throw new Error("The read-back is no longer where the campaign looks for it.");
-  writeFileSync(file, damaged);
+function damage(build: string, path: string, intact: RegExp, damaged: string) {
+  const file = join(build, "dist", path);
+  const code = readFileSync(file, "utf8");
+  if (!intact.test(code)) throw new Error(`${path} no longer holds ${intact}, which the campaign damages.`);
+  writeFileSync(file, code.replace(intact, damaged));
+}
+
+/** A build with two planted faults, which show that the oracle can fail a run. */
+export function damagedBuild() {
+  const build = copyOfBuild();
+  // The outbox believes that every mail is in Sent Items, without looking.
+  damage(build, "src/microsoft/mail/drafts.js", /function draftStatus\(.*\) \{/, '$& return "sent";');
+  // Removing a late duplicate also removes the entry that should stay.
+  damage(build, "domain/contracts/entry-writes.js", /!kept\.includes\(entry\)/, "(late.length > 0 || $&)");
   return build;
 }

@@ -1,7 +1,7 @@
 // `npm run faults`. SLICE=0.05 takes a share of the runs, SEED another sample, and ONLY the scenarios that match it.
 import { rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { copyOfBuild, withoutReadBack } from "./build.ts";
+import { copyOfBuild, damagedBuild } from "./build.ts";
 import { atRandom, inTurn, learnRoutes, perform, type Results, type Routes, shuffled } from "./campaign.ts";
 import { type Fault, isKill } from "./faults.ts";
 import { counts, report } from "./report.ts";
@@ -12,9 +12,10 @@ import type { Setting } from "./stage.ts";
 const SLICE = Number(process.env.SLICE ?? 1);
 const SCENARIO_NAMES = Object.keys(SCENARIOS).filter((name) => name.match(process.env.ONLY ?? ""));
 const AN_HOUR = { timeout: 3_600_000 };
+const isClockStep = ({ effect }: Fault) => effect === "clock-step";
 const isLive = (fault: Fault) => !isKill(fault);
 
-const [build, damaged] = [copyOfBuild(), withoutReadBack(copyOfBuild())];
+const [build, damaged] = [copyOfBuild(), damagedBuild()];
 const parts = new Map<string, Results>();
 let [tools, workflows]: [Routes, Routes] = [{}, {}];
 
@@ -45,6 +46,7 @@ const PARTS: [string, Omit<Setting, "build">, () => Plan[]][] = [
     () => [
       ...atRandom(tools, 600, [isLive, isLive, isLive]),
       ...atRandom(tools, 200, [isLive]).map((plan) => ({ ...plan, callers: 3 })),
+      ...atRandom(tools, 60, [isClockStep, isClockStep]).map((plan) => ({ ...plan, callers: 3 })),
     ],
   ],
   [
@@ -75,4 +77,14 @@ test.concurrent("a build that does not read its mail back is caught", AN_HOUR, a
   const { violations } = await perform({ build: damaged, seats: 6, replicas: 1 }, plans);
   console.log(`Without read-back, ${violations.length} of ${plans.length} runs fail.`);
   expect(violations).toEqual(plans.map(() => expect.stringMatching(/success reported before .*; lost /)));
+});
+
+test.concurrent("a build that loses an acknowledged booking is caught", AN_HOUR, async ({ skip }) => {
+  const plans = inTurn(
+    tools,
+    ({ shape, effect }) => shape.endsWith("/items") && effect.endsWith("after-the-job"),
+  );
+  if (plans.length === 0) skip();
+  const { violations } = await perform({ build: damaged, seats: 3, replicas: 1 }, plans);
+  expect(violations).toEqual(plans.map(() => expect.stringMatching(/acknowledged entry \S+ is missing/)));
 });

@@ -75,9 +75,10 @@ export function contractIn({ contracts }: World, id: number) {
   ];
   return {
     row: () => asContract(contractList.rows.find((row) => row.id === id)!),
-    entriesOn: (date: string, where: "rows" | "recycled" = "rows") =>
+    entriesOn: (date: string, where: "rows" | "recycled" = "rows", type?: string) =>
       entryList[where]
         .filter(({ cells }) => cells.Contract === id)
-        .filter((row) => asEntry(row).EntryDate === date).length,
+        .filter((row) => asEntry(row).EntryDate === date && (!type || asEntry(row).EntryType === type))
+        .length,
   };
 }

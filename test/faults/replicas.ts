@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setClock, WITH_CLOCK } from "../support/clock.ts";
 
 export type Replica = Awaited<ReturnType<typeof startReplica>>;
 
@@ -13,7 +14,7 @@ export async function startReplica(build: string, config: string) {
   const log = openSync(`${config}.log`, "a");
   const child = spawn(
     process.execPath,
-    ["--max-old-space-size=512", commandOf(build), "serve", "--config", config],
+    ["--max-old-space-size=512", ...WITH_CLOCK, commandOf(build), "serve", "--config", config],
     {
       stdio: ["ignore", log, log, "ipc"],
     },
@@ -22,8 +23,13 @@ export async function startReplica(build: string, config: string) {
   const exited = once(child, "exit");
   const [url] = await Promise.race([once(child, "message"), exited]);
   if (typeof url !== "string") throw new Error(`A replica did not start. See ${config}.log`);
+  let offsetMs = 0;
   return {
     url,
+    stepClock() {
+      offsetMs = 15_000 - offsetMs;
+      return setClock(child, offsetMs);
+    },
     async kill() {
       child.kill("SIGKILL");
       await exited;

@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Call } from "../../sandbox/http/call.ts";
+import type { Call, Reply } from "../../sandbox/http/call.ts";
 import { entryAt, writeFile } from "../../sandbox/sharepoint/library.ts";
-import { INBOX } from "../mail/desk.ts";
 import { send, toolCall } from "../support/http.ts";
+import { PATHS } from "../support/sandbox.ts";
 import {
   EFFECTS,
   type Fault,
   isKill,
+  isLate,
   isWrite,
+  type Moment,
   type Point,
   refuse,
   type Scene,
@@ -60,14 +62,19 @@ export async function run(stage: Stage, seat: Seat, plan: Plan): Promise<Verdict
   const needsExchange = plan.faults.length === 0 || plan.faults.some(({ shape }) => shape.endsWith("/token"));
   const token = job.call && (await stage.tokenFor(seat, job.call.user, needsExchange));
   let onHeld: (() => void) | undefined;
+  const delayed: { moment: Moment; carryOut: () => Promise<unknown> }[] = [];
+  /** What some answer has reported as done. */
+  const acknowledged = new Set<string>();
 
   /** Gives what has yet to happen. */
-  function judge() {
+  function judge(isFinal = false) {
+    const mayHoldTwins = job.removesLateTwins && met.some(isLate) && !isFinal;
     for (const breach of job.breaches?.() ?? []) violations.add(breach);
     const missing: string[] = [];
     for (const tally of job.tallies().map((each) => Object.entries(each))) {
       for (const [name, count] of tally) {
-        if (count > 1) violations.add(`duplicate ${name}`);
+        if (count > 1 && !mayHoldTwins) violations.add(`duplicate ${name}`);
+        if (count === 0 && acknowledged.has(name)) violations.add(`acknowledged ${name} is missing`);
         if (count > 0 && missing.length > 0) violations.add(`${name} came before ${missing[0]}`);
       }
       missing.push(...tally.filter(([, count]) => count === 0).map(([name]) => name));
@@ -75,13 +82,16 @@ export async function run(stage: Stage, seat: Seat, plan: Plan): Promise<Verdict
     return missing;
   }
 
-  const sceneOf = (call: Call, carryOut: () => Promise<unknown>): Scene => ({
+  const sceneOf = (call: Call, carryOut: () => Promise<Reply>): Scene => ({
+    pass: carryOut,
     carryOut: () => carryOut().catch(() => {}),
+    carryOutAfter: (moment) => void delayed.push({ moment, carryOut }),
+    stepClock: stage.stepClock,
     awaitKill() {
       onHeld?.();
       // Unanswered requests would fill the inbox's four places, and keep other runs from theirs. A server that is
       // told to wait gives up its place, and records no more than one that has heard nothing.
-      const isQueued = job.call?.user === INBOX && !call.url.pathname.endsWith("/token");
+      const isQueued = job.call?.path === PATHS.inbox && !call.url.pathname.endsWith("/token");
       return isQueued ? refuse(429, { "retry-after": "300" }) : SILENCE;
     },
     slowDownExchange() {
@@ -114,7 +124,7 @@ export async function run(stage: Stage, seat: Seat, plan: Plan): Promise<Verdict
 
   async function attempt(url: string): Promise<Answer> {
     if (!job.call) return job.ending!();
-    const body = toolCall(plan.scenario, job.call.input);
+    const body = toolCall(plan.scenario.split(" ")[0]!, job.call.input);
     const response = await send(url + job.call.path, { token, body }).catch(() => undefined);
     return response?.json?.result?.structuredContent ?? { outcome: "no_answer", code: response?.text };
   }
@@ -140,13 +150,23 @@ export async function run(stage: Stage, seat: Seat, plan: Plan): Promise<Verdict
       await stage.byHand("POST", `/mail/${immutableId}/send?mailbox=${job.mailbox}`);
   }
 
+  async function applyDelayed(upTo: Moment) {
+    for (const write of delayed.splice(0)) {
+      if (write.moment === "job" && upTo === "call") delayed.push(write);
+      else await write.carryOut().catch(() => {});
+    }
+    judge();
+  }
+
   async function callToTheEnd(caller: number) {
     let answer: Answer | undefined;
     for (let calls = 0; calls < MOST_CALLS && answer?.outcome !== "ended"; calls++) {
       const isDoomed = plan.faults.some((fault) => isKill(fault) && !met.includes(fault));
       const url = stage.urls[(number + caller + calls) % stage.urls.length]!;
       answer = await (isDoomed ? attemptOnDoomed() : attempt(url));
+      for (const name of job.acknowledgedIn?.(answer) ?? []) acknowledged.add(name);
       const [missing] = judge();
+      await applyDelayed("call");
       if (answer.outcome === "ok") {
         if (missing) violations.add(`success reported before ${missing}`);
         return;
@@ -157,10 +177,17 @@ export async function run(stage: Stage, seat: Seat, plan: Plan): Promise<Verdict
     if (answer?.code !== UNCONFIRMED) violations.add(`never finished: ${answer?.code}`);
   }
 
-  stage.owners.set(token ?? job.mailbox, intercept);
+  const owner = job.call?.user === "service" ? job.call.input.messageId : (token ?? job.mailbox);
+  stage.owners.set(owner, intercept);
   await Promise.all(Array.from({ length: plan.callers ?? 1 }, (_, caller) => callToTheEnd(caller)));
-  for (const name of judge()) violations.add(`lost ${name}`);
+  // Nothing can clean up after a late write until the server is called again, so it gets one more call.
+  for (let handled = 0; handled < met.filter(isLate).length; ) {
+    handled = met.filter(isLate).length;
+    await applyDelayed("job");
+    await callToTheEnd(0);
+  }
+  for (const name of judge(true)) violations.add(`lost ${name}`);
   if (job.unsent?.().length) violations.add("a draft was left behind");
-  stage.owners.delete(token ?? job.mailbox);
+  stage.owners.delete(owner);
   return verdict;
 }

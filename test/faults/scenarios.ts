@@ -11,17 +11,22 @@ import type { Seat, Stage } from "./stage.ts";
 export interface Answer {
   outcome: string;
   code?: string;
+  days?: { date: string; result: string }[];
 }
 
 /** One job, freshly set up in the tenant. */
 export interface Job {
   /** The tool call that does it. */
-  call?: { path: string; user: string; input: object };
+  call?: { path: string; user: string; input: Record<string, any> };
   /** For a job that the server does by itself: waits for the server to say how it ended. */
   ending?: () => Promise<Answer>;
   mailbox?: string;
   /** In stages. Anything in a later stage tells someone that the earlier ones are done. */
   tallies: () => Tally[];
+  /** The tallies that an answer reports as done, even if the call failed. They must never fall back to none. */
+  acknowledgedIn?: (answer: Answer) => string[];
+  /** SharePoint cannot refuse a late booking, so its twin may stand until the next call. */
+  removesLateTwins?: boolean;
   /** What must never be so, even for a moment. */
   breaches?: () => string[];
   /** Drafts of the job's mail that have not been sent. */
@@ -39,8 +44,13 @@ const eachDay = (label: string, count: (date: string) => number) =>
   Object.fromEntries(DAYS.map((date) => [`${label} ${date}`, count(date)]));
 
 async function newContract(stage: Stage, id: string, booked: string[] = []) {
-  const [user, manager] = [`worker${id}@contoso.example`, "manager@contoso.example"];
-  const { Id: _, ...cells } = contract(Number(id), { Contractor: user, OnSiteTargetDays: 1 });
+  // Each run has its own people. Held requests of one person would fill that person's eight places on the site.
+  const [user, manager] = [`worker${id}@contoso.example`, `manager${id}@contoso.example`];
+  const { Id: _, ...cells } = contract(Number(id), {
+    Contractor: user,
+    ContractManager: manager,
+    OnSiteTargetDays: 1,
+  });
   const { Id: contractId } = await stage.byHand("POST", "/contracts", cells);
   for (const date of booked) await stage.byHand("POST", "/entries", entry(contractId, date));
   return { user, manager, contractId, ...contractIn(stage.world, contractId) };
@@ -73,12 +83,29 @@ async function newRequest(stage: Stage, { group }: Seat, id: string, content: Ma
 
 const onInbox = (input: object) => ({ path: PATHS.inbox, user: INBOX, input });
 
+const daysBookedIn = ({ days = [] }: Answer) =>
+  days.filter(({ result }) => /^(booked|changed|unchanged)$/.test(result)).map(({ date }) => `entry ${date}`);
+
+/** A name starts with the tool that the job calls. */
 export const SCENARIOS: Record<string, Scenario> = {
   async book_days(stage, _seat, id) {
     const { user, entriesOn } = await newContract(stage, id);
     return {
       call: { path: PATHS.calendar, user, input: { from: DAYS[0], to: DAYS.at(-1) } },
       tallies: () => [eachDay("entry", entriesOn)],
+      acknowledgedIn: daysBookedIn,
+      removesLateTwins: true,
+    };
+  },
+
+  async "book_days to change them"(stage, _seat, id) {
+    const { user, entriesOn } = await newContract(stage, id, DAYS);
+    const type = "OffSiteHalf";
+    return {
+      call: { path: PATHS.calendar, user, input: { from: DAYS[0], to: DAYS.at(-1), type } },
+      tallies: () => [eachDay("entry", (date) => entriesOn(date, "rows", type))],
+      acknowledgedIn: daysBookedIn,
+      breaches: () => (DAYS.every((date) => entriesOn(date) === 1) ? [] : ["an entry was added or removed"]),
     };
   },
 
@@ -232,3 +259,10 @@ export const SCENARIOS: Record<string, Scenario> = {
     };
   },
 };
+
+for (const tool of ["add_participants", "store_source_material", "reply_access_guidance", "close_message"]) {
+  SCENARIOS[`${tool} as the service`] = async (...setting) => {
+    const job = await SCENARIOS[tool]!(...setting);
+    return { ...job, call: { ...job.call!, user: "service" } };
+  };
+}

@@ -12,7 +12,8 @@ import { workflowDocument } from "../../src/jobs/workflows/document.ts";
 import { openLog } from "../../src/monitoring/log.ts";
 import { applyWorkflow } from "../../src/operator/automations.ts";
 import { openRuntime } from "../../src/server/runtime.ts";
-import { HIGH_DAILY_LIMITS, NO_LAG } from "../inbox/mail.ts";
+import { HIGH_DAILY_LIMITS } from "../inbox/mail.ts";
+import { NO_LAG } from "../intake/tenant.ts";
 import { CLIENT, INBOX, MAIL_TOOLS } from "../mail/desk.ts";
 import { replyStep, step } from "../workflows/desk.ts";
 import { commandOf, doomedReplica, startReplica } from "./replicas.ts";
@@ -56,10 +57,12 @@ export async function openStage(setting: Setting) {
   // A request belongs to the run whose token it carries, or else to the one that has claimed its mailbox.
   const owners = new Map<string | null | undefined, Interceptor>();
   const exchangedFor = new Map<string | undefined, string | null | undefined>();
+  // The service identity has one token for every run. Its calls are known by the message that they first ask for.
+  const messageOfCall = new Map<string | undefined, string>();
   const tokens = new Map<string, Promise<string>>();
   const tenant: Tenant = await startTenant({
     file: parseTenantFile({
-      ...(!hasLag && NO_LAG),
+      ...(!hasLag && { lagMs: { ...NO_LAG, send: 0 } }),
       throttling: false,
       mail: [],
       contracts: [],
@@ -74,7 +77,15 @@ export async function openStage(setting: Setting) {
         ? new URLSearchParams(call.body.toString()).get("assertion")
         : exchangedFor.get(call.headers.authorization);
       const user = decodeURIComponent(call.url.pathname.split("/")[3] ?? "");
-      const owner = owners.get(assertion) ?? owners.get(tenant.world.directory.accounts.get(user)?.address);
+      const [callId, message] = [
+        call.headers["client-request-id"],
+        decodeURIComponent(call.url.pathname.split("/")[5] ?? ""),
+      ];
+      if (owners.has(message)) messageOfCall.set(callId, message);
+      const owner =
+        owners.get(assertion) ??
+        owners.get(messageOfCall.get(callId)) ??
+        owners.get(tenant.world.directory.accounts.get(user)?.address);
       const reply: any = await (owner ? owner(call, carryOut) : carryOut());
       if (isExchange && reply.json) exchangedFor.set(`Bearer ${reply.json.access_token}`, assertion);
       return reply;
@@ -91,7 +102,7 @@ export async function openStage(setting: Setting) {
       server: { logLevel: "warn" },
       console: null,
       limits: { callsPerMinute: 1_000_000, callSeconds: 600, silenceSeconds },
-      inbox: { groups, newDomains: "allow", ...HIGH_DAILY_LIMITS },
+      inbox: { groups, newDomains: "allow", allowServiceCallers: true, ...HIGH_DAILY_LIMITS },
       mail: {
         mailboxes: mailboxes.map((address) => ({ address, clients: [CLIENT] })),
         allowedRecipients: ["fabrikam.example"],
@@ -130,6 +141,7 @@ export async function openStage(setting: Setting) {
   const steadyCount = hasKills ? replicas - 1 : replicas;
   const steady = await Promise.all(Array.from({ length: steadyCount }, () => startReplica(build, config)));
   const doomed = hasKills ? await doomedReplica(() => startReplica(build, patient)) : undefined;
+  let clockSteps = 0;
 
   return {
     world: tenant.world,
@@ -138,6 +150,7 @@ export async function openStage(setting: Setting) {
     owners,
     doomed,
     urls: steady.map(({ url }) => url),
+    stepClock: async () => steady[clockSteps++ % steady.length]?.stepClock(),
 
     /** A seat keeps its token, since an exchange costs more than most runs. A fresh one has yet to be exchanged. */
     tokenFor({ group }: Seat, user: string, isFresh: boolean) {
