@@ -1,4 +1,5 @@
-// `npm run faults`. SLICE=0.05 takes a share of the runs, SEED another sample, and ONLY the scenarios that match it.
+// `npm run faults`. SLICE=0.05 takes a share of the runs, SEED another sample, ONLY the scenarios that match it,
+// and EFFECT the runs whose faults all match it.
 import { rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { copyOfBuild, damagedBuild } from "./build.ts";
@@ -63,7 +64,10 @@ const PARTS: [string, Omit<Setting, "build">, () => Plan[]][] = [
 ];
 
 test.concurrent.for(PARTS)("%s", AN_HOUR, async ([name, setting, plansOf], { skip }) => {
-  const plans = shuffled(plansOf(), SLICE);
+  const plans = shuffled(
+    plansOf().filter(({ faults }) => faults.every(({ effect }) => effect.match(process.env.EFFECT ?? ""))),
+    SLICE,
+  );
   if (plans.length === 0) skip();
   const results = await perform({ ...setting, build }, plans);
   parts.set(name, results);
