@@ -45,12 +45,10 @@ export async function startBackground(
 
 /** The job does not run at all until then, so no model starts and no retry is used up. */
 function afterRestoreIsConfirmed({ store }: Runtime, job: Job): Job {
-  let isHeld = true;
   return {
     ...job,
     async run(stopping) {
-      isHeld &&= await isRestoreUnconfirmed(store);
-      if (!isHeld) await job.run(stopping);
+      if (!(await isRestoreUnconfirmed(store))) await job.run(stopping);
     },
   };
 }

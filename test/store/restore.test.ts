@@ -257,20 +257,26 @@ test.each([{ sentCopyKeepsProperties: true }, { sentCopyKeepsProperties: false }
   },
 );
 
+const automation = {
+  agents: { analyst: { mailboxes: [INBOX] } },
+  runner: { command: [process.execPath, PUPPET] },
+  workflows: { pollSeconds: 0.1 },
+};
+const PATIENTLY = { timeout: 100_000, interval: 500 };
+
+async function addWorkflow(sandbox: Sandbox, action: string, script: object) {
+  const file = join(sandbox.data, "workflow.json");
+  const steps = [{ action, agent: "analyst", prompt: `Script: ${JSON.stringify(script)}` }];
+  writeFileSync(file, JSON.stringify({ name: "triage", enabled: true, mailbox: INBOX, steps }));
+  expect(await sandbox.cli("automations", "apply", file)).toMatchObject({ status: 0 });
+}
+
 test.skipIf(POSTGRES)(
   "a backup put in place by hand starts no workflow until it is confirmed",
   LONG,
   async () => {
-    const automation = {
-      agents: { analyst: { mailboxes: [INBOX] } },
-      runner: { command: [process.execPath, PUPPET] },
-      workflows: { pollSeconds: 0.1 },
-    };
     const { sandbox, deliver } = await ownDesk(mailTenant({ automation }, [], NO_LAG));
-    const file = join(sandbox.data, "workflow.json");
-    const steps = [{ action: "analyze", agent: "analyst", prompt: "Script: {}" }];
-    writeFileSync(file, JSON.stringify({ name: "triage", enabled: true, mailbox: INBOX, steps }));
-    expect(await sandbox.cli("automations", "apply", file)).toMatchObject({ status: 0 });
+    await addWorkflow(sandbox, "analyze", {});
     const restore = await backUp(sandbox);
     await sandbox.cli("automations", "disable", "triage");
     await deliver({ text: "Hello." });
@@ -284,8 +290,24 @@ test.skipIf(POSTGRES)(
     expect(await feeds()).toEqual(held);
 
     expect(await restored.confirm()).toMatchObject({ status: 0 });
-    await expect
-      .poll(runs, { timeout: 100_000, interval: 500 })
-      .toMatchObject([{ state: "completed", failures: 0 }]);
+    await expect.poll(runs, PATIENTLY).toMatchObject([{ state: "completed", failures: 0 }]);
   },
 );
+
+test("a workflow does not reply again to mail that it answered after the backup", LONG, async () => {
+  const permissions = { agents: { analyst: { email_reply: "allow" } } };
+  const { sandbox, deliver, sentTo } = await ownDesk(mailTenant({ automation, permissions }, [], NO_LAG));
+  const reply = ["email_reply", { messageId: "$trigger", text: "Here is the answer." }];
+  await addWorkflow(sandbox, "review_and_reply", { calls: [reply] });
+  const restore = await backUp(sandbox);
+  await deliver({ subject: "first", text: "A question." });
+  await expect.poll(() => sentTo(MEMBER), PATIENTLY).toHaveLength(1);
+  await sandbox.cli("automations", "disable", "triage");
+
+  const restored = await restore();
+  expect((await restored.confirm()).stdout).toContain("Messages finished: 1.");
+  await deliver({ subject: "second", text: "Another question." });
+  const runs = async () => JSON.parse((await restored.cli("runs", "list", "--json")).stdout);
+  await expect.poll(runs, PATIENTLY).toMatchObject([{ state: "completed" }]);
+  expect((await sentTo(MEMBER)).map(({ subject }) => subject)).toEqual(["RE: first", "RE: second"]);
+});

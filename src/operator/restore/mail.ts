@@ -10,7 +10,7 @@ import type { InboxPorts } from "../../../endpoints/inbox-agent/ports.ts";
 import { currentCase } from "../../../endpoints/inbox-agent/reading.ts";
 import type { InboxConfig } from "../../../endpoints/inbox-agent/settings.ts";
 import { mailboxesIn } from "../../config/mail.ts";
-import { exchangeFor } from "../../microsoft/mail/exchange.ts";
+import { type Exchange, exchangeFor } from "../../microsoft/mail/exchange.ts";
 import {
   type ReceivedMail,
   receivedMail,
@@ -21,7 +21,7 @@ import type { Session } from "../../microsoft/session.ts";
 import { inboxPorts } from "../../server/ports/inbox.ts";
 import type { Runtime } from "../../server/runtime.ts";
 import { type SendLog, sendLog } from "../../store/inbox/send-log.ts";
-import { readSetting, saveSetting } from "../../store/settings.ts";
+import { saveSetting } from "../../store/settings.ts";
 
 /** Rebuilds, from the mailboxes, the records that keep work from being repeated or dropped. */
 
@@ -46,50 +46,76 @@ export async function recoverMail(
 ): Promise<Recovered> {
   const { config, network, store } = runtime;
   const ports = inboxPorts(runtime, inbox)(session);
-  const notice = wordingOf(aiNotice(inbox.organisation));
   const recovered = { sent: 0, finished: 0, sentToReview: 0 };
 
   for (const address of mailboxesIn(config)) {
     const exchange = exchangeFor(network, config.microsoft.graphUrl, address)(session);
     const log = sendLog(store, address);
-    const threads = new Map<string, Thread>();
-    function threadOf({ conversationId }: { conversationId: string }): Thread {
-      const thread = threads.get(conversationId) ?? { received: [], own: [] };
-      threads.set(conversationId, thread);
-      return thread;
-    }
-    for (const mail of await writtenSince(exchange, period.since)) {
-      const isOwn = mail.marker !== undefined || (!mail.isDraft && mail.wording.endsWith(notice));
-      if (isOwn && (await log.isForgotten(mail))) threadOf(mail).own.push(mail);
-    }
-    const isInbox = address === inbox.mailbox;
-    const changed = isInbox
-      ? await receivedMail(exchange, inbox.categoryPrefix, { changedSince: period.since })
-      : [];
-    for (const message of changed) threadOf(message).received.push(message);
+    const own = await forgottenMail(exchange, log, period, ports);
+    const received = address === inbox.mailbox ? await affectedMail(exchange, inbox, period, own, ports) : [];
 
-    for (const [conversationId, thread] of threads) {
-      const origins = thread.own.map((mail) => originOf(mail, thread, ports));
-      // A reply need not have changed the message that it answers.
-      if (isInbox && origins.some(({ purpose }) => purpose === "free_text")) {
-        const whole = await receivedMail(exchange, inbox.categoryPrefix, { conversationId });
-        thread.received.splice(0, Infinity, ...whole);
-      }
+    for (const thread of threadsOf(received, own).values()) {
       for (const message of thread.received) {
         const state = await recoverCase(message, thread, period, log, ports);
         if (state) recovered[state === "review" ? "sentToReview" : "finished"]++;
       }
       // Last, so that an attempt which fails part of the way finds the same evidence next time.
       for (const mail of thread.own) await recoverSend(mail, originOf(mail, thread, ports), log, ports);
-      for (const { subject, sentAt, isDraft } of thread.own) {
-        const isDigest = !isDraft && subject.startsWith(DIGEST_SUBJECT);
-        if (isDigest && sentAt > ((await readSetting(store, "digest_mark")) ?? ""))
-          await saveSetting(store, "digest_mark", sentAt);
-      }
-      recovered.sent += thread.own.filter(({ isDraft }) => !isDraft).length;
     }
+
+    const sent = own.filter(({ isDraft }) => !isDraft);
+    recovered.sent += sent.length;
+    const digests = sent.filter(({ subject }) => subject.startsWith(DIGEST_SUBJECT));
+    const lastDigestAt = digests
+      .map(({ sentAt }) => sentAt)
+      .toSorted()
+      .at(-1);
+    if (lastDigestAt && address === inbox.mailbox) await saveSetting(store, "digest_mark", lastDigestAt);
   }
   return recovered;
+}
+
+async function forgottenMail(
+  exchange: Exchange,
+  log: SendLog,
+  { since }: LostPeriod,
+  { settings }: InboxPorts,
+): Promise<WrittenMail[]> {
+  const notice = wordingOf(aiNotice(settings.organisation));
+  const forgotten: WrittenMail[] = [];
+  for (const mail of await writtenSince(exchange, since)) {
+    const isOwn = mail.marker !== undefined || (!mail.isDraft && mail.wording.endsWith(notice));
+    if (isOwn && (await log.isForgotten(mail))) forgotten.push(mail);
+  }
+  return forgotten;
+}
+
+/** The received mail that has changed since the backup, or that Gatehouse may have replied to without changing it. */
+async function affectedMail(
+  exchange: Exchange,
+  { categoryPrefix }: InboxConfig,
+  { since }: LostPeriod,
+  own: readonly WrittenMail[],
+  ports: InboxPorts,
+): Promise<ReceivedMail[]> {
+  const changed = await receivedMail(exchange, categoryPrefix, { changedSince: since });
+  const affected: ReceivedMail[] = [];
+  for (const [conversationId, thread] of threadsOf(changed, own)) {
+    const isUnexplained = thread.own.some((mail) => originOf(mail, thread, ports).purpose === "free_text");
+    affected.push(
+      ...(isUnexplained ? await receivedMail(exchange, categoryPrefix, { conversationId }) : thread.received),
+    );
+  }
+  return affected;
+}
+
+function threadsOf(received: readonly ReceivedMail[], own: readonly WrittenMail[]): Map<string, Thread> {
+  const threads = new Map<string, Thread>(
+    [...received, ...own].map(({ conversationId }) => [conversationId, { received: [], own: [] }]),
+  );
+  for (const message of received) threads.get(message.conversationId)?.received.push(message);
+  for (const mail of own) threads.get(mail.conversationId)?.own.push(mail);
+  return threads;
 }
 
 function originOf(mail: WrittenMail, { received }: Thread, { settings }: InboxPorts): Origin {
