@@ -2,7 +2,7 @@
 import { Command } from "commander";
 import { version } from "../version.ts";
 import { addApprovals } from "./approvals.ts";
-import { addAudit } from "./audit/command.ts";
+import { addAudit } from "./audit.ts";
 import { addAutomations } from "./automations/command.ts";
 import { addDoctor } from "./doctor.ts";
 import { addInbox } from "./inbox/command.ts";
@@ -15,7 +15,7 @@ import { addPermissions } from "./permissions.ts";
 import { addInboxRun, addRuns } from "./runs/command.ts";
 import { addSandbox } from "./sandbox/command.ts";
 import { addSetup } from "./setup.ts";
-import { addStore } from "./store/command.ts";
+import { addStore } from "./store.ts";
 
 // A command imports its large libraries only when it runs, so that the others start quickly.
 const program = new Command("gatehouse")

@@ -35,7 +35,7 @@ export async function serveMetrics(address: Address, log: Log): Promise<Monitor>
   });
   const requestSeconds = new Histogram({
     name: "gatehouse_microsoft_request_duration_seconds",
-    help: "Time from a request's leaving until the last byte of its answer.",
+    help: "Time from sending a request until the last byte of its answer.",
     labelNames: ["service", "outcome"],
     buckets: BUCKETS,
     registers,

@@ -1,8 +1,8 @@
 import type { Watch } from "../microsoft/session.ts";
 
 /**
- * All that metrics and traces are told. Every name here is one of a few that the code itself holds, and there is no
- * place for a URL, an argument or a caller, so neither can leak one or grow without bound.
+ * Everything that metrics and traces receive. Each name comes from a fixed set in the code, and there is no field for
+ * a URL, an argument or a caller. So they cannot leak one, and the number of labels is bounded.
  */
 export interface Monitor {
   readonly watchCall: (call: WatchedCall) => CallWatch;

@@ -59,7 +59,7 @@ export function exportTraces(settings: Settings, log: Log): Monitor {
         ...watchRequests(correlationId, trace.setSpan(ROOT_CONTEXT, span)),
         end(outcome, code) {
           span.setAttributes({ "gatehouse.code": code });
-          // A refusal is the gate doing its job.
+          // A refusal is expected behaviour, not an error.
           finish(span, outcome, outcome === "failed" ? code : undefined);
         },
       };
@@ -75,7 +75,7 @@ function finish(span: Span, outcome: string, errorType: string | undefined): voi
   span.setAttribute("gatehouse.outcome", outcome).end();
 }
 
-/** The library drops a batch that it cannot deliver without a word. */
+/** The library silently drops a batch that it cannot deliver. */
 function collectorAt({ url, headers }: Settings, log: Log): SpanExporter {
   const exporter = new OTLPTraceExporter({ url, headers, timeoutMillis: EXPORT_TIMEOUT_MS });
   return {

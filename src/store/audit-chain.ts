@@ -2,8 +2,8 @@ import type { Keys } from "./keys.ts";
 import type { AuditRow } from "./tables.ts";
 
 /**
- * What the record after `seq` is chained to. Only the newest link is stored, and no link can be worked out from the
- * records, so whoever cuts records off the end cannot make the head fit what is left.
+ * What the record after `seq` is chained to. Only the newest link is stored, and computing one takes the key, so
+ * someone who deletes the last records cannot make the head match those that remain.
  */
 export function linkAfter(keys: Keys, hash: string, seq = 0): string {
   return keys.signAudit(`link ${hash}`, seq + 1);

@@ -5,8 +5,8 @@ import type { Store } from "./store.ts";
 import type { AuditRow } from "./tables.ts";
 
 const LARGEST_GROUP = 500;
-/** A commit costs about as much as a call, so a busy server lets records gather this long after each one. */
-const GATHERING_MS = 3;
+/** A commit costs about as much as a call, so a busy server collects records for this long between commits. */
+const BETWEEN_COMMITS_MS = 3;
 
 export interface AuditEntry {
   readonly correlationId: string;
@@ -17,7 +17,7 @@ export interface AuditEntry {
   readonly callerId: string | null;
   readonly appId: string | null;
   readonly tokenId: string | null;
-  /** The permission mode the call ran under, or null if it did not get that far. */
+  /** The permission mode the call ran under, or null if it was stopped before that check. */
   readonly mode: string | null;
   /** A result's outcome, or `intent` just before a write starts. */
   readonly outcome: string;
@@ -27,20 +27,19 @@ export interface AuditEntry {
   readonly arguments: Readonly<Record<string, unknown>>;
 }
 
-/** A place in the chain. */
-export interface AuditMark {
+export interface ChainPosition {
   readonly seq: number;
   readonly hash: string;
 }
 
 export interface AuditLog {
   /** Resolves once the record is durable. */
-  readonly append: (entry: AuditEntry) => Promise<AuditMark>;
+  readonly append: (entry: AuditEntry) => Promise<ChainPosition>;
 }
 
 interface Queued {
   readonly entry: AuditEntry;
-  readonly resolve: (mark: AuditMark) => void;
+  readonly resolve: (position: ChainPosition) => void;
   readonly reject: (error: unknown) => void;
 }
 
@@ -61,9 +60,9 @@ export function auditLog(store: Store): AuditLog {
     while (queue.length > 0) {
       const group = queue.splice(0, LARGEST_GROUP);
       try {
-        for (const [{ resolve }, mark] of await commit(store, group, lastSeq)) {
-          lastSeq = mark.seq;
-          resolve(mark);
+        for (const [{ resolve }, position] of await commit(store, group, lastSeq)) {
+          lastSeq = position.seq;
+          resolve(position);
         }
       } catch (error) {
         // If the hold cannot be stored, the next commit finds the same loss and tries again.
@@ -74,7 +73,7 @@ export function auditLog(store: Store): AuditLog {
           );
         for (const { reject } of group) reject(error);
       }
-      if (queue.length < LARGEST_GROUP) await sleep(GATHERING_MS);
+      if (queue.length < LARGEST_GROUP) await sleep(BETWEEN_COMMITS_MS);
     }
     draining = false;
   }
@@ -97,7 +96,7 @@ function commit(
     .transaction()
     .setIsolationLevel("read committed")
     .execute(async (transaction) => {
-      // Updating the head first locks it, so processes that share the store take turns.
+      // Updating the head first locks it, so processes that share the store append one at a time.
       const head = await transaction
         .updateTable("audit_head")
         .set((row) => ({ seq: row("seq", "+", group.length) }))

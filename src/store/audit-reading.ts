@@ -3,7 +3,7 @@ import { type Kysely, type SelectQueryBuilder, sql } from "kysely";
 import { z } from "zod";
 import { Problem } from "../problem.ts";
 import { hashOf, linkAfter } from "./audit-chain.ts";
-import type { AuditEntry, AuditMark } from "./audit-log.ts";
+import type { AuditEntry, ChainPosition } from "./audit-log.ts";
 import { chainStart } from "./audit-retention.ts";
 import type { Store } from "./store.ts";
 import type { AuditRow, Tables } from "./tables.ts";
@@ -21,7 +21,7 @@ const ARGUMENTS = z.record(TEXT, z.unknown());
 /** The calling app of a run that this server started. Its token id is the run's id. */
 export const RUN_APP_ID = "gatehouse";
 
-export interface AuditRecord extends AuditEntry, AuditMark {
+export interface AuditRecord extends AuditEntry, ChainPosition {
   readonly time: string;
   /** The fields that could not be read, if any. Each is given as blank. */
   readonly damaged?: readonly (keyof AuditRecord)[];
@@ -46,8 +46,8 @@ export type ChainCheck =
     }
   | { readonly intact: false; readonly seq: number; readonly problem: string };
 
-/** How the log writes a place in the chain. */
-export function markText({ seq, hash }: AuditMark): string {
+/** The form of the log's `auditHead`. */
+export function positionText({ seq, hash }: ChainPosition): string {
   return `${seq}:${hash}`;
 }
 
@@ -61,7 +61,7 @@ export async function callsOfRun({ db }: Store, runId: string): Promise<AuditRec
   const rows = await db
     .selectFrom("audit")
     .selectAll()
-    // A literal, or the planner could not tell that the partial index applies.
+    // With a parameter in place of the literal, the planner would not use the partial index.
     .where("app_id", "=", sql.lit(RUN_APP_ID))
     .where("token_id", "=", runId)
     .orderBy("seq")
@@ -70,8 +70,8 @@ export async function callsOfRun({ db }: Store, runId: string): Promise<AuditRec
 }
 
 /**
- * Matching records, newest first. An index for each filter would slow every call's commit, so the search goes back a
- * stretch at a time, and other work has its turn in between.
+ * Matching records, newest first. An index for each filter would slow every call's commit, so the search scans one
+ * range of records at a time, and yields to other work in between.
  */
 export async function latestRecords(
   { db }: Store,
@@ -82,11 +82,11 @@ export async function latestRecords(
   const found: AuditRow[] = [];
   let end = Math.min(before ?? Infinity, head.seq + 1);
   for (; end > 1 && found.length < limit; end -= ROWS_PER_SEARCH) {
-    const stretch = matching(db, filter)
+    const range = matching(db, filter)
       .where("seq", "<", end)
       .where("seq", ">=", end - ROWS_PER_SEARCH);
     found.push(
-      ...(await stretch
+      ...(await range
         .orderBy("seq", "desc")
         .limit(limit - found.length)
         .execute()),
@@ -97,12 +97,12 @@ export async function latestRecords(
 }
 
 /**
- * Walks the chain and names the first record that is not as it was written. `witness` is a mark kept
- * elsewhere, which shows whether the whole store was swapped for an older copy.
+ * Walks the chain and names the first record that is not as it was written. `knownHead` is a position
+ * recorded elsewhere, which shows whether the whole store was replaced by an older copy.
  */
 export function verifyAudit(
   { db, keys }: Store,
-  witness?: AuditMark,
+  knownHead?: ChainPosition,
   onProgress?: (seq: number, of: number) => void,
 ): Promise<ChainCheck> {
   const broken = (seq: number, problem: string): ChainCheck => ({ intact: false, seq, problem });
@@ -115,9 +115,9 @@ export function verifyAudit(
       const head = await snapshot.selectFrom("audit_head").selectAll().executeTakeFirst();
       await keys.refresh();
       const start = await chainStart({ db: snapshot, keys });
-      if (witness && witness.seq <= start.seq && markText(witness) !== markText(start)) {
+      if (knownHead && knownHead.seq <= start.seq && positionText(knownHead) !== positionText(start)) {
         throw new Problem(
-          `Records up to ${start.seq} have been trimmed, so that head shows nothing. Give a later one.`,
+          `Records up to ${start.seq} have been trimmed, so that head cannot be checked. Give a later one.`,
         );
       }
       let last = start;
@@ -127,7 +127,7 @@ export function verifyAudit(
           if (row.hash !== hashOf(keys, linkAfter(keys, last.hash, last.seq), row)) {
             return broken(row.seq, "was changed or moved, or follows records that were removed");
           }
-          if (row.seq === witness?.seq && row.hash !== witness.hash) {
+          if (row.seq === knownHead?.seq && row.hash !== knownHead.hash) {
             return broken(row.seq, "is not the record that the given head names");
           }
           last = row;
@@ -138,7 +138,7 @@ export function verifyAudit(
         head?.seq !== last.seq ||
         head.link !== linkAfter(keys, last.hash, last.seq) ||
         keys.dataKeys().some(({ firstSeq }) => firstSeq > last.seq + 1) ||
-        (witness?.seq ?? 0) > last.seq
+        (knownHead?.seq ?? 0) > last.seq
       ) {
         return broken(last.seq + 1, "was removed from the end, or the chain's head was changed");
       }
@@ -146,18 +146,18 @@ export function verifyAudit(
         intact: true,
         records: last.seq - start.seq,
         trimmed: start.seq,
-        head: last.seq === 0 ? null : markText(last),
+        head: last.seq === 0 ? null : positionText(last),
       };
     });
 }
 
-/** A stretch at a time, however few records match. In between, the process gets on with its other work. */
+/** Scans one range of records at a time, however few match, and yields to other work in between. */
 async function* auditRows(db: Kysely<Tables>, filter: AuditFilter): AsyncGenerator<AuditRow[]> {
   const first = db.selectFrom("audit").select("seq").orderBy("seq").limit(1);
   for (let from = await first.executeTakeFirst(); from !== undefined; await nextTurn()) {
     const end = from.seq + ROWS_PER_SEARCH;
-    const stretch = matching(db, filter).where("seq", ">=", from.seq).where("seq", "<=", end);
-    const rows = await stretch.orderBy("seq").limit(ROWS_PER_READ).execute();
+    const range = matching(db, filter).where("seq", ">=", from.seq).where("seq", "<=", end);
+    const rows = await range.orderBy("seq").limit(ROWS_PER_READ).execute();
     if (rows.length > 0) yield rows;
     from = await first.where("seq", ">", rows[ROWS_PER_READ - 1]?.seq ?? end).executeTakeFirst();
   }

@@ -1,30 +1,30 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { failed } from "../../domain/tool-error.ts";
 import { hashOf, linkAfter } from "./audit-chain.ts";
-import type { AuditMark } from "./audit-log.ts";
+import type { ChainPosition } from "./audit-log.ts";
 import { readSetting, saveSetting } from "./settings.ts";
 import type { Store } from "./store.ts";
 
 const ROWS_PER_TRIM = 1_000;
 
 /**
- * The last record that was trimmed, which the rest are chained to. It is signed, and one that is not counts for
- * nothing: so only a holder of the state key can make old records go without a trace.
+ * The last record that was trimmed, which the rest are chained to. It is ignored unless it is signed, so only a
+ * holder of the state key can delete old records unnoticed.
  */
-export async function chainStart(store: Store): Promise<AuditMark> {
+export async function chainStart(store: Store): Promise<ChainPosition> {
   const stored = await readSetting(store, "audit_start");
   const [seq = "", hash = ""] = stored?.split(":") ?? [];
-  const mark = { seq: Number(seq), hash };
-  return stored === signed(store, mark) ? mark : { seq: 0, hash: "" };
+  const position = { seq: Number(seq), hash };
+  return stored === signed(store, position) ? position : { seq: 0, hash: "" };
 }
 
-export function saveChainStart(store: Store, mark: AuditMark): Promise<void> {
-  return saveSetting(store, "audit_start", signed(store, mark));
+export function saveChainStart(store: Store, position: ChainPosition): Promise<void> {
+  return saveSetting(store, "audit_start", signed(store, position));
 }
 
 /**
- * Deletes the records from before a time, oldest first. Each is verified before it goes, or trimming would remove
- * the signs of tampering, and a record could be got rid of by backdating it.
+ * Deletes the records from before a time, oldest first. Each is verified first. Otherwise trimming would remove the
+ * evidence of tampering, and backdating a record would get it deleted.
  */
 export async function trimAudit(store: Store, before: Date, stopping?: AbortSignal): Promise<void> {
   const batch = (): Promise<number> =>
@@ -43,7 +43,7 @@ async function trimBatch(store: Store, before: string): Promise<number> {
       if (last !== start) break;
       throw failed(
         "audit_broken",
-        `The audit chain is broken at record ${last.seq + 1}, and is kept from there.`,
+        `The audit chain is broken at record ${last.seq + 1}, so no record from there on is deleted. Run "gatehouse audit verify".`,
       );
     }
     last = row;
@@ -54,6 +54,6 @@ async function trimBatch(store: Store, before: string): Promise<number> {
   return last.seq - start.seq;
 }
 
-function signed({ keys }: Store, { seq, hash }: AuditMark): string {
+function signed({ keys }: Store, { seq, hash }: ChainPosition): string {
   return `${seq}:${hash}:${keys.signAudit(`start ${seq} ${hash}`)}`;
 }

@@ -7,7 +7,7 @@ import { type ChainCheck, verifyAudit } from "./audit-reading.ts";
 import { holdWrites } from "./restored.ts";
 import { openExistingStore, type Store, type StoreSettings } from "./store.ts";
 
-/** Copies a SQLite store as it stands at one moment, while others go on writing. */
+/** Copies a SQLite store at one point in time, while other processes keep writing. */
 export function saveBackup({ db }: Store, target: StoreSettings): Promise<ChainCheck> {
   return putInPlace(target, (partial) => sql`vacuum into ${partial}`.execute(db));
 }
@@ -28,9 +28,9 @@ async function putInPlace(
   { file, stateKey }: StoreSettings,
   fill: (partial: string) => Promise<unknown>,
 ): Promise<ChainCheck> {
-  // SQLite would apply a log left by an earlier database to the new one.
-  const obstacle = [file, `${file}-wal`].find(existsSync);
-  if (obstacle) throw new Problem(`${obstacle} is in the way. Move it aside first.`);
+  // SQLite would apply an earlier database's write-ahead log to the new one.
+  const existing = [file, `${file}-wal`].find(existsSync);
+  if (existing) throw new Problem(`${existing} is in the way. Move it aside first.`);
 
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
   const folder = await mkdtemp(`${file}.partial-`);

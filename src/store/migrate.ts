@@ -6,11 +6,11 @@ import { migrations } from "./migrations/index.ts";
 import type { Tables } from "./tables.ts";
 
 /**
- * Unlocks the store and brings it up to date. That is one transaction in either database, so a crash leaves it as
- * it was, and of several processes that start together one does the work.
+ * Unlocks the store and brings it up to date. It uses one transaction, so a crash changes nothing, and only one of
+ * several processes that start together does the work.
  */
 export async function migrate(db: Kysely<Tables>, stateKey: Buffer, mayCreate: boolean): Promise<DataKey[]> {
-  // A store that is up to date opens without waiting for a writer. Any real fault shows again below.
+  // A store that is up to date opens without waiting for a writer. A real error recurs in the transaction below.
   const seen = await applied(db).catch((): string[] => []);
   if (seen.length > 0) {
     const dataKeys = await readDataKeys(db, stateKey);
@@ -26,7 +26,7 @@ export async function migrate(db: Kysely<Tables>, stateKey: Buffer, mayCreate: b
     const done = await applied(transaction);
     const isNew = done.length === 0;
     if (isNew && !mayCreate)
-      throw new Problem('it is empty. "gatehouse serve" fills it when it first starts.');
+      throw new Problem('it is empty. "gatehouse serve" sets it up when it first starts.');
 
     const dataKeys = isNew ? [newDataKey(0)] : await readDataKeys(transaction, stateKey);
     const keys = deriveKeys(dataKeys);

@@ -11,21 +11,21 @@ import {
 import { Pool, type PoolClient, TypeOverrides, types } from "pg";
 
 const CONNECT_MS = 5_000;
-const ANSWER_MS = 10_000;
-/** How long a replica that froze in a transaction keeps the others waiting: less than their leases can bear. */
+const QUERY_MS = 10_000;
+/** How long a replica that froze in a transaction can block the others. It is too short for their leases to expire. */
 const FROZEN_MS = 5_000;
 
 /**
  * The queries are written for SQLite, where nothing else writes during a transaction. This lock makes that true
- * here: a transaction takes it alone, and lone writes share it. Reads never wait.
+ * here: a transaction takes it exclusively, and single statements that write share it. Reads never wait.
  */
 const WRITER_LOCK = 0x67_61_74_65;
-const TURN = {
-  alone: `select pg_advisory_xact_lock(${WRITER_LOCK})`,
+const TAKE_LOCK = {
+  exclusive: `select pg_advisory_xact_lock(${WRITER_LOCK})`,
   shared: `select pg_advisory_xact_lock_shared(${WRITER_LOCK})`,
 };
-/** Nothing outlasts a transaction, so a pooler may stand in between. */
-const LIMITS = `set local idle_in_transaction_session_timeout = ${FROZEN_MS}; set local lock_timeout = ${ANSWER_MS}`;
+/** No setting outlives its transaction, so a connection pooler such as PgBouncer can be used. */
+const LIMITS = `set local idle_in_transaction_session_timeout = ${FROZEN_MS}; set local lock_timeout = ${QUERY_MS}`;
 
 export function postgresDialect(url: string, connections: number): Dialect {
   return {
@@ -44,10 +44,10 @@ function poolFor(connectionString: string, max: number): Pool {
     fallback_application_name: "gatehouse",
     max,
     connectionTimeoutMillis: CONNECT_MS,
-    query_timeout: ANSWER_MS,
+    query_timeout: QUERY_MS,
     types: parsers,
   });
-  // A connection that breaks also fails its query, and is replaced. Unheard, these events would end the process.
+  // A connection that breaks also fails its query, and is replaced. With no listener, these events would end the process.
   return pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
 }
 
@@ -62,11 +62,11 @@ function driver(pool: Pool): Driver {
   return {
     init: async () => {},
     acquireConnection: async () => connectionOver(await pool.connect()),
-    // One that names its isolation level looks after its own locking.
+    // A transaction that names its isolation level does its own locking.
     beginTransaction: (connection: Connection, { isolationLevel }) =>
       connection.begin(
         isolationLevel === undefined
-          ? opening("alone")
+          ? beginWithLock("exclusive")
           : `begin isolation level ${isolationLevel}; ${LIMITS}`,
       ),
     commitTransaction: (connection: Connection) => connection.commit(),
@@ -76,14 +76,14 @@ function driver(pool: Pool): Driver {
   };
 }
 
-/** Whatever the database's default is, a statement must see what was committed while it waited for its turn. */
-function opening(turn: keyof typeof TURN): string {
-  return `begin isolation level read committed; ${LIMITS}; ${TURN[turn]}`;
+/** Whatever the database's default is, a statement must see what was committed while it waited for the lock. */
+function beginWithLock(mode: keyof typeof TAKE_LOCK): string {
+  return `begin isolation level read committed; ${LIMITS}; ${TAKE_LOCK[mode]}`;
 }
 
 /**
  * After any failure the connection is dropped, since it may still be waiting for a database that has hung. That
- * also rolls back, so a write that was given up on cannot land later unless its commit had been sent.
+ * also rolls back, so a write that timed out cannot be applied later unless its commit had been sent.
  */
 function connectionOver(client: PoolClient): Connection {
   let failure: { error: unknown } | undefined;
@@ -99,19 +99,19 @@ function connectionOver(client: PoolClient): Connection {
       throw error;
     }
   }
-  async function mark(statement: string, opens: boolean): Promise<void> {
+  async function sendControl(statement: string, opens: boolean): Promise<void> {
     await send(statement);
     isInTransaction = opens;
   }
 
   return {
-    begin: (statement) => mark(statement, true),
-    commit: () => mark("commit", false),
-    rollBack: () => mark("rollback", false).catch(() => {}),
+    begin: (statement) => sendControl(statement, true),
+    commit: () => sendControl("commit", false),
+    rollBack: () => sendControl("rollback", false).catch(() => {}),
     release: () => client.release(failure !== undefined),
     async executeQuery<Row>({ query, sql, parameters }: CompiledQuery) {
       if (isInTransaction || query.kind === "SelectQueryNode") return send<Row>(sql, parameters);
-      await send(opening("shared"));
+      await send(beginWithLock("shared"));
       const result = await send<Row>(sql, parameters);
       await send("commit");
       return result;

@@ -13,7 +13,7 @@ import {
 } from "kysely";
 import { LRUCache } from "lru-cache";
 
-/** A transaction that had read before it asked to write would fail at once if another process had written since. */
+/** Takes the write lock at `begin`. A transaction that reads first cannot write if another process has since. */
 class WriterFirstDriver extends SqliteDriver {
   override async beginTransaction(
     connection: DatabaseConnection,
@@ -42,7 +42,7 @@ function open(file: string): SqliteDatabase {
   // one host, so here it is that host's monotonic clock, which setting the time does not move.
   database.function("clock_timestamp", () => Number(process.hrtime.bigint()) / 1e9);
   database.function("date_part", (_epoch: unknown, seconds: unknown) => seconds);
-  // Kysely prepares a statement anew for each query, which takes longer than running most of them.
+  // Kysely prepares a statement again for each query, which takes longer than running most of them.
   const statements = new LRUCache<string, Database.Statement>({
     max: 200,
     memoMethod: (text) => database.prepare(text),

@@ -8,7 +8,7 @@ import { migrate } from "./migrate.ts";
 import { saveSetting } from "./settings.ts";
 import type { Tables } from "./tables.ts";
 
-const PROOF_MS = 3_000;
+const WRITE_CHECK_MS = 3_000;
 
 export interface Store {
   readonly db: Kysely<Tables>;
@@ -16,9 +16,9 @@ export interface Store {
 }
 
 export interface StoreSettings {
-  /** SQLite's. */
+  /** The SQLite file. */
   readonly file: string;
-  /** PostgreSQL's, used instead of the file. It may hold a password, so no message quotes it. */
+  /** The PostgreSQL URL, used instead of the file. It may hold a password, so no message quotes it. */
   readonly url?: string | undefined;
   readonly stateKey: Buffer;
 }
@@ -42,7 +42,7 @@ export function openStore(settings: StoreSettings): Promise<Store> {
   return open(settings, true);
 }
 
-/** For commands that only report: an empty store made on the spot would report that all is well. */
+/** For commands that only report: a newly created, empty store would report that all is well. */
 export async function openExistingStore(settings: StoreSettings): Promise<Store> {
   if (settings.url === undefined && !existsSync(settings.file)) {
     throw new Problem(
@@ -58,11 +58,11 @@ export async function connectAgain({ keys }: Store, settings: StoreSettings): Pr
 }
 
 /** Succeeds only if a write can be made durable now. A database that has hung is not waited for. */
-export async function proveWritable(store: Store): Promise<void> {
+export async function checkWritable(store: Store): Promise<void> {
   const writing = saveSetting(store, "last_ready", new Date().toISOString())
     .then(store.keys.refresh)
     .then(() => true);
-  const isWritten = await Promise.race([writing, sleep(PROOF_MS, false, { ref: false })]);
+  const isWritten = await Promise.race([writing, sleep(WRITE_CHECK_MS, false, { ref: false })]);
   if (!isWritten) throw new Problem("The store did not answer in time.");
 }
 
@@ -75,7 +75,7 @@ async function open(settings: StoreSettings, mayCreate: boolean): Promise<Store>
     });
     return { db, keys: deriveKeys(dataKeys, (known) => currentDataKeys(db.forKeys, known)) };
   } catch (error) {
-    // A host with several addresses fails once for each, and the error that gathers them has no message.
+    // A host with several addresses fails once for each, and the combined error has no message.
     const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
     throw new Problem(`Cannot open the store ${settings.url ? "at store.url" : settings.file}: ${cause}`);
   }

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { takeLease } from "../../src/store/leases.ts";
-import { proveWritable, type Store } from "../../src/store/store.ts";
+import { checkWritable, type Store } from "../../src/store/store.ts";
 import { scratchStore } from "../support/scratch.ts";
 
 const now = (name: string, onLost = () => {}) => ({ name, onLost });
@@ -13,7 +13,7 @@ async function nextRenewal(store: Store) {
   const before = await expiries(store);
   await vi.advanceTimersByTimeAsync(3_000);
   while ((await expiries(store)) === before);
-  await proveWritable(store);
+  await checkWritable(store);
 }
 
 /** As if this much time had passed on the store's clock with no renewal. */

@@ -1,6 +1,6 @@
 import { Problem } from "../../problem.ts";
 import { verifyAudit } from "../../store/audit-reading.ts";
-import { chainText, withStore } from "../audit/audit.ts";
+import { chainText, withStore } from "../audit.ts";
 import { print } from "../output.ts";
 import { launchSandbox, type Sandbox } from "../sandbox/launch.ts";
 import { calendarTour, oversightTour } from "./contracts.ts";

@@ -8,7 +8,7 @@ import type { Caller } from "../../server/auth/caller.ts";
 import { runCommand } from "../../server/gate/command.ts";
 import { openRuntime, type Runtime } from "../../server/runtime.ts";
 import { isRestoreUnconfirmed, RESTORE_UNCONFIRMED } from "../../store/restored.ts";
-import { proveWritable } from "../../store/store.ts";
+import { checkWritable } from "../../store/store.ts";
 import { preflight } from "../preflight.ts";
 import { consent, permissionsInToken, usesOf } from "./consent.ts";
 import { contractChecks } from "./contracts.ts";
@@ -37,7 +37,7 @@ export async function diagnose(configFile: string, options: DiagnoseOptions = {}
     stage = "store";
     const runtime = await openRuntime(config, openLog("silent"));
     try {
-      await proveWritable(runtime.store);
+      await checkWritable(runtime.store);
       found.push(
         finding(stage, {
           problems: (await isRestoreUnconfirmed(runtime.store)) ? [RESTORE_UNCONFIRMED] : [],

@@ -12,10 +12,10 @@ export interface Answer {
 
 type Effects = Pick<Session, "hasSentWrite" | "written">;
 
-export const UNTOUCHED: Effects = { hasSentWrite: false, written: [] };
+export const NO_WRITES: Effects = { hasSentWrite: false, written: [] };
 
 /** Records how a call ended, and only then gives its answer. */
-export async function conclude(
+export async function auditAndAnswer(
   auditRecorder: AuditRecorder,
   ending: { result: Result } | { error: unknown },
   { hasSentWrite, written: items }: Effects,

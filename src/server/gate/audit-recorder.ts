@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Interruption } from "../../../domain/tool-error.ts";
 import { loggable } from "../../monitoring/log.ts";
 import type { AuditEntry } from "../../store/audit-log.ts";
-import { markText } from "../../store/audit-reading.ts";
+import { positionText } from "../../store/audit-reading.ts";
 import type { Runtime } from "../runtime.ts";
 
 type Subject = Pick<AuditEntry, "endpoint" | "tool" | "callerId" | "appId" | "tokenId">;
@@ -17,7 +17,7 @@ export interface Ending {
 /** One call's audit records and log lines. Each method that records throws if the record is not durable. */
 export interface AuditRecorder {
   readonly correlationId: string;
-  /** Adds what became known on the way through the gate. */
+  /** Adds facts to the call's later records. */
   readonly note: (facts: Partial<Pick<AuditEntry, "mode" | "arguments">>) => void;
   readonly intent: () => Promise<void>;
   readonly end: (ending: Ending) => Promise<void>;
@@ -36,7 +36,7 @@ export function startAuditRecorder(
     const { endpoint, tool } = subject;
     const line = { correlationId, endpoint, tool, outcome, code, durationMs, error: loggable(error) };
     try {
-      const mark = await audit.append({
+      const position = await audit.append({
         correlationId,
         ...subject,
         ...noted,
@@ -45,7 +45,10 @@ export function startAuditRecorder(
         durationMs,
         items,
       });
-      log[outcome === "failed" ? "warn" : "info"](Object.assign(line, { auditHead: markText(mark) }), "call");
+      log[outcome === "failed" ? "warn" : "info"](
+        Object.assign(line, { auditHead: positionText(position) }),
+        "call",
+      );
     } catch (auditError) {
       const cause = auditError instanceof Interruption ? auditError : undefined;
       log.error(

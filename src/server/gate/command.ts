@@ -21,8 +21,8 @@ export interface OperatorCommand<Result = unknown> {
 }
 
 /**
- * Runs an operator's command, audited like a call. Its authority is a sign-in to the console or, on the host, the
- * state key. It reaches Microsoft under the server's own certificate unless it asks otherwise.
+ * Runs an operator's command, audited like a call. It is authorised by a console sign-in or, on the host, by the
+ * state key. By default it reaches Microsoft with the server's own certificate.
  */
 export async function runCommand<T>(
   runtime: Runtime,
@@ -68,9 +68,12 @@ export async function runCommand<T>(
   await auditRecorder
     .end({ outcome: code ? "failed" : "ok", code, items: session.written })
     .catch((auditError: unknown) => {
-      // Told that nothing had changed, an operator might throw away the key that the store now needs.
+      // An operator who was told that nothing had changed might delete a key that the store now needs.
       throw command.writes
-        ? failed("audit_unavailable", "This was done, but the audit holds only its intent. Check the store.")
+        ? failed(
+            "audit_unavailable",
+            'This was done, but its outcome could not be audited. Run "gatehouse doctor" to check the store.',
+          )
         : auditError;
     });
   return result;

@@ -10,7 +10,7 @@ import { isUnderWay } from "../../store/runs/attempts.ts";
 import { agentOf, type Caller } from "../auth/caller.ts";
 import { runEnded } from "../auth/run-token.ts";
 import type { Runtime } from "../runtime.ts";
-import { type Answer, conclude, UNTOUCHED } from "./answer.ts";
+import { type Answer, auditAndAnswer, NO_WRITES } from "./answer.ts";
 import { requireApproval } from "./approval.ts";
 import { type AuditRecorder, startAuditRecorder } from "./audit-recorder.ts";
 import { grantsOf, noAccess } from "./permissions.ts";
@@ -141,7 +141,7 @@ export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: Ga
       const auditRecorder = auditRecorderFor(caller, call);
       return reported(
         watchOf(call, auditRecorder),
-        await conclude(auditRecorder, { error: toolError }, UNTOUCHED),
+        await auditAndAnswer(auditRecorder, { error: toolError }, NO_WRITES),
       );
     },
     async call(caller, call) {
@@ -161,7 +161,7 @@ export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: Ga
         (error: unknown) => ({ error }),
       );
       await session.close();
-      return reported(watch, await conclude(auditRecorder, ending, session));
+      return reported(watch, await auditAndAnswer(auditRecorder, ending, session));
     },
   };
 }

@@ -2,7 +2,7 @@ import cors from "cors";
 import express, { type ErrorRequestHandler, type Express, type RequestHandler } from "express";
 import { refused, ToolError } from "../../../domain/tool-error.ts";
 import { loggable } from "../../monitoring/log.ts";
-import { proveWritable } from "../../store/store.ts";
+import { checkWritable } from "../../store/store.ts";
 import { fullScope } from "../auth/challenge.ts";
 import { isRunToken } from "../auth/run-token.ts";
 import { tokenVerifier, type VerifyToken } from "../auth/verify.ts";
@@ -29,7 +29,7 @@ export function app(runtime: Runtime, { gates, publicUrl, consoleRouter, track }
   // Before the Host check, because orchestrators probe by address.
   routes.get("/healthz", (_request, response) => void response.json({ status: "ok" }));
   routes.get("/readyz", async (_request, response) => {
-    await proveWritable(store).then(
+    await checkWritable(store).then(
       () => response.json({ status: "ready" }),
       (error: unknown) => {
         const reason = error instanceof ToolError ? error.message : "The store cannot be written.";

@@ -5,7 +5,7 @@ import type { Contact } from "./tables.ts";
 export async function saveContacts({ db }: Store, contacts: readonly Contact[]): Promise<void> {
   await db
     .insertInto("endpoint_contacts")
-    // In one order, or two replicas could each lock a row that the other needs.
+    // Sorted, so that two replicas cannot deadlock.
     .values(contacts.toSorted((a, b) => (a.endpoint + a.kind < b.endpoint + b.kind ? -1 : 1)))
     .onConflict((conflict) =>
       conflict

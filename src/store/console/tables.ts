@@ -1,5 +1,5 @@
 export interface ConsoleTables {
-  /** Keyed on a digest of the cookie, so that reading the store signs nobody in. */
+  /** Keyed on a digest of the cookie, so that a copy of the store cannot be used to sign in. */
   console_sign_ins: { digest: string; expires_at: string; sealed: string };
   endpoint_contacts: Contact;
 }

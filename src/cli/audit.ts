@@ -1,17 +1,39 @@
-import { loadConfig } from "../../config/load.ts";
-import type { AuditMark } from "../../store/audit-log.ts";
+import { type Command, InvalidArgumentError } from "commander";
+import { loadConfig } from "../config/load.ts";
+import type { ChainPosition } from "../store/audit-log.ts";
 import {
   type AuditFilter,
   type AuditRecord,
   auditRecords,
   type ChainCheck,
   verifyAudit,
-} from "../../store/audit-reading.ts";
-import { openExistingStore, type Store } from "../../store/store.ts";
-import type { ConfigOptions, ReportOptions } from "../options.ts";
-import { print, printable, printJson, withProgress } from "../output.ts";
+} from "../store/audit-reading.ts";
+import { openExistingStore, type Store } from "../store/store.ts";
+import { type ConfigOptions, instant, type ReportOptions, under } from "./options.ts";
+import { print, printable, printJson, withProgress } from "./output.ts";
 
-export function list(options: ReportOptions & AuditFilter): Promise<void> {
+export function addAudit(program: Command): void {
+  const audit = program.command("audit").description("read and check the audit chain");
+  under(audit, "list", "print the records, oldest first")
+    .option("--since <time>", "only from this date or time on", instant)
+    .option("--tool <name>", "only this tool")
+    .option("--outcome <outcome>", "only this outcome, such as refused or intent")
+    .option("--caller <id>", "only this Entra object id")
+    .option("--correlation-id <id>", "only this call")
+    .action(list);
+  under(audit, "verify", "name the first record that was changed, removed or reordered")
+    .option("--head <mark>", "an auditHead from the log, which the chain must still reach", chainPosition)
+    .action(verify);
+}
+
+function chainPosition(text: string): ChainPosition {
+  const [, seq, hash] = /^(\d+):([\da-f]{64})$/.exec(text) ?? [];
+  if (hash === undefined)
+    throw new InvalidArgumentError("Copy the whole auditHead value from a line of the log.");
+  return { seq: Number(seq), hash };
+}
+
+function list(options: ReportOptions & AuditFilter): Promise<void> {
   return withStore(options, async (store) => {
     const format = options.json ? (record: AuditRecord): string => JSON.stringify(record) : line;
     let isEmpty = true;
@@ -23,7 +45,7 @@ export function list(options: ReportOptions & AuditFilter): Promise<void> {
   });
 }
 
-export async function verify(options: ReportOptions & { head?: AuditMark }): Promise<void> {
+async function verify(options: ReportOptions & { head?: ChainPosition }): Promise<void> {
   const chain = await withStore(options, (store) =>
     withProgress("Verifying", (show) =>
       verifyAudit(store, options.head, (seq, of) => show(`Verified ${seq} of ${of} records`)),

@@ -1,32 +1,69 @@
 import { readFile } from "node:fs/promises";
-import { loadConfig } from "../../config/load.ts";
-import { stateKey } from "../../config/store.ts";
-import { beginRestore, confirmRestore, requireUnconfirmed } from "../../operator/restore/restore.ts";
-import { Problem } from "../../problem.ts";
-import { runCommand } from "../../server/gate/command.ts";
-import type { Runtime } from "../../server/runtime.ts";
-import type { ChainCheck } from "../../store/audit-reading.ts";
-import { loadBackup, saveBackup } from "../../store/backup.ts";
-import { replaceStateKey } from "../../store/key-rotation.ts";
-import type { StoreSettings } from "../../store/store.ts";
-import { chainText, withStore } from "../audit/audit.ts";
-import { list as listWorkflows } from "../automations/reports.ts";
-import { type ConfigOptions, withRuntime } from "../options.ts";
-import { print } from "../output.ts";
-import { listPermissions } from "../permissions.ts";
+import type { Command } from "commander";
+import { loadConfig } from "../config/load.ts";
+import { stateKey } from "../config/store.ts";
+import { beginRestore, confirmRestore, requireUnconfirmed } from "../operator/restore/restore.ts";
+import { Problem } from "../problem.ts";
+import { runCommand } from "../server/gate/command.ts";
+import type { Runtime } from "../server/runtime.ts";
+import type { ChainCheck } from "../store/audit-reading.ts";
+import { loadBackup, saveBackup } from "../store/backup.ts";
+import { replaceStateKey } from "../store/key-rotation.ts";
+import type { StoreSettings } from "../store/store.ts";
+import { chainText, withStore } from "./audit.ts";
+import { list as listWorkflows } from "./automations/reports.ts";
+import { type ConfigOptions, configOption, instant, withRuntime } from "./options.ts";
+import { print } from "./output.ts";
+import { listPermissions } from "./permissions.ts";
 
 const HOW_TO_CONFIRM =
   "These permissions and workflows are the backup's: later changes are gone. Every write waits until you have " +
   'made those changes again and run "gatehouse store confirm --yes".';
 
-export async function backUp(file: string, options: ConfigOptions): Promise<void> {
+export function addStore(program: Command): void {
+  const store = program.command("store").description("back up and restore the store, and replace its key");
+  store
+    .command("backup")
+    .description("copy a SQLite store to a new file; the server may be running")
+    .argument("<file>")
+    .addOption(configOption())
+    .action(backUp);
+  store
+    .command("restore")
+    .description("put a backup in place, and hold every write until it is confirmed; stop the server first")
+    .argument("[file]", "a SQLite backup; omit it if another tool, such as pg_restore, restored the data")
+    .option("--since <time>", "when the lost work began, if a server has used the store since", instant)
+    .addOption(configOption())
+    .action(restore);
+  store
+    .command("confirm")
+    .description("show a restored store's permissions and workflows")
+    .option(
+      "--yes",
+      "accept them, recover the work done since the backup from the mailbox, and let writes go on",
+    )
+    .addOption(configOption())
+    .action(confirm);
+  store
+    .command("rotate-key")
+    .description("replace the configured state key with a new one")
+    .argument("<file>", "holds the new key: 32 random bytes in base64")
+    .option(
+      "--no-handover",
+      "do not give running servers the new data key; they stop working until restarted",
+    )
+    .addOption(configOption())
+    .action(rotateKey);
+}
+
+async function backUp(file: string, options: ConfigOptions): Promise<void> {
   const settings = sqliteSettings(options, "Back it up with pg_dump.");
   // Not audited, so that a store whose disk is full can still be saved.
   const chain = await withStore(options, (store) => saveBackup(store, { ...settings, file }));
-  await report(`Saved ${file}. It opens only with today's state key.`, chain);
+  await report(`Saved ${file}. It opens only with the current state key.`, chain);
 }
 
-export async function restore(
+async function restore(
   file: string | undefined,
   options: ConfigOptions & { readonly since?: Date },
 ): Promise<void> {
@@ -44,7 +81,7 @@ export async function restore(
   await print(HOW_TO_CONFIRM);
 }
 
-export async function confirm(options: ConfigOptions & { readonly yes?: boolean }): Promise<void> {
+async function confirm(options: ConfigOptions & { readonly yes?: boolean }): Promise<void> {
   await withExistingStore(options, requireUnconfirmed);
   await showAccess(options);
   if (!options.yes) throw new Problem(HOW_TO_CONFIRM);
@@ -60,7 +97,7 @@ async function showAccess({ config }: ConfigOptions): Promise<void> {
   await listWorkflows({ config });
 }
 
-export async function rotateKey(
+async function rotateKey(
   file: string,
   options: ConfigOptions & { readonly handover: boolean },
 ): Promise<void> {
