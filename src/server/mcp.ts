@@ -1,5 +1,5 @@
 // The only file that imports the MCP SDK, so that moving to its successor changes nothing else.
-import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import type { Client, ClientOptions } from "@modelcontextprotocol/sdk/client/index.js";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
@@ -108,12 +108,12 @@ function toolResult({ result }: Answer): CallToolResult {
 export type McpClient = Client;
 
 /** A client, for the demo. It is loaded on demand, since the server never needs one. */
-export async function connectMcp(url: string, token: string): Promise<McpClient> {
+export async function connectMcp(url: string, token: string, options?: ClientOptions): Promise<McpClient> {
   const [{ Client }, { StreamableHTTPClientTransport }] = await Promise.all([
     import("@modelcontextprotocol/sdk/client/index.js"),
     import("@modelcontextprotocol/sdk/client/streamableHttp.js"),
   ]);
-  const client = new Client({ name: "gatehouse", version });
+  const client = new Client({ name: "gatehouse", version }, options);
   const requestInit = { headers: { authorization: `Bearer ${token}` } };
   await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
   return client;

@@ -1,6 +1,7 @@
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { connectMcp, type McpClient } from "../../src/server/mcp.ts";
 import { gatehouse } from "./cli.ts";
@@ -8,6 +9,18 @@ import { createDatabase, dropDatabase, inStoreOf, POSTGRES, storeFileIn, urlFor 
 import { close, launch } from "./warm/sandboxes.ts";
 
 export const PATHS = { calendar: "/mcp", oversight: "/mcp/oversight", inbox: "/mcp/inbox" };
+
+const ajv = new AjvJsonSchemaValidator();
+const compiled = new Map<string, any>();
+
+/** The client's own validator, made to compile each output schema once and not for every connection. */
+const jsonSchemaValidator = {
+  getValidator(schema: object) {
+    const text = JSON.stringify(schema);
+    if (!compiled.has(text)) compiled.set(text, ajv.getValidator(schema));
+    return compiled.get(text);
+  },
+};
 
 export type Sandbox = Awaited<ReturnType<typeof startSandbox>>;
 export type Agent = Awaited<ReturnType<Sandbox["connect"]>>;
@@ -71,7 +84,9 @@ export async function startSandbox(tenant: object = {}) {
 
     /** A real MCP client. It has listed the tools, so it checks every result against its output schema. */
     async connect(endpoint: keyof typeof PATHS, user: string, claims?: object) {
-      const client = await connectMcp(ready.url + PATHS[endpoint], await token(user, claims));
+      const client = await connectMcp(ready.url + PATHS[endpoint], await token(user, claims), {
+        jsonSchemaValidator,
+      });
       clients.push(client);
       const { tools } = await client.listTools();
       return {
