@@ -6,7 +6,7 @@ import { groupBy } from "./grouping.ts";
 import type { WorkCalendars } from "./holidays.ts";
 
 const DEFAULT_TYPE: EntryType = "OnSiteFull";
-const MOST_CONTRACTS_OFFERED = 10;
+const MAX_CONTRACTS_OFFERED = 10;
 
 /** One contractor's contracts, whatever their status, and every entry on them. */
 export interface OwnCalendar {
@@ -27,7 +27,7 @@ export interface Booking {
   readonly contractId: number;
   readonly day: Day;
   readonly type: EntryType;
-  /** Absent, an entry keeps the note it has. */
+  /** If absent, an entry keeps its note. */
   readonly note: string | undefined;
 }
 
@@ -118,7 +118,7 @@ function choiceNeeded(questions: readonly Question[]): Error {
     questions.some((question) => question.contracts.length > 1) && "open on more than one contract",
     questions.some((question) => question.entry) && "already booked",
   ].filter((cause) => cause !== false);
-  const listed = contracts.slice(0, MOST_CONTRACTS_OFFERED);
+  const listed = contracts.slice(0, MAX_CONTRACTS_OFFERED);
 
   return needsChoice(
     needed.includes("contractId") ? "choose_contract" : "choose_type",

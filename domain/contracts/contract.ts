@@ -30,14 +30,14 @@ export const REQUIRED_FIELDS = [
 export type RequiredField = (typeof REQUIRED_FIELDS)[number];
 
 export interface Person {
-  /** The site's own number for them. */
+  /** Their user id on the SharePoint site. */
   readonly id: number;
   /** Absent once the person has been deleted from the site. */
   readonly name: string | undefined;
   readonly email: string | undefined;
 }
 
-/** The reconciliation columns as they stand, which may be stale or edited by hand. */
+/** The reconciliation columns' current values, which may be stale or edited by hand. */
 export interface SavedReconciliation {
   readonly status: string;
   readonly details: string;

@@ -63,7 +63,7 @@ export function distinctDays(days: Iterable<Day>): Day[] {
 }
 
 /** The period between two valid dates, if it runs forwards and is short enough. */
-export function requestedPeriod(dates: Readonly<Record<keyof Period, string>>, mostDays: number): Period {
+export function requestedPeriod(dates: Readonly<Record<keyof Period, string>>, maxDays: number): Period {
   const [from, to] = [daysSinceEpoch(dates.from), daysSinceEpoch(dates.to)];
   if (from < STORABLE.from || to > STORABLE.to) {
     throw refused(
@@ -72,10 +72,10 @@ export function requestedPeriod(dates: Readonly<Record<keyof Period, string>>, m
     );
   }
   if (to < from) throw refused("invalid_input", "to: is before from. Correct the dates and call again.");
-  if (to - from >= mostDays) {
+  if (to - from >= maxDays) {
     throw refused(
       "invalid_input",
-      `from and to span ${to - from + 1} days, and one call takes ${mostDays} at most. Split the period.`,
+      `from and to span ${to - from + 1} days, and one call takes ${maxDays} at most. Split the period.`,
     );
   }
   return { from, to };

@@ -14,14 +14,14 @@ const WORTH: Readonly<Record<EntryType, ByPlace<number>>> = {
   OffSiteHalf: { onSite: 0, offSite: 0.5 },
 };
 
-/** All that counting needs of a calendar entry. An empty or unreadable cell is `undefined`. */
+/** The part of a calendar entry that totals need. An empty or unreadable cell is `undefined`. */
 export interface Entry {
   readonly contractId: number | undefined;
   readonly day: Day | undefined;
   readonly type: EntryType | undefined;
 }
 
-/** An entry as showing or changing it needs. */
+/** An entry with what is needed to show or change it. */
 export interface EntryItem extends Entry {
   readonly id: number;
   readonly note: string;

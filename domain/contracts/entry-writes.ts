@@ -11,7 +11,7 @@ import type { EntryItem, EntryType } from "./entries.ts";
  * - An add cannot be stopped. It is marked as overruled, and its entry is removed when it appears.
  */
 
-/** How long a write is expected, at most. */
+/** The longest that SharePoint is assumed to take to apply a write. */
 const LATEST_ARRIVAL_MS = DAY_MS;
 
 export type EntryWrite =

@@ -74,7 +74,7 @@ function measuredBurnRate(
   { target, usedSoFar, workingDays, workingDaysElapsed }: Pace,
   limits: Thresholds["burnRate"],
 ): Line {
-  // Over one denominator, so that a rate exactly on a threshold is not lost to rounding.
+  // Uses a single division, so that a rate exactly on a threshold is not lost to rounding.
   const lead = usedSoFar * workingDays - workingDaysElapsed * target;
   const whole = target * workingDays;
   const points = (lead * 100) / whole;

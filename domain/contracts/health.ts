@@ -40,16 +40,13 @@ export interface Health {
   readonly evidence: Evidence;
 }
 
-export interface HealthCircumstances {
+export interface HealthContext {
   readonly today: Day;
   readonly calendars: WorkCalendars;
   readonly thresholds: Thresholds;
 }
 
-export function healthOf(
-  booked: BookedContract,
-  { today, calendars, thresholds }: HealthCircumstances,
-): Health {
+export function healthOf(booked: BookedContract, { today, calendars, thresholds }: HealthContext): Health {
   const { contract } = booked;
   const period = periodOf(contract);
   const calendar = calendars(contract.country);
@@ -99,7 +96,7 @@ export function healthOf(
   };
 }
 
-/** The pace, if a rate can be read from it. */
+/** The pace, if there is enough data to give a rate. */
 function ifTelling(pace: Pace, today: Day, { settlingWorkingDays }: Thresholds): Pace | WhyUnknown {
   if (pace.target === 0 || pace.workingDays === 0) return "nothing_to_measure";
   return today <= pace.period.to && pace.workingDaysElapsed <= settlingWorkingDays ? "too_early" : pace;

@@ -2,10 +2,10 @@ import { type Day, distinctDays, formatDay, includes, isWeekend, type Period, we
 import { countOf, groupBy } from "./grouping.ts";
 
 export const EVERY_COUNTRY = "*";
-/** Stands for a cell that names no country. Such a holiday applies to nobody, which is worth saying. */
+/** Marks a holiday whose cell names no valid country. It applies to nobody, and answers warn of it. */
 export const NO_COUNTRY = "?";
 
-const MOST_DATES_NAMED = 10;
+const MAX_DATES_NAMED = 10;
 
 export interface Holiday {
   readonly day: Day;
@@ -54,9 +54,9 @@ export function strayHolidayWarnings(holidays: readonly Holiday[], matters: (day
   const stray = holidays.filter(({ country, day }) => country === NO_COUNTRY && matters(day));
   const dates = distinctDays(stray.map(({ day }) => day)).map(formatDay);
   if (dates.length === 0) return [];
-  const more = dates.length > MOST_DATES_NAMED ? ` and ${dates.length - MOST_DATES_NAMED} more` : "";
+  const more = dates.length > MAX_DATES_NAMED ? ` and ${dates.length - MAX_DATES_NAMED} more` : "";
   return [
-    `A holiday is listed without a valid country code, and so is not applied, on ${dates.slice(0, MOST_DATES_NAMED).join(", ")}${more}. Ask an administrator to correct the list.`,
+    `A holiday is listed without a valid country code, and so is not applied, on ${dates.slice(0, MAX_DATES_NAMED).join(", ")}${more}. Ask an administrator to correct the list.`,
   ];
 }
 

@@ -42,7 +42,7 @@ export type FindingKind = keyof typeof FINDING_NAMES;
 
 const OVER_TARGET: ByPlace<FindingKind> = { onSite: "over_on_site_target", offSite: "over_off_site_target" };
 /** What a single line of text holds in SharePoint. */
-const LONGEST_DETAILS = 255;
+const MAX_DETAILS_LENGTH = 255;
 
 export interface Finding {
   readonly kind: FindingKind;
@@ -62,7 +62,7 @@ export interface Reconciliation {
   readonly findings: readonly Finding[];
 }
 
-export interface Circumstances {
+export interface ReconciliationContext {
   readonly today: Day;
   readonly calendars: WorkCalendars;
   /** By contractor: the dates on which they have several entries, on any contracts. */
@@ -71,24 +71,24 @@ export interface Circumstances {
   readonly lateEntries?: readonly Entry[];
 }
 
-/** Who a contract is with. This is all that is read of contracts the caller may not see. */
-export interface Engagement {
+/** Which contractor a contract belongs to. Nothing else is read of a contract that the caller may not see. */
+export interface ContractorLink {
   readonly contractId: number;
   readonly contractorId: number;
 }
 
-export function engagementsIn(contracts: readonly Contract[]): Engagement[] {
+export function contractorLinks(contracts: readonly Contract[]): ContractorLink[] {
   return contracts.flatMap(({ id, contractor }) =>
     contractor ? { contractId: id, contractorId: contractor.id } : [],
   );
 }
 
 export function doubleBookings(
-  engagements: readonly Engagement[],
+  links: readonly ContractorLink[],
   entries: readonly Entry[],
 ): Map<number, Set<Day>> {
   const contractorOf = new Map<number | undefined, number>(
-    engagements.map(({ contractId, contractorId }) => [contractId, contractorId]),
+    links.map(({ contractId, contractorId }) => [contractId, contractorId]),
   );
   const bookedTwice = new Map<number, Set<Day>>();
   for (const [contractorId, own] of groupBy(entries, (entry) => contractorOf.get(entry.contractId))) {
@@ -106,7 +106,7 @@ function repeatedDays(entries: readonly Entry[]): Set<Day> {
   return repeated;
 }
 
-export function reconcile(booked: BookedContract, circumstances: Circumstances): Reconciliation {
+export function reconcile(booked: BookedContract, context: ReconciliationContext): Reconciliation {
   const { contract, entries } = booked;
   const bounds = boundsOf(contract);
   const inside = entriesIn(bounds, entries);
@@ -120,7 +120,7 @@ export function reconcile(booked: BookedContract, circumstances: Circumstances):
       beyond.map(({ day }) => day),
     );
   });
-  const others = [...entryFindings(booked, circumstances), missingData(booked, used)].filter(
+  const others = [...entryFindings(booked, context), missingData(booked, used)].filter(
     (finding) => finding.count > 0,
   );
 
@@ -145,7 +145,7 @@ function findingOn(kind: FindingKind, dates: readonly Day[]): Finding {
 
 function entryFindings(
   { contract, entries }: BookedContract,
-  { today, calendars, bookedTwice, lateEntries = [] }: Circumstances,
+  { today, calendars, bookedTwice, lateEntries = [] }: ReconciliationContext,
 ): Finding[] {
   const { from, to } = boundsOf(contract);
   const calendar = calendars(contract.country);
@@ -175,7 +175,7 @@ function entryFindings(
   ];
 }
 
-/** The targets that stand in the way of a comparison. One may be empty while nothing is booked against it. */
+/** The missing targets that prevent a comparison. One target may be empty if nothing is booked against it. */
 export function lackingTargets(contract: Contract, used: ByPlace<number>): RequiredField[] {
   const empty = PLACES.filter((place) => contract.target[place] === undefined);
   return empty
@@ -220,12 +220,12 @@ export function detailsOf({ contract, used, findings }: Reconciliation): string 
   for (let shown = named.length; shown > 0; shown--) {
     const more = shown < named.length ? ` and ${named.length - shown} more` : "";
     const details = `${booked} Findings: ${named.slice(0, shown).join(", ")}${more}.`;
-    if (details.length <= LONGEST_DETAILS) return details;
+    if (details.length <= MAX_DETAILS_LENGTH) return details;
   }
   return booked;
 }
 
-/** The details hold the figures, so a result can be out of date while its status still stands. */
+/** The details hold the figures, so a saved result can be out of date even if its status is the same. */
 export function differsFrom(saved: SavedReconciliation, now: Reconciliation): boolean {
   if (folded(saved.status) !== folded(now.status)) return true;
   return saved.details !== "" && folded(saved.details) !== folded(detailsOf(now));

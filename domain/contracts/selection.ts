@@ -2,7 +2,7 @@ import { needsChoice } from "../tool-error.ts";
 import type { Contract, Person } from "./contract.ts";
 import { compareText, folded } from "./typed-text.ts";
 
-const MOST_PEOPLE_OFFERED = 10;
+const MAX_PEOPLE_OFFERED = 10;
 
 export interface Filters {
   readonly vendor?: string | undefined;
@@ -52,7 +52,7 @@ function onePerson(
   if (people.length <= 1) return people[0];
   const options = people
     .sort((a, b) => compareText(a.name, b.name))
-    .slice(0, MOST_PEOPLE_OFFERED)
+    .slice(0, MAX_PEOPLE_OFFERED)
     .map((person) => ({ name: person.name, [role]: handleOf(person, people) }));
   throw needsChoice(
     "several_people",

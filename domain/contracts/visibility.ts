@@ -1,7 +1,7 @@
 import { refused, type ToolError } from "../tool-error.ts";
 import type { Contract } from "./contract.ts";
 
-/** The caller as the site knows them. The lists have no item permissions, so these rules are all there is. */
+/** The caller as the site knows them. The lists have no item permissions, so only these rules keep contracts apart. */
 export interface Viewer {
   readonly userId: number;
   readonly inManagersGroup: boolean;

@@ -11,7 +11,7 @@ import {
   type CalendarPlan,
   calendarLease,
   calendarReport,
-  MOST_DAYS_CHANGED,
+  MAX_DAYS_CHANGED,
   ownContract,
   ownContracts,
   planDays,
@@ -23,7 +23,7 @@ export const bookDays = writeTool({
   name: "book_days",
   title: "Book days",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "write" },
-  description: `Books the user's own days on an Active contract, from one date to another, both included, ${MOST_DAYS_CHANGED} days at most. Skips weekends, holidays and days outside the contract. Repeating a booking changes nothing. Pass type and contractId only when the user chose them: they replace what a day already holds.`,
+  description: `Books the user's own days on an Active contract, from one date to another, both included, ${MAX_DAYS_CHANGED} days at most. Skips weekends, holidays and days outside the contract. Repeating a booking changes nothing. Pass type and contractId only when the user chose them: they replace what a day already holds.`,
   input: {
     from: date,
     to: date,
@@ -38,7 +38,7 @@ export const bookDays = writeTool({
   leases: calendarLease,
 
   async plan({ type, contractId, note, ...dates }, ports: ContractPorts): Promise<CalendarPlan> {
-    const period = requestedPeriod(dates, MOST_DAYS_CHANGED);
+    const period = requestedPeriod(dates, MAX_DAYS_CHANGED);
     const [contracts, holidays] = await Promise.all([
       ownContracts(ports),
       ports.holidays(period),

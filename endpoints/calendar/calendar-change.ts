@@ -24,7 +24,7 @@ import { datesWarning, type Report, reportOf, resultOf } from "./report.ts";
 
 /** What book_days and remove_days have in common: all but the decision for each day. */
 
-export const MOST_DAYS_CHANGED = 31;
+export const MAX_DAYS_CHANGED = 31;
 
 export interface CalendarPlan extends CalendarState {
   readonly contracts: readonly Contract[];
@@ -45,13 +45,13 @@ export const calendarReport = {
   warnings: z.array(z.string()),
 };
 
-/** Only a contractor changes their own calendar, so the caller names it. */
+/** Only a contractor can change their calendar, so there is one lease for each caller. */
 export function calendarLease(_input: unknown, ports: ContractPorts): string[] {
   return [`calendar ${ports.callerId}`];
 }
 
 export async function ownContracts(ports: ContractPorts): Promise<Contract[]> {
-  const { viewer, contracts } = await ports.contracts.namingViewer();
+  const { viewer, contracts } = await ports.contracts.ofViewer();
   return contracts.filter((contract) => isContractorOf(viewer, contract));
 }
 

@@ -9,7 +9,7 @@ import {
   type CalendarPlan,
   calendarLease,
   calendarReport,
-  MOST_DAYS_CHANGED,
+  MAX_DAYS_CHANGED,
   ownContract,
   ownContracts,
   planDays,
@@ -21,7 +21,7 @@ export const removeDays = writeTool({
   name: "remove_days",
   title: "Remove days",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "write" },
-  description: `Removes the user's own days from an Active contract, from one date to another, both included, ${MOST_DAYS_CHANGED} days at most. The entries go to the site's recycle bin.`,
+  description: `Removes the user's own days from an Active contract, from one date to another, both included, ${MAX_DAYS_CHANGED} days at most. The entries go to the site's recycle bin.`,
   input: { from: date, to: date, contractId },
   output: calendarReport,
   audited: ["from", "to", "contractId"],
@@ -30,7 +30,7 @@ export const removeDays = writeTool({
   leases: calendarLease,
 
   async plan({ contractId, ...dates }, ports: ContractPorts): Promise<CalendarPlan> {
-    const period = requestedPeriod(dates, MOST_DAYS_CHANGED);
+    const period = requestedPeriod(dates, MAX_DAYS_CHANGED);
     const contracts = await ownContracts(ports);
     const contract = await ownContract(contracts, contractId, ports);
     return planDays(contracts, ports, ({ entries }) => planRemoval(period, contract, entries));

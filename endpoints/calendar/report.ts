@@ -22,7 +22,7 @@ import {
 
 const NOTE_BYTES = 60;
 const TOTALS_BYTES = 1_500;
-const MOST_REMOVALS_NAMED = 2;
+const MAX_REMOVALS_NAMED = 2;
 
 export type DayResult =
   | `to_${"book" | "change" | "remove"}`
@@ -82,7 +82,7 @@ function detailsOf(plan: DayPlan, result: DayResult): object {
   if (plan.action === "skip") return { reason: plan.reason, existing: plan.entry && entryShown(plan.entry) };
   if (plan.action === "remove") {
     if (plan.entries.length === 0) return { reason: "nothing_booked" };
-    const entries = plan.entries.slice(0, MOST_REMOVALS_NAMED).map(({ type }) => type ?? null);
+    const entries = plan.entries.slice(0, MAX_REMOVALS_NAMED).map(({ type }) => type ?? null);
     return { types: entries, typesOmitted: omitted(plan.entries, entries) };
   }
   const { contractId, type } = plan.booking;

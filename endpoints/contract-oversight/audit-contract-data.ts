@@ -7,12 +7,12 @@ import {
   scoresByManager,
 } from "../../domain/contracts/data-audit.ts";
 import { count, contractName as nameFields, oneOf, textOrNull } from "../contract-reads/fields.ts";
-import { ifNoneMatch, overseenContracts } from "../contract-reads/overseen.ts";
+import { noMatchMessage, overseenContracts } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { contractName, firstThatFit, LIST_BYTES, nameOf, omitted } from "../contract-reads/rows.ts";
 import { jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
-import { portfolioInput, ranked, verdictPage } from "./portfolio.ts";
+import { portfolioInput, ranked, resultPage } from "./portfolio.ts";
 
 const MANAGER_BYTES = 2_600;
 
@@ -53,13 +53,13 @@ export const auditContractData = readTool({
     }));
     const managers = firstThatFit(everyManager, MANAGER_BYTES);
     return {
-      message: ifNoneMatch(selected),
+      message: noMatchMessage(selected),
       summary: scoreOf(contracts),
       checked: selected.length,
       fields,
       managers,
       managersOmitted: omitted(everyManager, managers),
-      ...verdictPage(results, {
+      ...resultPage(results, {
         cursor,
         rowOf: ({ contract, status }) => ({
           ...contractName(contract),

@@ -8,12 +8,12 @@ import { COLOURS, type Colour, type Line, type Thresholds } from "../../domain/c
 import { workCalendars } from "../../domain/contracts/holidays.ts";
 import { refused } from "../../domain/tool-error.ts";
 import { count, contractName as nameFields, oneOf } from "../contract-reads/fields.ts";
-import { ifNoneMatch, overseenWithEntries, type Selection } from "../contract-reads/overseen.ts";
+import { noMatchMessage, overseenWithEntries, type Selection } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { contractName } from "../contract-reads/rows.ts";
 import { nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
-import { portfolioInput, ranked, verdictPage } from "./portfolio.ts";
+import { portfolioInput, ranked, resultPage } from "./portfolio.ts";
 
 const line = z.object({ status: z.string() });
 const row = z.object({
@@ -46,7 +46,7 @@ export const getContractHealth = readTool({
     const coloured = (colour: Colour): number => countOf(results, (result) => result.status === colour);
     const { agreed, ...limits } = thresholds;
     return {
-      message: ifNoneMatch(selected),
+      message: noMatchMessage(selected),
       summary: {
         total: results.length,
         red: coloured("Red"),
@@ -58,7 +58,7 @@ export const getContractHealth = readTool({
       today: formatDay(ports.today),
       provisional: !agreed,
       thresholds: limits,
-      ...verdictPage(results, { cursor, rowOf }),
+      ...resultPage(results, { cursor, rowOf }),
     };
   },
 });
@@ -76,8 +76,8 @@ export async function assess(
       "No health thresholds are set, so no colours can be given. Ask an administrator to add contracts.health to the server's configuration.",
     );
   }
-  const circumstances = { today, thresholds, calendars: workCalendars(holidays) };
-  return { selected, thresholds, results: selected.map((booked) => healthOf(booked, circumstances)) };
+  const context = { today, thresholds, calendars: workCalendars(holidays) };
+  return { selected, thresholds, results: selected.map((booked) => healthOf(booked, context)) };
 }
 
 /** One Red line outweighs any number of Amber ones. */

@@ -7,7 +7,7 @@ import { cursor, type Page, pageOf } from "../paging.ts";
 
 export const portfolioInput = { contractId: contractId.optional(), ...filters, includeClosed, cursor };
 
-export interface Verdict<Status> {
+export interface ContractResult<Status> {
   readonly contract: Contract;
   readonly status: Status;
 }
@@ -19,11 +19,11 @@ export interface Ranking<Status, Item> {
   readonly severityOf: (item: Item) => number;
 }
 
-export function ranked<Status, Item extends Verdict<Status>>(
-  verdicts: readonly Item[],
+export function ranked<Status, Item extends ContractResult<Status>>(
+  results: readonly Item[],
   { worstFirst, only, severityOf }: Ranking<Status, Item>,
 ): Item[] {
-  return verdicts
+  return results
     .filter(({ status }) => only === undefined || status === only)
     .sort(
       (a, b) =>
@@ -33,10 +33,10 @@ export function ranked<Status, Item extends Verdict<Status>>(
     );
 }
 
-export function verdictPage<Item extends Verdict<unknown>, Row>(
-  verdicts: readonly Item[],
+export function resultPage<Item extends ContractResult<unknown>, Row>(
+  results: readonly Item[],
   paging: { cursor: string | undefined; rowOf: (item: Item) => Row; bytes?: number },
 ): { contracts: Page<Row>["rows"]; nextCursor: string | undefined } {
-  const { rows, nextCursor } = pageOf(verdicts, { ...paging, keyOf: ({ contract }) => contract.id });
+  const { rows, nextCursor } = pageOf(results, { ...paging, keyOf: ({ contract }) => contract.id });
   return { contracts: rows, nextCursor };
 }

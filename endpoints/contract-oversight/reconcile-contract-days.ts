@@ -4,19 +4,19 @@ import { formatDay } from "../../domain/contracts/day.ts";
 import { withEntries } from "../../domain/contracts/entries.ts";
 import { countOf } from "../../domain/contracts/grouping.ts";
 import {
+  contractorLinks,
   daysOverTarget,
-  engagementsIn,
   RECONCILIATION_STATUSES,
   reconcile,
 } from "../../domain/contracts/reconciliation.ts";
 import { count, oneOf } from "../contract-reads/fields.ts";
-import { ifNoneMatch, overseenContracts, wholeListFor } from "../contract-reads/overseen.ts";
+import { noMatchMessage, overseenContracts, wholeListFor } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { firstThatFit, LIST_BYTES, omitted, shown } from "../contract-reads/rows.ts";
 import { jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
-import { portfolioInput, ranked, verdictPage } from "./portfolio.ts";
-import { bookingsAround, circumstancesOf, reconciliationFields, reconciliationRow } from "./reconciling.ts";
+import { portfolioInput, ranked, resultPage } from "./portfolio.ts";
+import { bookingsAround, contextFor, reconciliationFields, reconciliationRow } from "./reconciling.ts";
 
 const DATES_IN_A_LIST = 3;
 const CODE_BYTES = 1_200;
@@ -42,11 +42,11 @@ export const reconcileContractDays = readTool({
       ports.holidays(),
     ]);
     const bookings = wholeList
-      ? { engagements: engagementsIn(all), entries: wholeList }
+      ? { links: contractorLinks(all), entries: wholeList }
       : await bookingsAround(selected, ports);
-    const circumstances = await circumstancesOf(selected, bookings, holidays, ports);
+    const context = await contextFor(selected, bookings, holidays, ports);
     const results = ranked(
-      withEntries(selected, bookings.entries).map((booked) => reconcile(booked, circumstances)),
+      withEntries(selected, bookings.entries).map((booked) => reconcile(booked, context)),
       { worstFirst: RECONCILIATION_STATUSES, only: status, severityOf: daysOverTarget },
     );
 
@@ -57,7 +57,7 @@ export const reconcileContractDays = readTool({
     const known = new Set<number | undefined>(idsOf(all));
     const datesEach = selection.contractId === undefined ? DATES_IN_A_LIST : undefined;
     return {
-      message: ifNoneMatch(selected),
+      message: noMatchMessage(selected),
       summary: {
         total: results.length,
         compliant: countOf(results, (result) => result.status === "Compliant"),
@@ -70,7 +70,7 @@ export const reconcileContractDays = readTool({
         countOf(wholeList ?? [], ({ contractId }) => !known.has(contractId)) || undefined,
       overTargetCodes,
       overTargetCodesOmitted: omitted(codes, overTargetCodes),
-      ...verdictPage(results, {
+      ...resultPage(results, {
         cursor,
         rowOf: (result) => reconciliationRow(result, datesEach),
         bytes: LIST_BYTES - jsonBytes(overTargetCodes),

@@ -4,12 +4,12 @@ import { formatDay } from "../../domain/contracts/day.ts";
 import type { Entry } from "../../domain/contracts/entries.ts";
 import { type Holiday, workCalendars } from "../../domain/contracts/holidays.ts";
 import {
-  type Circumstances,
+  type ContractorLink,
   differsFrom,
   doubleBookings,
-  type Engagement,
   type Finding,
   type Reconciliation,
+  type ReconciliationContext,
 } from "../../domain/contracts/reconciliation.ts";
 import { count, days, contractName as nameFields } from "../contract-reads/fields.ts";
 import { lateEntriesOn } from "../contract-reads/late-entries.ts";
@@ -18,11 +18,11 @@ import { contractName, excerpt, nameOf, omitted } from "../contract-reads/rows.t
 
 /** What reconcile_contract_days and save_reconciliation have in common. */
 
-/** As many as leave an answer about one contract under 10 kB. */
-const MOST_DATES = 600;
+/** Keeps an answer about one contract under 10 kB. */
+const MAX_DATES = 600;
 
 export interface Bookings {
-  readonly engagements: readonly Engagement[];
+  readonly links: readonly ContractorLink[];
   readonly entries: readonly Entry[];
 }
 
@@ -31,26 +31,21 @@ export async function bookingsAround(
   contracts: readonly Contract[],
   ports: ContractPorts,
 ): Promise<Bookings> {
-  const engagements = await ports.contracts.engagementsOf(
-    contracts.flatMap(({ contractor }) => contractor?.id ?? []),
-  );
-  const entries = await ports.entries.of([
-    ...idsOf(contracts),
-    ...engagements.map(({ contractId }) => contractId),
-  ]);
-  return { engagements, entries };
+  const links = await ports.contracts.linksOf(contracts.flatMap(({ contractor }) => contractor?.id ?? []));
+  const entries = await ports.entries.of([...idsOf(contracts), ...links.map(({ contractId }) => contractId)]);
+  return { links, entries };
 }
 
-export async function circumstancesOf(
+export async function contextFor(
   contracts: readonly Contract[],
-  { engagements, entries }: Bookings,
+  { links, entries }: Bookings,
   holidays: readonly Holiday[],
   ports: ContractPorts,
-): Promise<Circumstances> {
+): Promise<ReconciliationContext> {
   return {
     today: ports.today,
     calendars: workCalendars(holidays),
-    bookedTwice: doubleBookings(engagements, entries),
+    bookedTwice: doubleBookings(links, entries),
     lateEntries: await lateEntriesOn(contracts, ports),
   };
 }
@@ -89,14 +84,14 @@ export function reconciliationRow(result: Reconciliation, datesEach = datesThatF
   };
 }
 
-/** The longest findings give way first. */
+/** How many dates each finding may list. The findings with the most dates are cut first. */
 function datesThatFit(findings: readonly Finding[]): number {
-  let left = MOST_DATES;
+  let left = MAX_DATES;
   const lengths = findings.map(({ days }) => days.length).sort((a, b) => a - b);
   for (const [index, length] of lengths.entries()) {
     const share = Math.floor(left / (lengths.length - index));
     if (length > share) return share;
     left -= length;
   }
-  return MOST_DATES;
+  return MAX_DATES;
 }

@@ -6,7 +6,7 @@ import { contractId, contractName } from "../contract-reads/fields.ts";
 import { overseenContracts } from "../contract-reads/overseen.ts";
 import type { ContractPorts, WriteFailure } from "../contract-reads/ports.ts";
 import { writeTool } from "../tool.ts";
-import { bookingsAround, circumstancesOf, reconciliationRow } from "./reconciling.ts";
+import { bookingsAround, contextFor, reconciliationRow } from "./reconciling.ts";
 
 const NOT_SAVED: Readonly<Record<WriteFailure, () => ToolError>> = {
   conflict: () =>
@@ -54,7 +54,7 @@ export const saveReconciliation = writeTool({
     await ports.contracts.requireReconciliationColumns();
     const bookings = await bookingsAround([contract], ports);
     const entries = bookings.entries.filter((entry) => entry.contractId === contract.id);
-    return reconcile({ contract, entries }, await circumstancesOf([contract], bookings, holidays, ports));
+    return reconcile({ contract, entries }, await contextFor([contract], bookings, holidays, ports));
   },
   preview: (result) => ({ details: detailsOf(result), ...reconciliationRow(result) }),
   approvalTerms: ({ id, status, details }) => ({ writes: { id, status, details } }),

@@ -14,7 +14,7 @@ import { assess, severityOf } from "./get-contract-health.ts";
 import { contractOversight } from "./index.ts";
 import { ranked } from "./portfolio.ts";
 
-/** The health check, whole: a page has room for what an agent must be given a few rows at a time. */
+/** The console shows the whole health check at once, where an agent gets it page by page. */
 
 export interface PortfolioRow extends ContractName {
   readonly status: Colour;

@@ -5,7 +5,7 @@ import { numericId, textUpTo } from "../arguments.ts";
 
 /** Arguments and result fields that several contract tools have. */
 
-export const MOST_DAYS_READ = 366;
+export const MAX_DAYS_READ = 366;
 
 export function parsedText<Value>(
   parse: (text: string) => Value | undefined,

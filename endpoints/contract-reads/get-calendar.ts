@@ -6,15 +6,7 @@ import { holidaysIn, workCalendars } from "../../domain/contracts/holidays.ts";
 import { contractWithId, visibleTo } from "../../domain/contracts/visibility.ts";
 import { cursor, jsonBytes, nextCursor, pageOf } from "../paging.ts";
 import { readTool } from "../tool.ts";
-import {
-  contractId,
-  contractTotals,
-  count,
-  date,
-  holidayRows,
-  MOST_DAYS_READ,
-  textOrNull,
-} from "./fields.ts";
+import { contractId, contractTotals, count, date, holidayRows, MAX_DAYS_READ, textOrNull } from "./fields.ts";
 import { lateEntriesOn } from "./late-entries.ts";
 import type { ContractPorts } from "./ports.ts";
 import { contractRow, excerpt, holidayPage, LIST_BYTES, omitted } from "./rows.ts";
@@ -27,7 +19,7 @@ export const getCalendar = readTool({
   name: "get_calendar",
   title: "Calendar of a contract",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
-  description: `One contract's booked days and holidays from one date to another, both included, ${MOST_DAYS_READ} days at most. period totals those dates and contract the whole contract, on every page.`,
+  description: `One contract's booked days and holidays from one date to another, both included, ${MAX_DAYS_READ} days at most. period totals those dates and contract the whole contract, on every page.`,
   input: { contractId, from: date, to: date, cursor },
   output: {
     contract: contractTotals,
@@ -39,7 +31,7 @@ export const getCalendar = readTool({
   audited: ["contractId", "from", "to"],
 
   async run({ contractId, cursor, ...dates }, ports: ContractPorts) {
-    const period = requestedPeriod(dates, MOST_DAYS_READ);
+    const period = requestedPeriod(dates, MAX_DAYS_READ);
     const [{ viewer, contracts }, everyHoliday] = await Promise.all([
       ports.contracts.candidates(contractId),
       ports.holidays(period),

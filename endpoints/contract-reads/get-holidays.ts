@@ -4,7 +4,7 @@ import { holidaysIn, strayHolidayWarnings, workCalendars } from "../../domain/co
 import { parseCountry } from "../../domain/contracts/typed-text.ts";
 import { cursor, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
-import { count, date, holidayRows, MOST_DAYS_READ, parsedText } from "./fields.ts";
+import { count, date, holidayRows, MAX_DAYS_READ, parsedText } from "./fields.ts";
 import type { ContractPorts } from "./ports.ts";
 import { holidayPage } from "./rows.ts";
 
@@ -12,7 +12,7 @@ export const getHolidays = readTool({
   name: "get_holidays",
   title: "Holidays",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
-  description: `The holidays on file for a country from one date to another, both included, ${MOST_DAYS_READ} days at most.`,
+  description: `The holidays on file for a country from one date to another, both included, ${MAX_DAYS_READ} days at most.`,
   input: {
     country: parsedText(parseCountry, "an ISO country code of two letters, such as GB"),
     from: date,
@@ -23,7 +23,7 @@ export const getHolidays = readTool({
   audited: ["country", "from", "to"],
 
   async run({ country, cursor, ...dates }, ports: ContractPorts) {
-    const period = requestedPeriod(dates, MOST_DAYS_READ);
+    const period = requestedPeriod(dates, MAX_DAYS_READ);
     const listed = await ports.holidays(period);
     const calendar = workCalendars(listed)(country);
     const holidays = holidaysIn(period, calendar);

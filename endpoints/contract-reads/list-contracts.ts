@@ -3,7 +3,7 @@ import { byVendor, subtotalOf, type VendorGroup } from "../../domain/contracts/v
 import { cursor, jsonBytes, nextCursor, pageOf } from "../paging.ts";
 import { readTool } from "../tool.ts";
 import { contractRows, count, filters, includeClosed, textOrNull } from "./fields.ts";
-import { ifNoneMatch, overseenWithEntries } from "./overseen.ts";
+import { noMatchMessage, overseenWithEntries } from "./overseen.ts";
 import type { ContractPorts } from "./ports.ts";
 import { contractRow, LIST_BYTES, omitted, shown } from "./rows.ts";
 
@@ -46,7 +46,7 @@ export const listContracts = readTool({
       },
     );
     return {
-      message: ifNoneMatch(selected),
+      message: noMatchMessage(selected),
       total: selected.length,
       totals: subtotalOf(selected),
       vendorCount: groups.length,

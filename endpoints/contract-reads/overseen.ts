@@ -26,7 +26,7 @@ export async function overseenContracts(selection: Selection, ports: ContractPor
   return { viewer, all, selected: matching(includeClosed ? all : stillOpen(all), selection) };
 }
 
-/** When all of the list will be needed, reading it need not wait for the contracts. */
+/** Reads every entry if the whole portfolio is asked for. That can start before the contracts have been read. */
 export async function wholeListFor(
   selection: Selection,
   ports: ContractPorts,
@@ -47,7 +47,7 @@ export async function overseenWithEntries(
 }
 
 /** An empty answer would otherwise read as "all is well". */
-export function ifNoneMatch(selected: readonly unknown[]): string | undefined {
+export function noMatchMessage(selected: readonly unknown[]): string | undefined {
   return selected.length > 0
     ? undefined
     : "None of the contracts you oversee matches. Check the filters, or set includeClosed.";

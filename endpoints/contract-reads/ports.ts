@@ -5,7 +5,7 @@ import type { Entry, EntryItem } from "../../domain/contracts/entries.ts";
 import type { EntryWrite, UnconfirmedWrite } from "../../domain/contracts/entry-writes.ts";
 import type { Thresholds } from "../../domain/contracts/health-lines.ts";
 import type { Holiday } from "../../domain/contracts/holidays.ts";
-import type { Engagement, ReconciliationStatus } from "../../domain/contracts/reconciliation.ts";
+import type { ContractorLink, ReconciliationStatus } from "../../domain/contracts/reconciliation.ts";
 import type { Viewer } from "../../domain/contracts/visibility.ts";
 import type { CallPorts, WriteOutcome } from "../ports.ts";
 
@@ -38,9 +38,9 @@ export interface Contracts {
    */
   readonly candidates: (id?: number) => Promise<Candidates>;
   /** The viewer and the contracts that name them, whatever else they may see. */
-  readonly namingViewer: () => Promise<Candidates>;
+  readonly ofViewer: () => Promise<Candidates>;
   /** Every contract of these contractors, whoever may see it. */
-  readonly engagementsOf: (contractorIds: readonly number[]) => Promise<readonly Engagement[]>;
+  readonly linksOf: (contractorIds: readonly number[]) => Promise<readonly ContractorLink[]>;
   /** Fails, naming the fix, on a site without the reconciliation columns. */
   readonly requireReconciliationColumns: () => Promise<void>;
   /** Writes unless the contract was edited since it was read, and reads it back. */

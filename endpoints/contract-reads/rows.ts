@@ -7,21 +7,21 @@ import { jsonBytes, type Page, pageOf } from "../paging.ts";
 /** How contracts and holidays appear in answers. */
 
 const NAME_BYTES = 120;
-/** What the lists of one answer share. The rest of its 10 kB is for totals. */
+/** The space for all lists in one answer. The rest of its 10 kB is for totals. */
 export const LIST_BYTES = 9_000;
 
-/** A cell holds as much as someone pasted into it. An ellipsis shows where it was cut. */
-export function excerpt(text: string, mostBytes = NAME_BYTES): string {
-  if (jsonBytes(text) <= mostBytes) return text;
-  return `${firstThatFit(Array.from(text.slice(0, mostBytes)), mostBytes, 2).join("")}…`;
+/** Shortens a cell's text, which can be of any length. An ellipsis shows where it was cut. */
+export function excerpt(text: string, maxBytes = NAME_BYTES): string {
+  if (jsonBytes(text) <= maxBytes) return text;
+  return `${firstThatFit(Array.from(text.slice(0, maxBytes)), maxBytes, 2).join("")}…`;
 }
 
-/** As many as fit. `unpaid` is what an item's JSON holds that the answer will not. */
-export function firstThatFit<Item>(items: readonly Item[], mostBytes: number, unpaid = 0): Item[] {
+/** The leading items that fit. `overheadBytes` of each item's JSON, such as its quotes, are not counted. */
+export function firstThatFit<Item>(items: readonly Item[], maxBytes: number, overheadBytes = 0): Item[] {
   let bytes = 0;
   const end = items.findIndex((item) => {
-    bytes += jsonBytes(item) - unpaid;
-    return bytes > mostBytes;
+    bytes += jsonBytes(item) - overheadBytes;
+    return bytes > maxBytes;
   });
   return items.slice(0, end < 0 ? undefined : end);
 }

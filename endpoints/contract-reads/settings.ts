@@ -62,7 +62,7 @@ const columns = z.strictObject({
 const groups = z.strictObject({
   managers: text.default("Contract Managers"),
   hr: text.default("HR"),
-  /** Stands in for the site's own Owners group. */
+  /** Replaces the site's own Owners group. */
   owners: text.optional(),
 });
 

@@ -38,10 +38,10 @@ export function requireColumn<Key extends string>(
     );
   }
   if (field) return;
-  const namesake = namesakeOf(name, fields);
+  const similar = findByLabel(name, fields);
   const setting = `contracts.columns.${list.key}.${key}`;
-  const fix = namesake
-    ? `set ${setting} to its internal name, "${namesake.InternalName}"`
+  const fix = similar
+    ? `set ${setting} to its internal name, "${similar.InternalName}"`
     : `run "gatehouse setup", or to correct ${setting}`;
   throw failed(
     "column_missing",
@@ -49,10 +49,10 @@ export function requireColumn<Key extends string>(
   );
 }
 
-/** The column that a person would call by this name, whatever SharePoint calls it inside. */
-export function namesakeOf<Found extends Field>(name: string, fields: readonly Found[]): Found | undefined {
-  const squeezed = (text: string): string => folded(text).replaceAll(" ", "");
+/** Finds a column by its label or internal name, ignoring spaces and letter case. */
+export function findByLabel<Found extends Field>(name: string, fields: readonly Found[]): Found | undefined {
+  const withoutSpaces = (text: string): string => folded(text).replaceAll(" ", "");
   return fields.find(({ Title, InternalName }) =>
-    [Title, InternalName].map(squeezed).includes(squeezed(name)),
+    [Title, InternalName].map(withoutSpaces).includes(withoutSpaces(name)),
   );
 }

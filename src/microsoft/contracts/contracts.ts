@@ -14,7 +14,7 @@ import type { ContractsConfig } from "../../../endpoints/contract-reads/settings
 import type { Written } from "../requests.ts";
 import type { Session } from "../session.ts";
 import { type Item, idOf, textOf } from "./columns.ts";
-import { MOST_ALTERNATIVES, type Reading, WITH_VERSIONS } from "./list.ts";
+import { type ListQuery, MAX_ALTERNATIVES, WITH_VERSIONS } from "./list.ts";
 import { once, unlessInterrupted } from "./promises.ts";
 import type { ColumnOf, ContractSite } from "./site.ts";
 import { failureOf } from "./write-failure.ts";
@@ -91,7 +91,7 @@ export function contractsPort(
   async function read(filter?: string): Promise<Contract[]> {
     const keys = await columns();
     const people = keys.filter((key) => PEOPLE.has(key)).map(property);
-    const reading: Reading<Column, Contract> = {
+    const listQuery: ListQuery<Column, Contract> = {
       needs: REQUIRED_FIELDS,
       select: [
         "Id",
@@ -102,18 +102,18 @@ export function contractsPort(
       headers: filter === undefined ? undefined : WITH_VERSIONS,
       rowOf,
     };
-    return dated(list.read(reading, filter));
+    return dated(list.read(listQuery, filter));
   }
 
   const ready = async (): Promise<Viewer> => (await Promise.all([viewer(), columns()]))[0];
 
-  const namingViewer = once(async (): Promise<Candidates> => {
+  const ofViewer = once(async (): Promise<Candidates> => {
     const found = await ready();
     const named = (key: Column): string => `${property(key)}Id eq ${found.userId}`;
     return { viewer: found, contracts: await read(`${named("contractor")} or ${named("manager")}`) };
   });
 
-  const noteWritten = ({ id }: Contract): void => void session.written.push(`${list.title}/${id}`);
+  const recordWritten = ({ id }: Contract): void => void session.written.push(`${list.title}/${id}`);
 
   function update({ id, version }: Contract, cells: Item): Promise<Written> {
     if (version === undefined)
@@ -122,22 +122,22 @@ export function contractsPort(
   }
 
   return {
-    namingViewer,
+    ofViewer,
     async candidates(id) {
       const found = await ready();
-      if (!seesAll(found)) return namingViewer();
+      if (!seesAll(found)) return ofViewer();
       return { viewer: found, contracts: await read(id === undefined ? undefined : `Id eq ${id}`) };
     },
 
-    engagementsOf(ids) {
+    linksOf(ids) {
       const contractor = `${property("contractor")}Id`;
-      return list.lookingUp(
+      return list.readByLookup(
         {
           needs: ["contractor"],
           select: ["Id", contractor],
           rowOf: (item) => ({ contractId: Number(item.Id), contractorId: Number(item[contractor]) }),
         },
-        { column: "contractor", ids, idsPerRequest: MOST_ALTERNATIVES },
+        { column: "contractor", ids, idsPerRequest: MAX_ALTERNATIVES },
       );
     },
 
@@ -153,7 +153,7 @@ export function contractsPort(
       };
       const written = await update(contract, cells);
       if (written.outcome === "refused") return { outcome: failureOf(written) };
-      if (written.outcome === "applied") noteWritten(contract);
+      if (written.outcome === "applied") recordWritten(contract);
 
       const [now] = await read(`Id eq ${contract.id}`);
       // An earlier save may hold the same result, and only the version tells the two apart.
@@ -161,7 +161,7 @@ export function contractsPort(
       const isOurs =
         now?.saved?.status === status && now.saved.details === details && now.saved.by?.id === userId;
       if (!isNew || !isOurs) return { outcome: failureOf(written) };
-      if (written.outcome === "unknown") noteWritten(contract);
+      if (written.outcome === "unknown") recordWritten(contract);
       return { outcome: "saved", contract: now };
     },
 
@@ -177,7 +177,7 @@ export function contractsPort(
           read(`Id eq ${contract.id}`).then(([now]) => update(now ?? contract, cells)),
         );
       }
-      if (written?.outcome === "applied") noteWritten(contract);
+      if (written?.outcome === "applied") recordWritten(contract);
       return written?.outcome ?? "unknown";
     },
   };

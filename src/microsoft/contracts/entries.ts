@@ -9,7 +9,7 @@ import type { Entries } from "../../../endpoints/contract-reads/ports.ts";
 import { pause, type Written } from "../requests.ts";
 import type { Session } from "../session.ts";
 import { type Item, idOf, textOf } from "./columns.ts";
-import { type Reading, WITH_VERSIONS } from "./list.ts";
+import { type ListQuery, WITH_VERSIONS } from "./list.ts";
 import { unlessInterrupted } from "./promises.ts";
 import type { ColumnOf, ContractSite } from "./site.ts";
 import { failureOf } from "./write-failure.ts";
@@ -34,7 +34,7 @@ export function entriesPort(
   const contract = `${list.property("contract")}Id`;
   const [date, type, note] = [list.property("date"), list.property("type"), list.property("note")];
 
-  const counting: Reading<ColumnOf<"entries">, Entry> = {
+  const forTotals: ListQuery<ColumnOf<"entries">, Entry> = {
     needs: ["contract", "date", "type"],
     select: [contract, date, type],
     rowOf: (item) => ({
@@ -43,12 +43,12 @@ export function entriesPort(
       type: parseEntryType(textOf(item[type])),
     }),
   };
-  const editing: Reading<ColumnOf<"entries">, EntryItem> = {
-    needs: [...counting.needs, "note"],
-    select: ["Id", "Created", ...counting.select, note],
+  const forEditing: ListQuery<ColumnOf<"entries">, EntryItem> = {
+    needs: [...forTotals.needs, "note"],
+    select: ["Id", "Created", ...forTotals.select, note],
     headers: WITH_VERSIONS,
     rowOf: (item) => ({
-      ...counting.rowOf(item),
+      ...forTotals.rowOf(item),
       id: Number(item.Id),
       note: tidy(textOf(item[note])),
       version: textOf(item["odata.etag"]),
@@ -57,10 +57,10 @@ export function entriesPort(
   };
 
   const onContracts = <Row>(
-    reading: Reading<ColumnOf<"entries">, Row>,
+    listQuery: ListQuery<ColumnOf<"entries">, Row>,
     ids: readonly number[],
   ): Promise<Row[]> =>
-    dated(list.lookingUp(reading, { column: "contract", ids, idsPerRequest: CONTRACTS_PER_REQUEST }));
+    dated(list.readByLookup(listQuery, { column: "contract", ids, idsPerRequest: CONTRACTS_PER_REQUEST }));
 
   const cellsOf = (booking: Booking): Item => ({
     [contract]: booking.contractId,
@@ -87,7 +87,7 @@ export function entriesPort(
 
   /** A write that got no answer may still be under way, so the entries are read again after a pause. */
   async function readBack(sent: readonly Sent[], ids: readonly number[]): Promise<EntryItem[] | undefined> {
-    const read = (): Promise<EntryItem[]> => onContracts(editing, ids);
+    const read = (): Promise<EntryItem[]> => onContracts(forEditing, ids);
     const first = await unlessInterrupted(read());
     const isAwaited = (each: Sent): boolean =>
       failureOf(each.answer) === "unknown" && idWritten(each, first) === undefined;
@@ -98,10 +98,10 @@ export function entriesPort(
   return {
     async allIfVisible() {
       const [found, ranges] = await Promise.all([viewer(), list.idRanges()]);
-      return seesAll(found) ? dated(list.scan(counting, ranges)) : undefined;
+      return seesAll(found) ? dated(list.scan(forTotals, ranges)) : undefined;
     },
-    of: (ids) => onContracts(counting, ids),
-    itemsOf: (ids) => onContracts(editing, ids),
+    of: (ids) => onContracts(forTotals, ids),
+    itemsOf: (ids) => onContracts(forEditing, ids),
 
     async write(writes, contractIds) {
       const sent = await Promise.all(

@@ -24,6 +24,6 @@ export async function readHolidays(
     return day === undefined ? [] : [{ day, country: country ?? NO_COUNTRY, name: cell("title") }];
   }
 
-  const reading = { needs: COLUMNS, select: COLUMNS.map(holidays.property), rowOf };
-  return (await dated(holidays.read(reading, filter))).flat();
+  const listQuery = { needs: COLUMNS, select: COLUMNS.map(holidays.property), rowOf };
+  return (await dated(holidays.read(listQuery, filter))).flat();
 }

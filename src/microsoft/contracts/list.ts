@@ -8,17 +8,17 @@ import { once } from "./promises.ts";
 
 /** SharePoint refuses a filter whose first condition matches more items than this. */
 const THRESHOLD = 5_000;
-const MOST_RANGES = 400;
-/** With more conditions than this, an address outgrows what SharePoint accepts. */
-export const MOST_ALTERNATIVES = 40;
-/** Up to this many requests travel together, so fewer would save no time. */
-const ONE_ROUND = 8;
+const MAX_RANGES = 400;
+/** With more conditions than this, the URL is longer than SharePoint accepts. */
+export const MAX_ALTERNATIVES = 40;
+/** Up to this many requests run in parallel, so fewer would save no time. */
+const PARALLEL_REQUESTS = 8;
 
 /** An item comes with its version, `odata.etag`, only when metadata is asked for. */
 export const WITH_VERSIONS = { accept: "application/json;odata=minimalmetadata" };
 
-export interface Reading<Key extends string, Row> {
-  /** The columns that must exist, should a failure need explaining. */
+export interface ListQuery<Key extends string, Row> {
+  /** The columns to check if the read fails, so that the error can name a missing one. */
   readonly needs: readonly Key[];
   readonly select: readonly string[];
   readonly expand?: readonly string[];
@@ -37,10 +37,10 @@ export interface List<Key extends string> {
   readonly requireColumns: (keys: readonly Key[]) => Promise<void>;
   /** Filters that together cover the list as it is now, each within the threshold. */
   readonly idRanges: () => Promise<string[]>;
-  readonly read: <Row>(reading: Reading<Key, Row>, filter?: string) => Promise<Row[]>;
+  readonly read: <Row>(listQuery: ListQuery<Key, Row>, filter?: string) => Promise<Row[]>;
   /** Reads the ranges in parallel. */
-  readonly scan: <Row>(reading: Reading<Key, Row>, ranges: readonly string[]) => Promise<Row[]>;
-  readonly lookingUp: <Row>(reading: Reading<Key, Row>, lookup: Lookup<Key>) => Promise<Row[]>;
+  readonly scan: <Row>(listQuery: ListQuery<Key, Row>, ranges: readonly string[]) => Promise<Row[]>;
+  readonly readByLookup: <Row>(listQuery: ListQuery<Key, Row>, lookup: Lookup<Key>) => Promise<Row[]>;
   readonly add: (values: Item) => Promise<Written>;
   /** SharePoint answers 412 if the item is no longer at this version. */
   readonly update: (id: number, values: Item, version: string) => Promise<Written>;
@@ -81,8 +81,8 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
     for (const key of keys) requireColumn(settings, key, present);
   }
 
-  /** SharePoint's own words for a missing list or column are localised, so the list itself is asked. */
-  async function explained<Result>(needs: readonly Key[], request: Promise<Result>): Promise<Result> {
+  /** SharePoint's error for a missing list or column is localised, so after a failure the columns are checked. */
+  async function withColumnCheck<Result>(needs: readonly Key[], request: Promise<Result>): Promise<Result> {
     try {
       return await request;
     } catch (error) {
@@ -92,35 +92,36 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
     }
   }
 
-  async function walk<Row>(reading: Reading<Key, Row>, filter: string | undefined): Promise<Row[]> {
+  async function readPages<Row>(listQuery: ListQuery<Key, Row>, filter: string | undefined): Promise<Row[]> {
     const query = withQuery(`${path}/items`, {
-      $select: reading.select.join(","),
-      $expand: reading.expand?.join(","),
+      $select: listQuery.select.join(","),
+      $expand: listQuery.expand?.join(","),
       $filter: filter,
       $top: THRESHOLD,
     });
     const rows: Row[] = [];
-    for await (const page of site.pages<Item>(query, reading.headers)) rows.push(...page.map(reading.rowOf));
+    for await (const page of site.pages<Item>(query, listQuery.headers))
+      rows.push(...page.map(listQuery.rowOf));
     return rows;
   }
 
   async function inParallel<Row>(
-    reading: Reading<Key, Row>,
+    listQuery: ListQuery<Key, Row>,
     filters: readonly (string | undefined)[],
   ): Promise<Row[]> {
-    const parts = Promise.all(filters.map((filter) => walk(reading, filter)));
+    const parts = Promise.all(filters.map((filter) => readPages(listQuery, filter)));
     // `flat` copies row by row, which takes many times as long.
-    return new Array<Row>().concat(...(await explained(reading.needs, parts)));
+    return new Array<Row>().concat(...(await withColumnCheck(listQuery.needs, parts)));
   }
 
   async function idRanges(): Promise<string[]> {
     const query = withQuery(`${path}/items`, { $select: "Id", $orderby: "Id desc", $top: 1 });
-    const { value } = await explained([], site.get<{ value: Item[] }>(query));
+    const { value } = await withColumnCheck([], site.get<{ value: Item[] }>(query));
     const length = Math.ceil((idOf(value[0]?.Id) ?? 0) / THRESHOLD);
-    if (length > MOST_RANGES) {
+    if (length > MAX_RANGES) {
       throw failed(
         "list_too_large",
-        `"${title}" has held more than ${MOST_RANGES * THRESHOLD} items, which is too many to read in one call. Ask an administrator to move the current ones to a new list.`,
+        `"${title}" has held more than ${MAX_RANGES * THRESHOLD} items, which is too many to read in one call. Ask an administrator to move the current ones to a new list.`,
       );
     }
     return Array.from(
@@ -130,7 +131,7 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
   }
 
   /** An index may be missing, and on a lookup column SharePoint does not always use the one there is. */
-  async function orByRanges<Row>(
+  async function orReadByRanges<Row>(
     direct: Promise<Row[]>,
     byRanges: (ranges: string[]) => Promise<Row[]>,
   ): Promise<Row[]> {
@@ -145,8 +146,8 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
   const within = (ranges: readonly string[], filter: string | undefined): string[] =>
     ranges.map((range) => (filter === undefined ? range : `${range} and (${filter})`));
 
-  async function lookingUp<Row>(
-    reading: Reading<Key, Row>,
+  async function readByLookup<Row>(
+    listQuery: ListQuery<Key, Row>,
     { column, ids, idsPerRequest }: Lookup<Key>,
   ): Promise<Row[]> {
     const name = `${property(column)}Id`;
@@ -155,14 +156,14 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
     const batches = Array.from({ length: Math.ceil(conditions.length / idsPerRequest) }, (_, index) =>
       conditions.slice(index * idsPerRequest, (index + 1) * idsPerRequest).join(" or "),
     );
-    const sift = async (ranges: string[]): Promise<Row[]> => {
-      const filter = conditions.length <= MOST_ALTERNATIVES ? conditions.join(" or ") : undefined;
-      const rowOf = (item: Item): Row[] => (wanted.has(item[name]) ? [reading.rowOf(item)] : []);
-      return (await inParallel({ ...reading, rowOf }, within(ranges, filter))).flat();
+    const filterByRanges = async (ranges: string[]): Promise<Row[]> => {
+      const filter = conditions.length <= MAX_ALTERNATIVES ? conditions.join(" or ") : undefined;
+      const rowOf = (item: Item): Row[] => (wanted.has(item[name]) ? [listQuery.rowOf(item)] : []);
+      return (await inParallel({ ...listQuery, rowOf }, within(ranges, filter))).flat();
     };
-    const ranges = batches.length > ONE_ROUND ? await idRanges() : undefined;
-    if (ranges && ranges.length < batches.length) return sift(ranges);
-    return orByRanges(inParallel(reading, batches), sift);
+    const ranges = batches.length > PARALLEL_REQUESTS ? await idRanges() : undefined;
+    if (ranges && ranges.length < batches.length) return filterByRanges(ranges);
+    return orReadByRanges(inParallel(listQuery, batches), filterByRanges);
   }
 
   const post = (suffix: string, body?: Item, headers?: Headers): Promise<Written> =>
@@ -174,10 +175,12 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
     fields,
     requireColumns,
     idRanges,
-    read: (reading, filter) =>
-      orByRanges(inParallel(reading, [filter]), (ranges) => inParallel(reading, within(ranges, filter))),
+    read: (listQuery, filter) =>
+      orReadByRanges(inParallel(listQuery, [filter]), (ranges) =>
+        inParallel(listQuery, within(ranges, filter)),
+      ),
     scan: inParallel,
-    lookingUp,
+    readByLookup,
     add: (values) => post("items", values),
     update: (id, values, version) =>
       post(`items(${id})`, values, { "x-http-method": "MERGE", "if-match": version }),

@@ -4,8 +4,8 @@ import { failed } from "../../../domain/tool-error.ts";
 import { literal } from "../odata.ts";
 import type { Service } from "../service.ts";
 
-/** A list that keeps times with its dates has thousands. A wrong zone shows in any one of them. */
-const MOST_TIMES_CHECKED = 4;
+/** A list can hold thousands of different times of day. Any one of them reveals a wrong time zone. */
+const MAX_TIMES_CHECKED = 4;
 /** SharePoint knows little of a zone's history, so an old date, often a mistyped year, says nothing of the zone. */
 const EARLIEST_TIME_CHECKED = Date.UTC(2015, 0);
 
@@ -38,7 +38,7 @@ export function dayAt(timeZone: string, instant: number): Day {
   return Math.floor(wallClock(timeZone, instant) / DAY_MS);
 }
 
-/** Where clocks change at midnight it comes twice or not at all, so the offsets on both sides are tried. */
+/** Where clocks change at midnight, a day can have two midnights or none, so the offsets on both sides are tried. */
 export function startOf(timeZone: string, day: Day): number {
   const midnight = day * DAY_MS;
   const candidates = [midnight - DAY_MS, midnight + DAY_MS].map(
@@ -59,8 +59,8 @@ export function siteDates(site: Service, timeZone: string): SiteDates {
     if (!cell.endsWith("Z")) return date;
     const local = wallClock(timeZone, instant);
     const time = local % DAY_MS;
-    const isTelling = time !== 0 && instant >= EARLIEST_TIME_CHECKED && !offMidnight.has(time);
-    if (isTelling && offMidnight.size < MOST_TIMES_CHECKED) offMidnight.set(time, instant);
+    const canShowWrongZone = time !== 0 && instant >= EARLIEST_TIME_CHECKED && !offMidnight.has(time);
+    if (canShowWrongZone && offMidnight.size < MAX_TIMES_CHECKED) offMidnight.set(time, instant);
     const day = Math.floor(local / DAY_MS);
     return day < STORABLE.from ? undefined : day;
   }

@@ -12,7 +12,7 @@ export interface ContractSite {
   readonly entries: List<ColumnOf<"entries">>;
   readonly holidays: List<ColumnOf<"holidays">>;
   readonly dates: SiteDates;
-  /** Passes rows on once their dates are known to be the ones SharePoint shows. */
+  /** Returns the rows after checking that the configured time zone gives the dates that SharePoint shows. */
   readonly dated: <Rows>(rows: Promise<Rows>) => Promise<Rows>;
 }
 
@@ -23,8 +23,8 @@ export function contractSite(site: Service, { lists, columns, timeZone }: Contra
     entries: openList(site, { key: "entries", title: lists.entries, columns: columns.entries }),
     holidays: openList(site, { key: "holidays", title: lists.holidays, columns: columns.holidays }),
     dates,
-    async dated(reading) {
-      const rows = await reading;
+    async dated(pending) {
+      const rows = await pending;
       await dates.confirmCells();
       return rows;
     },

@@ -1,5 +1,5 @@
 import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
-import { namesakeOf } from "../contracts/columns.ts";
+import { findByLabel } from "../contracts/columns.ts";
 import { listPath } from "../contracts/list.ts";
 import { type Collection, withQuery } from "../odata.ts";
 import { ifFound, type Written } from "../requests.ts";
@@ -82,7 +82,7 @@ async function columnChanges(
     if (field) return fieldChanges(list, column, field);
     const action = `Add the column ${title}.${column.name}`;
     // An empty second column would hide the data that people keep in the first.
-    const namesake = namesakeOf(column.name, list.fields);
+    const namesake = findByLabel(column.name, list.fields);
     if (namesake) {
       const obstacle = `The column "${namesake.Title}" looks like it. To use that one, set ${column.setting} to ${namesake.InternalName}.`;
       return [{ action, obstacle }];

@@ -17,8 +17,8 @@ import { agentOf, type Caller } from "../auth/caller.ts";
 import type { Runtime } from "../runtime.ts";
 import type { AuditRecorder } from "./audit-recorder.ts";
 
-/** Keeps a confused agent from burying the requests that matter. */
-const MOST_PENDING_PER_CALLER = 100;
+/** Stops one agent from flooding the operators with requests. */
+const MAX_PENDING_PER_CALLER = 100;
 
 export interface ApprovalRequest {
   readonly caller: Caller;
@@ -71,10 +71,10 @@ export async function requireApproval({ config, store }: Runtime, request: Appro
     if (await spendApproval(store, earlier)) return;
   }
 
-  if ((await pendingCount(store, owner)) >= MOST_PENDING_PER_CALLER) {
+  if ((await pendingCount(store, owner)) >= MAX_PENDING_PER_CALLER) {
     throw refused(
       "too_many_approvals",
-      `${MOST_PENDING_PER_CALLER} of this caller's calls await an operator already. Wait for their decisions.`,
+      `${MAX_PENDING_PER_CALLER} of this caller's calls are already waiting for approval. Call again once an operator has decided on them.`,
     );
   }
   const approval = {

@@ -4,7 +4,7 @@ import type { Session } from "../../microsoft/session.ts";
 import { type Lease, takeLease } from "../../store/leases.ts";
 import type { Runtime } from "../runtime.ts";
 
-/** Of a call's time, the share it may spend queueing for a lease. The rest is for the work. */
+/** The share of a call's time that it may spend waiting for a lease. The rest is for the work. */
 const QUEUEING_SHARE = 0.5;
 
 export interface SessionOptions
