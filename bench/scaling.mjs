@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { zipSync } from "fflate";
 import { authenticate } from "../dist/domain/inbox/authentication.js";
 import { screen } from "../dist/domain/inbox/firewall/screen.js";
-import { namingIn } from "../dist/domain/inbox/group-names.js";
+import { groupMentionsIn } from "../dist/domain/inbox/group-names.js";
 import { confirmParticipants } from "../dist/domain/inbox/participants.js";
 import { contentOf } from "../dist/src/server/attachments/content-of.js";
 
@@ -56,7 +56,7 @@ const WORK = {
     1e6,
     (size) => {
       const given = evidence(filled("the Technology working group\n", size));
-      return () => namingIn(given, groups, "Contoso") && "read";
+      return () => groupMentionsIn(given, groups, "Contoso") && "read";
     },
   ],
   "Participants in the text": [

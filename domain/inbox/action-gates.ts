@@ -25,12 +25,12 @@ export function gateReport(
   return stoppedAt ? { gatesPassed, stoppedAt } : { gatesPassed };
 }
 
-/** The call was wrong. The message is left as it was, for a corrected call. */
+/** Refuses a call with wrong arguments. The message is unchanged, so a corrected call can follow. */
 export function refusedAt(gate: Gate, code: string, message: string): ToolError {
   return refused(code, message, { stoppedAt: gate });
 }
 
-/** Why a message needs a person, in words for the agent and the operator alike. */
+/** Why a message is in manual review. Both the agent and the operator read these. */
 export const REVIEW_REASONS = {
   sender_not_authenticated: "Nothing confirms that the mail comes from its From address.",
   sender_failed_authentication: "Exchange found that the mail does not come from its From address.",
@@ -46,13 +46,13 @@ export const REVIEW_REASONS = {
     "The request would add more people in 24 hours than its requester or a working group is allowed.",
   still_unclear: "The requester has been asked once in this thread, and the request is still unclear.",
   ambiguous_account: "More than one account in the directory has a participant's address.",
-  not_invitable: "Microsoft does not take a participant's address as a guest's.",
+  not_invitable: "Microsoft refused to invite a participant's address as a guest.",
   folder_unsafe: "A company folder does not have exactly the permissions it should.",
   no_folder_access: "The sender has no access to a company folder of this working group.",
   files_need_review: "A person must look at one or more of the files.",
   mail_unconfirmed: `${UNCONFIRMED_ADVICE} Then retry this message.`,
-  left_by_agent: "The agent left it for a person.",
-  workflow_did_not_reply: "A workflow took it on, and ended without a reply.",
+  left_by_agent: "The agent sent it to manual review.",
+  workflow_did_not_reply: "A workflow started to answer it, but ended without sending a reply.",
   store_restored:
     "The store was restored from a backup, and no longer knows how far this got. Read the thread, then retry it or mark it handled.",
   pending_too_long: "It was still pending after three runs.",
@@ -61,12 +61,12 @@ export const REVIEW_REASONS = {
 
 export type ReviewReason = keyof typeof REVIEW_REASONS;
 
-/** A request that code must not carry out. Unlike a refusal it leaves a mark: the message goes to a person. */
+/** Stops a request that needs a person's decision. Unlike a plain refusal, it sends the message to review. */
 export class NeedsPerson extends ToolError {
   readonly reason: ReviewReason;
 
   constructor(gate: Gate, reason: ReviewReason, details: Details = {}) {
-    const message = `${REVIEW_REASONS[reason]} This is a case for manual review: go on to the next message.`;
+    const message = `${REVIEW_REASONS[reason]} This needs manual review. Go on to the next message.`;
     super("refused", reason, message, { ...details, manualReview: true, stoppedAt: gate });
     this.reason = reason;
   }
@@ -80,12 +80,12 @@ export const QUESTIONS = {
 
 export type Question = keyof typeof QUESTIONS;
 
-/** A request that only the requester can complete. They get a reply that says how. */
+/** Stops a request that lacks something only the requester can give. They are sent a question. */
 export class NeedsRequester extends ToolError {
   readonly question: Question;
 
   constructor(gate: Gate, question: Question) {
-    const message = `Nothing was provisioned. The requester is asked ${QUESTIONS[question]}; their answer will come as a new message.`;
+    const message = `Nobody was added and nothing was stored. The requester is asked ${QUESTIONS[question]}; their answer will come as a new message.`;
     super("waiting", question, message, { stoppedAt: gate });
     this.question = question;
   }

@@ -1,11 +1,11 @@
 import type { Question, ReviewReason } from "./action-gates.ts";
 import type { FolderEntitlement } from "./company-domains.ts";
 
-/** What the ledger knows of one message, and how that changes. Microsoft holds everything else. */
+/** A case is the ledger's record of one message. This file holds its states and transitions. */
 
 export type Action = "add_participants" | "store_source_material" | "reply_access_guidance" | "close_message";
 
-/** `answered` is by another party: a person at the mailbox, or a workflow. */
+/** `answered` means that a person at the mailbox, or a workflow, has replied or is replying. */
 export type State = "pending" | "waiting" | "review" | "completed" | "closed" | "automated" | "answered";
 
 export type Category = "Completed" | "Waiting" | "Failed";
@@ -27,20 +27,20 @@ export interface StepRecord {
   readonly folder?: FolderEntitlement;
 }
 
-/** Digests and codes only. It is kept for good, so that nothing is ever done twice. */
+/** Holds only digests and codes, so it can be kept permanently and nothing is ever done twice. */
 export interface Progress {
   readonly people: readonly string[];
   readonly steps: Readonly<Record<string, StepRecord>>;
-  /** What each action, or a run, left for a person. */
+  /** Why each action, or a run, sent the message to review. */
   readonly reviews: Readonly<Partial<Record<Action | "run", ReviewReason>>>;
-  /** What each action is waiting to hear from the requester. */
+  /** The question that each action has asked the requester. */
   readonly questions: Readonly<Partial<Record<Action, Question>>>;
   readonly isVouchedFor?: boolean;
   /** The codes of the limits that an operator has lifted for this message. */
   readonly approved?: readonly string[];
   /** A workflow left it for a person, and Outlook does not show that yet. */
   readonly isUnmarked?: boolean;
-  /** Replies from the mailbox before this time no longer settle the message. */
+  /** Replies from the mailbox before this time no longer count as an answer to the message. */
   readonly reopenedAt?: string;
 }
 
@@ -55,16 +55,16 @@ export interface OpenPlan extends Call {
   readonly isQuestion?: boolean;
 }
 
-/** The personal part. It is stored encrypted, and erased some time after the case ends. */
+/** Stored encrypted, and erased `inbox.keepDays` after the case ends. */
 export interface PersonalData {
   readonly messageId: string;
   readonly sender: string;
   readonly plans: readonly OpenPlan[];
   /** The case whose question this message answers. */
   readonly answers?: string | undefined;
-  /** The group that thread or membership implied, so that a repeated call cannot land elsewhere. */
+  /** The group inferred from the thread or the requester's membership. A repeated call must use the same one. */
   readonly impliedGroupId?: string | undefined;
-  /** Domains that an operator has yet to call a company's or not. */
+  /** Domains for which an operator must decide whether they belong to one company. */
   readonly undecidedDomains?: readonly string[];
 }
 
@@ -91,7 +91,7 @@ export const NO_PROGRESS: Progress = { people: [], steps: {}, reviews: {}, quest
 const MOST_RUNS = 3;
 const LONGEST_WAIT_MS = 7 * 86_400_000;
 
-/** These are about the request as a whole, so a call for a part of it must not get round them. */
+/** These reasons concern the whole request, so the agent must not get round them by asking for a part of it. */
 const BLOCKS_WHOLE_MESSAGE: readonly ReviewReason[] = [
   "too_many_people",
   "too_many_additions",
@@ -105,7 +105,7 @@ export function newCase(key: string, receivedAt: string, state: State, reason?: 
   return { key, receivedAt, state, since: receivedAt, reason, ...blank };
 }
 
-/** Names a case to an operator and in the audit. */
+/** The case's id, as operators and the audit see it. */
 export function referenceOf(key: string): string {
   return key.slice(0, 12);
 }
@@ -124,7 +124,7 @@ export function blockingReason({ state, progress }: Case): ReviewReason | undefi
   );
 }
 
-/** The open plans that code may carry on with. One that a gate stopped waits for an operator. */
+/** The open plans that a run may resume. One that a gate has sent to review waits for an operator. */
 export function resumablePlans({ personalData, progress: { reviews } }: Case): OpenPlan[] {
   if (reviews.run || Object.values(reviews).some((reason) => BLOCKS_WHOLE_MESSAGE.includes(reason)))
     return [];
@@ -137,7 +137,7 @@ export function overdueReason(
 ): ReviewReason | undefined {
   if (state === "pending" && runs >= MOST_RUNS) return "pending_too_long";
   const hasWaitedTooLong = Date.parse(now) - Date.parse(since) >= LONGEST_WAIT_MS;
-  // Work begun on a message that then left the inbox meets no more runs, and must not be forgotten.
+  // No run sees a message that has left the inbox, so its unfinished work is caught by age instead.
   return isUnsettled(state) && personalData !== undefined && hasWaitedTooLong
     ? "waiting_too_long"
     : undefined;
@@ -175,7 +175,7 @@ export function withReview<SomeCase extends Case>(
   return withProgress(caseRecord, { reviews: { ...caseRecord.progress.reviews, [source]: reason } });
 }
 
-/** Records a plan before its first write. It replaces what the same action had asked or left for a person. */
+/** Records a plan before its first write. It replaces the same action's earlier question or review reason. */
 export function withOpenPlan(caseRecord: OpenCase, plan: OpenPlan, now: string): OpenCase {
   const { [plan.tool]: _review, run: _overdue, ...reviews } = caseRecord.progress.reviews;
   const { [plan.tool]: _question, ...questions } = caseRecord.progress.questions;
@@ -189,7 +189,7 @@ export function withOpenPlan(caseRecord: OpenCase, plan: OpenPlan, now: string):
       plans,
     },
   );
-  // A wait keeps its start, however often the plan is resumed.
+  // Resuming a plan must not restart the seven-day wait.
   return caseRecord.state === "waiting" ? next : afterFailure(next, undefined, now);
 }
 
@@ -206,7 +206,7 @@ export interface Remainder {
   readonly hasFilesLeft: boolean;
 }
 
-/** Where a case stands when a call ends. */
+/** The case's state once a call has ended without a failure. */
 export function afterCall(
   caseRecord: OpenCase,
   { waitingFor, hasFilesLeft }: Remainder,
@@ -224,7 +224,7 @@ export function afterCall(
   return hasFilesLeft ? inState(next, "pending", undefined, now) : inState(next, "completed", undefined, now);
 }
 
-/** Gives a message back to the agent. What was left for a person may be tried again; what was done stays done. */
+/** Gives a message back to the agent. Steps that went to review can be tried again, and finished steps are kept. */
 export function reopened(caseRecord: OpenCase, now: string): OpenCase {
   const steps = Object.entries(caseRecord.progress.steps).filter(
     ([, step]) => reviewReasonOf(step) === undefined,

@@ -9,10 +9,10 @@ export interface ClassifiedDomain {
   readonly domain: string;
 }
 
-/** `undecided`: the Team now, and the folder once an operator says the domain is a company's. */
+/** `undecided` gives the Team now, and the folder once an operator confirms that the domain belongs to one company. */
 export type FolderEntitlement = "folder" | "team_only" | "undecided";
 
-/** Providers that hand out addresses under many countries' endings. */
+/** Public providers that use many country domains, such as `yahoo.co.uk`. */
 const CONSUMER_BRANDS = new Set(
   "aol fastmail gmail gmx googlemail hotmail live msn outlook protonmail yahoo yandex ymail".split(" "),
 );
@@ -31,8 +31,8 @@ const LISTED_PROVIDERS = new Set(listedProviders);
 const HOST_NAME = /^[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63})+$/;
 
 /**
- * A domain in lower case and punycode, or nothing when it could not be one organisation's: an IP address, a
- * shared ending such as `co.uk`, or no domain at all.
+ * A domain in lower case and punycode, or `undefined` if it cannot belong to one organisation: an IP address, a
+ * public suffix such as `co.uk`, or no domain at all.
  */
 export function companyDomain(written: string): string | undefined {
   if (/[^\p{L}\p{M}\p{N}.-]/u.test(written) || !URL.canParse(`https://${written}`)) return undefined;
@@ -41,7 +41,7 @@ export function companyDomain(written: string): string | undefined {
   return isOwnable && domain !== "onmicrosoft.com" ? domain : undefined;
 }
 
-/** A provider where anyone can get an address. No approval makes it a company. */
+/** A provider where anyone can get an address. It can never be approved as a company. */
 export function isConsumerProvider(domain: string): boolean {
   const { domain: registered, domainWithoutSuffix, publicSuffix } = parse(domain);
   return (
@@ -68,15 +68,15 @@ export function classifyDomain(
   return { kind: LISTED_PROVIDERS.has(domain) ? "generic" : "unknown", domain };
 }
 
-interface KnownOfDomain {
+interface DomainFacts {
   readonly hasFolder: boolean;
-  /** What an operator said of the domain, if one has been asked. */
+  /** An operator's decision on the domain, if there has been one. */
   readonly isCompany?: boolean | undefined;
 }
 
 export function entitlementOf(
   { kind }: ClassifiedDomain,
-  { hasFolder, isCompany }: KnownOfDomain,
+  { hasFolder, isCompany }: DomainFacts,
   { newDomains }: Pick<WorkspaceSettings, "newDomains">,
 ): FolderEntitlement {
   if (kind === "approved") return "folder";

@@ -4,16 +4,16 @@ import type { Register } from "./register.ts";
 import { isCapitalised, placesOf, type Word, wordsOf } from "./words.ts";
 
 /** Which working groups a message names. */
-export interface Naming {
+export interface GroupMentions {
   /** By name or alias, anywhere in the new text. */
   readonly mentioned: readonly string[];
   /** The same, outside the signature. */
   readonly inBody: readonly string[];
   /** As "<name> working group", outside the signature. */
   readonly stated: readonly string[];
-  /** Those that are stated in one breath, as in "the Technology and Conveyancing working groups". */
+  /** Groups that are listed together, as in "the Technology and Conveyancing working groups". */
   readonly lists: readonly (readonly string[])[];
-  /** Whether it speaks of a working group by a name that the register does not have. */
+  /** Whether it names a working group that is not in the register. */
   readonly statesUnknown: boolean;
 }
 
@@ -36,11 +36,11 @@ const NOT_A_NAME = new Set(
 );
 const LIST_WORDS = new Set([",", "/", "and", "or", "the"]);
 
-export function namingIn(
+export function groupMentionsIn(
   { from, subject, text }: Omit<Evidence, "recipients">,
   register: Register,
   organisation = "",
-): Naming {
+): GroupMentions {
   const { body, signature } = splitSignature(text, from.name);
   const words = wordsOf(`${subject}\n\n${body}`);
   const mentions = mentionsIn(words, register);
@@ -103,13 +103,13 @@ function listedBefore(
   return at < start ? endingAt.get(at) : undefined;
 }
 
-/** Initials and the organisation's own name say whose working group it is, and not which. */
+/** Initials or the organisation's own name, as in "the Contoso working group", do not name a particular group. */
 function isUnknownName(word: Word | undefined, ownWords: ReadonlySet<string>): boolean {
   if (word === undefined || NOT_A_NAME.has(word.plain) || ownWords.has(word.plain)) return false;
   return isCapitalised(word) && word.written !== word.written.toUpperCase();
 }
 
-/** Job titles, and short lines after the sign-off or the sender's name, unless they ask for something. */
+/** The signature is job titles and short lines after the sign-off or the sender's name, unless they ask for something. */
 function splitSignature(text: string, sender: string): { body: string; signature: string } {
   const lines = text.split("\n");
   const isShort = (line: string): boolean => line.length <= LONGEST_SIGNATURE_LINE;

@@ -1,16 +1,16 @@
 import { needsChoice } from "../tool-error.ts";
 import { NeedsPerson, NeedsRequester, refusedAt } from "./action-gates.ts";
-import type { Naming } from "./group-names.ts";
+import type { GroupMentions } from "./group-names.ts";
 import { type ImplementedGroup, isImplemented, type Register, type WorkingGroup } from "./register.ts";
 
 /** What the requester wrote about groups. */
 export interface GroupEvidence {
-  readonly naming: Naming;
-  /** Whether this comes from an answer to "which working group?", where a bare name says it all. */
+  readonly mentions: GroupMentions;
+  /** Whether this comes from an answer to "which working group?", where a group's name alone is enough. */
   readonly isAnswer: boolean;
 }
 
-/** What Microsoft shows, for a request that leaves the group unsaid. */
+/** What can imply the group when a request names none. */
 export interface Context {
   /** The groups of our invitations in the same thread. */
   readonly invitedTo: readonly string[];
@@ -18,30 +18,30 @@ export interface Context {
   readonly memberOf: readonly string[];
 }
 
-/** When we asked which group, the answer's replaces any named before. */
+/** Combines a message with the one that it answers. If we asked which group, the answer replaces any named before. */
 export function groupEvidenceOf(
-  current: Naming,
-  earlier: Naming | undefined,
+  current: GroupMentions,
+  earlier: GroupMentions | undefined,
   wasAskedWhich: boolean,
 ): GroupEvidence {
-  if (earlier === undefined) return { naming: current, isAnswer: false };
+  if (earlier === undefined) return { mentions: current, isAnswer: false };
   if (current.stated.length > 0 || (wasAskedWhich && current.inBody.length > 0)) {
-    return { naming: current, isAnswer: wasAskedWhich };
+    return { mentions: current, isAnswer: wasAskedWhich };
   }
   const mentioned = [...new Set([...current.mentioned, ...earlier.mentioned])];
-  return { naming: { ...earlier, mentioned }, isAnswer: false };
+  return { mentions: { ...earlier, mentioned }, isAnswer: false };
 }
 
 /** Without a group that only doubtful text names, the request would be carried out in part, or in another group. */
 export function requireNoDoubtfulGroup(
   groupIds: readonly string[],
-  { naming }: GroupEvidence,
-  doubtful: Naming,
+  { mentions }: GroupEvidence,
+  doubtful: GroupMentions,
 ): void {
   const chosen = groupIds
     .map((id) => id.trim().toLowerCase())
     .filter((id) => doubtful.mentioned.includes(id));
-  if ([...chosen, ...doubtful.stated].some((id) => !naming.mentioned.includes(id))) {
+  if ([...chosen, ...doubtful.stated].some((id) => !mentions.mentioned.includes(id))) {
     throw new NeedsPerson("group_resolution", "doubtful_text");
   }
 }
@@ -49,7 +49,7 @@ export function requireNoDoubtfulGroup(
 /** The groups that the model chose, each of which the requester must have named. */
 export function chosenGroups(
   groupIds: readonly string[],
-  { naming }: GroupEvidence,
+  { mentions }: GroupEvidence,
   register: Register,
 ): WorkingGroup[] {
   const ids = [...new Set(groupIds.map((id) => id.trim().toLowerCase()))];
@@ -62,30 +62,30 @@ export function chosenGroups(
       `There is no such working group. The ids are ${known}.`,
     );
   }
-  const unnamed = groups.find(({ id }) => !naming.mentioned.includes(id));
+  const unnamed = groups.find(({ id }) => !mentions.mentioned.includes(id));
   if (unnamed) {
     throw refusedAt(
       "group_resolution",
       "group_not_named",
       `The requester's own new text does not name ${unnamed.name}. Pass only groups it names, or none: the ` +
-        "server then goes by the thread and the requester's membership, or asks.",
+        "server then uses the thread or the requester's membership, or asks the requester.",
     );
   }
   // Leaving a planned group out of the call must not get half of a request carried out.
-  const alongside = naming.lists.filter((list) => list.some((id) => ids.includes(id))).flat();
+  const alongside = mentions.lists.filter((list) => list.some((id) => ids.includes(id))).flat();
   return register.filter(
     (group) => ids.includes(group.id) || (alongside.includes(group.id) && !isImplemented(group)),
   );
 }
 
-/** The one group that a request can only mean. Where there is doubt, it never guesses. */
+/** The only group that the request can mean. If there is any doubt, the requester or the agent is asked. */
 export function impliedGroupId(
-  { naming, isAnswer }: GroupEvidence,
+  { mentions, isAnswer }: GroupEvidence,
   { invitedTo, memberOf }: Context,
 ): string {
   const candidates = invitedTo.length > 0 ? invitedTo : memberOf;
-  const named = isAnswer && naming.stated.length === 0 ? naming.inBody : naming.stated;
-  const pointsElsewhere = naming.statesUnknown || named.some((id) => !candidates.includes(id));
+  const named = isAnswer && mentions.stated.length === 0 ? mentions.inBody : mentions.stated;
+  const pointsElsewhere = mentions.statesUnknown || named.some((id) => !candidates.includes(id));
   const [only, ...others] = named.length > 0 ? named : candidates;
 
   if (only !== undefined && (isAnswer || !pointsElsewhere)) {
@@ -102,13 +102,13 @@ export function groupsWith(ids: readonly string[], register: Register): WorkingG
   return register.filter(({ id }) => ids.includes(id));
 }
 
-/** A request is never carried out in part. */
+/** One planned group sends the whole request to review. */
 export function requireImplemented(groups: readonly WorkingGroup[]): ImplementedGroup[] {
   if (!groups.every(isImplemented)) throw new NeedsPerson("group_resolution", "group_not_implemented");
   return [...groups];
 }
 
-/** No answer could give authority to someone who is on no Team, so they are stopped before they are asked anything. */
+/** Someone who is on no Team is stopped here, since no answer to a question could give them authority. */
 export function requireAuthority(groups: readonly WorkingGroup[], memberOf: readonly string[]): void {
   if (memberOf.length === 0 || groups.some(({ id }) => !memberOf.includes(id)))
     throw new NeedsPerson("requester_authority", "no_authority");

@@ -7,7 +7,7 @@ import { isCapitalised, placesOf, type Word, wordsOf } from "./words.ts";
 
 export const MOST_PEOPLE = 10;
 
-/** What one authenticated message puts before its reader. */
+/** The parts of an authenticated message that can support a request. */
 export interface Evidence {
   readonly from: Person;
   /** The visible new text. */
@@ -20,7 +20,7 @@ export interface Evidence {
   readonly recipients: readonly Person[];
 }
 
-export interface Surroundings {
+export interface MailboxContext {
   readonly ownAddresses: readonly string[];
   readonly groups: Register;
 }
@@ -36,7 +36,7 @@ const REACH = 8;
 const MOST_RECIPIENTS_CHECKED = 40;
 /** An address inside a link, such as the reader's own in a rewritten one, is not one that the sender wrote out. */
 const LINK = /https?:\/\/[^\s<>()",;]+/g;
-/** How plain text writes an address that was underlined. No domain ends in an underscore. */
+/** Plain text shows an underlined address between underscores. No domain ends in an underscore. */
 const UNDERLINED = /(?<![^\s(<*])_([^\s@]{1,64}@[^\s_]{1,255})_/g;
 
 /** A name goes into the invitation, so it must not be able to carry a sentence or a link. */
@@ -48,11 +48,11 @@ const NOT_A_NAME = new Set(
 );
 const TITLES = new Set("dr miss mr mrs ms mx prof sir".split(" "));
 
-/** The participants that the evidence bears out, each once. One that it does not refuses them all. */
+/** Returns each proposed participant once. If the evidence does not support one of them, the whole call is refused. */
 export function confirmParticipants(
   proposed: readonly string[],
   evidence: readonly Evidence[],
-  { ownAddresses, groups }: Surroundings,
+  { ownAddresses, groups }: MailboxContext,
 ): Person[] {
   const notNames = notNamesIn(groups);
   const sources = evidence.map((each) => sourceOf(each, each.text));
@@ -84,7 +84,7 @@ export function confirmParticipants(
 /** Whether doubtful text gives someone whom the new text does not. Finishing the mail might then leave them out. */
 export function hasDoubtfulPeople(
   evidence: readonly Evidence[],
-  { ownAddresses, groups }: Surroundings,
+  { ownAddresses, groups }: MailboxContext,
 ): boolean {
   if (!evidence.some(({ doubtful }) => doubtful)) return false;
   const notNames = notNamesIn(groups);
@@ -160,7 +160,7 @@ function parseParticipant(written: string, index: number): Person {
   };
 }
 
-/** Word processors curl the apostrophe in `o'brien@`. */
+/** Word processors turn the apostrophe in `o'brien@` into a curly one. */
 function comparable(text: string): string {
   return text.normalize("NFC").toLowerCase().replaceAll("’", "'");
 }

@@ -6,7 +6,7 @@ interface NamedGroup {
   readonly aliases: readonly string[];
 }
 
-/** A working group with no workspace yet. A request that names it goes to a person. */
+/** A working group with no workspace yet. A request that names it goes to review. */
 export interface PlannedGroup extends NamedGroup {
   readonly status: "planned";
 }
@@ -27,7 +27,7 @@ export type WorkingGroup = PlannedGroup | ImplementedGroup;
 
 export type Register = readonly WorkingGroup[];
 
-/** What things are called on every group's site. Site groups' names hold `{group}`, and a company's `{domain}` too. */
+/** The names used on every group's site. A site group's name can contain `{group}`, and `contributors` has `{domain}`. */
 export interface WorkspaceNames {
   readonly library: string;
   readonly parentFolder: string;
@@ -46,7 +46,7 @@ export interface Company {
 }
 
 export interface WorkspaceSettings {
-  /** Whose agent this is, as mail names it. */
+  /** The organisation's name, as the AI notice gives it. */
   readonly organisation?: string | undefined;
   readonly groups: Register;
   readonly workspace: WorkspaceNames;

@@ -13,8 +13,8 @@ export interface ThreadMail extends SentMail {
 }
 
 /**
- * Whether a person has written back to the sender, perhaps with an agent's draft. Forwarding the mail is no
- * answer. The server's own replies are left out: it knows which message of the thread each one answered.
+ * Whether a person has written back to the sender, perhaps with an agent's draft. Forwarding the mail does
+ * not count. Nor do the server's own replies, since the ledger records which message each of them answered.
  */
 export function isAnsweredByPerson(
   message: Summary,
@@ -30,7 +30,7 @@ export function isAnsweredByPerson(
   );
 }
 
-/** The groups that invitations in this thread were for. Only Sent Items can say: quoted text can be typed. */
+/** The groups that invitations in this thread were for. It reads Sent Items, because a sender can fake quoted text. */
 export function invitedGroupIds(thread: readonly ThreadMail[], register: Register): string[] {
   const ids = thread.flatMap(({ origin, subject }) => {
     if (origin !== undefined) return origin.groupId ?? [];

@@ -20,7 +20,7 @@ export function wordsOf(text: string): Word[] {
   return words;
 }
 
-/** Where `phrase` starts in `words`, each time. */
+/** Every position at which `phrase` starts in `words`. */
 export function placesOf(phrase: readonly Word[], words: readonly Word[]): number[] {
   const places: number[] = [];
   if (phrase.length === 0) return places;

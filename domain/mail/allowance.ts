@@ -12,6 +12,6 @@ export function countedMail(now: string): { readonly purpose: "free_text"; reado
 export function sendLimit(sendsPerHour: number): ToolError {
   return waiting(
     SEND_LIMIT,
-    `Nothing was sent: this mailbox has sent its ${sendsPerHour} mails for the hour. Repeat this call later.`,
+    `Nothing was sent: this mailbox has sent ${sendsPerHour} mails in the last hour (mail.sendsPerHour). Repeat this call later.`,
   );
 }

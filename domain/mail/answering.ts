@@ -17,8 +17,8 @@ export function replySubject(subject: string): string {
   return `RE: ${oneLine(subject, LONGEST_SUBJECT).replace(/^re: */i, "")}`.trim();
 }
 
-/** Only a person gets an answer, and only one whose address is known to be theirs. */
-export function requirePersonBehind(message: Envelope, { state, progress }: Case, own: OwnNames): void {
+/** Only a person whose address is authenticated gets a reply. */
+export function requireHumanSender(message: Envelope, { state, progress }: Case, own: OwnNames): void {
   if (
     state === "automated" ||
     automationOf(message, own.ownAddresses) ||
@@ -30,25 +30,23 @@ export function requirePersonBehind(message: Envelope, { state, progress }: Case
   if (authentication === "fail" || (authentication === "none" && !progress.isVouchedFor)) {
     throw refused(
       "sender_not_authenticated",
-      "Nothing confirms that the mail comes from its From address, so it gets no reply. Leave it for a person.",
+      "Nothing confirms that the mail comes from its From address, so it gets no reply. An operator can vouch for its sender.",
     );
   }
 }
 
-/** A message is answered by one party. `isAssigned`: the caller is the run that was started to answer it. */
+/** Only one party answers a message. `isAssigned`: the caller is the run that was started to answer it. */
 export function requireUnclaimed(caseRecord: Case, isAssigned: boolean): void {
   if (caseRecord.state === "answered" && caseRecord.reason === CLAIMED) {
-    if (!isAssigned) throw refused("already_answered", "A workflow is answering this message. Leave it.");
+    if (!isAssigned)
+      throw refused("already_answered", "A workflow is answering this message, so this text was not sent.");
   } else if (caseRecord.state === "review") {
-    throw refused("in_review", "This message is with a person. Leave it.");
+    throw refused("in_review", "This message is in manual review, so this text was not sent.");
   } else if (isTaken(caseRecord)) {
     throw alreadyAnswered();
   }
 }
 
 export function alreadyAnswered(): ToolError {
-  return refused(
-    "already_answered",
-    "This message has an answer already, so this text was not sent. Leave it.",
-  );
+  return refused("already_answered", "This message has an answer already, so this text was not sent.");
 }

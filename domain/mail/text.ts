@@ -11,7 +11,7 @@ export interface FreeText {
   readonly format: (typeof FORMATS)[number];
 }
 
-/** All that a free-text mail says, as an operator approves it. */
+/** The whole content of a free-text mail, as an operator sees it when approving. */
 export interface Letter extends FreeText {
   readonly from: string;
   readonly to: string;
@@ -23,8 +23,8 @@ export interface Letter extends FreeText {
 /** The two joiners and the emoji selector stay: Persian, Indic scripts and emoji are spelt with them. */
 const UNSEEN = /[^\P{Cc}\t\n]|(?!\u200c|\u200d|\ufe0f)\p{Default_Ignorable_Code_Point}/gu;
 
-/** Text with nothing in it that the operator who approves it could not see. */
-export function legible(text: string): string {
+/** Removes the characters that an operator could not see when approving the text. */
+export function visibleText(text: string): string {
   return text.replace(/\r\n?/g, "\n").replace(UNSEEN, "").trim();
 }
 

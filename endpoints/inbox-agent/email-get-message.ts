@@ -9,8 +9,7 @@ import { refused } from "../../domain/tool-error.ts";
 import { cursor, jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
 import { attachmentList } from "./attachment-list.ts";
-import { account } from "./mail/fields.ts";
-import { anyMessageId } from "./mail/opening.ts";
+import { account, anyMessageId } from "./mail/fields.ts";
 import type { AgentPorts } from "./mail/ports.ts";
 import { readableMessage } from "./mail/reach.ts";
 

@@ -1,6 +1,6 @@
 import { NeedsPerson } from "../../domain/inbox/action-gates.ts";
 import { withPersonalData } from "../../domain/inbox/case.ts";
-import { namingIn } from "../../domain/inbox/group-names.ts";
+import { groupMentionsIn } from "../../domain/inbox/group-names.ts";
 import {
   chosenGroups,
   type GroupEvidence,
@@ -63,8 +63,8 @@ export async function checkAuthority(
 ): Promise<Requester> {
   const { groups: register, organisation } = ports.settings;
   const groupEvidence = groupEvidenceOf(
-    namingIn(evidence, register, organisation),
-    earlier && namingIn(earlier.evidence, register, organisation),
+    groupMentionsIn(evidence, register, organisation),
+    earlier && groupMentionsIn(earlier.evidence, register, organisation),
     earlier?.question === "group_unclear",
   );
   const doubtful = {
@@ -72,7 +72,7 @@ export async function checkAuthority(
     subject: "",
     text: `${evidence.doubtful ?? ""}\n\n${earlier?.evidence.doubtful ?? ""}`,
   };
-  requireNoDoubtfulGroup(groupIds, groupEvidence, namingIn(doubtful, register, organisation));
+  requireNoDoubtfulGroup(groupIds, groupEvidence, groupMentionsIn(doubtful, register, organisation));
   // Checked first: a group that the mail does not name is the model's mistake, and must not send the mail to review.
   const chosen = requireImplemented(chosenGroups(groupIds, groupEvidence, register));
   const candidates = chosen.length > 0 ? chosen : register.filter(isImplemented);

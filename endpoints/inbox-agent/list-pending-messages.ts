@@ -9,7 +9,7 @@ import { needsHandling, type Unsettled, unsettledMail } from "./pending.ts";
 import type { InboxPorts } from "./ports.ts";
 
 const LONGEST_SUBJECT = 120;
-/** Leaves room for the ids of the messages that rows answer. */
+/** Leaves room for each row's `answers` id, which is added after paging. */
 const ROW_BYTES = 8_000;
 
 export const listPendingMessages = readTool({

@@ -45,7 +45,7 @@ export function needsHandling({ caseRecord }: Unsettled): boolean {
   return caseRecord.state === "pending" || resumablePlans(caseRecord).length > 0;
 }
 
-/** Mail rescued from Junk keeps its old date. So if the count behind the mark has changed, all is read again. */
+/** Mail rescued from Junk keeps its old date. So if the count before the mark has changed, everything is read again. */
 async function scan(ports: InboxPorts): Promise<{ mark: ScanMark; isSweep: boolean; messages: Summary[] }> {
   const { mailbox, ledger } = ports;
   const activatedAt = await activation(ports);
@@ -69,25 +69,25 @@ async function triaged(
 ): Promise<(messageId: string) => Case | undefined> {
   const { mailbox, ledger } = ports;
   const caseOf = await ledger.casesSince(from);
-  const stretches: { first: string; last: string }[] = [];
+  const ranges: { first: string; last: string }[] = [];
   let wasUnseen = false;
   for (const { id, receivedAt } of messages) {
     const isUnseen = caseOf(id) === undefined;
-    const stretch = stretches.at(-1);
-    if (isUnseen && stretch && (wasUnseen || stretch.last === receivedAt)) stretch.last = receivedAt;
-    else if (isUnseen) stretches.push({ first: receivedAt, last: receivedAt });
+    const range = ranges.at(-1);
+    if (isUnseen && range && (wasUnseen || range.last === receivedAt)) range.last = receivedAt;
+    else if (isUnseen) ranges.push({ first: receivedAt, last: receivedAt });
     wasUnseen = isUnseen;
   }
 
-  // Each page is entered as it comes, so a backlog too long for one call shrinks with every call.
-  for (const { first, last } of stretches) {
+  // Each page is saved as it arrives, so a backlog too long for one call shrinks with every call.
+  for (const { first, last } of ranges) {
     for await (const envelopes of mailbox.envelopesBetween(first, last)) {
       const unseen = envelopes.filter(({ id }) => caseOf(id) === undefined);
       const known = await knownSenders(unseen, ports);
       await ledger.enter(unseen.map((message) => ({ message, caseRecord: triage(message, ports, known) })));
     }
   }
-  return stretches.length === 0 ? caseOf : ledger.casesSince(from);
+  return ranges.length === 0 ? caseOf : ledger.casesSince(from);
 }
 
 async function withoutAnswered(unsettled: readonly Unsettled[], ports: InboxPorts): Promise<Unsettled[]> {

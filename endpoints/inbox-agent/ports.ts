@@ -32,7 +32,7 @@ export interface InboxSettings extends WorkspaceSettings, SenderTrust, DailyLimi
   readonly acknowledge: boolean;
 }
 
-/** It has no way to mark mail read, move it or delete it. */
+/** It cannot mark mail as read, move it or delete it. */
 export interface Mailbox {
   /** One request, whichever folder the message is in. */
   readonly message: (id: string) => Promise<Message | undefined>;
@@ -51,13 +51,13 @@ export interface Mailbox {
 }
 
 export type OutgoingMail = {
-  /** Mail with the same key is sent once, however often and from whichever process it is offered. */
+  /** Mail with the same key is sent once, however many calls or processes send it. */
   readonly key: readonly string[];
   readonly origin: Origin;
   /** The only recipient, whatever `Reply-To` says. */
   readonly to: string;
   readonly html: string;
-  /** Refuses a key that was first used with another fingerprint. A reply can be reworded until Exchange has it. */
+  /** A key that was first used with another fingerprint is refused. A reply can be reworded until Exchange has it. */
   readonly fingerprint?: string;
 } & ({ readonly inReplyTo: string } | { readonly subject: string });
 
@@ -79,15 +79,15 @@ export interface ReplyQuery {
 
 export interface Outbox {
   /**
-   * Resolves once the mail is read back from Sent Items, with its id unless that has since been erased. Until
-   * then it throws, and can be repeated.
+   * Resolves once the mail is read back from Sent Items, with its id unless that has been erased. If it throws,
+   * calling it again is safe.
    */
   readonly send: (mail: OutgoingMail) => Promise<string | undefined>;
   /** Leaves the mail in Drafts, and gives its id. */
   readonly draft: (mail: OutgoingMail) => Promise<string>;
   /** The id of this mail's draft, if it is still in Drafts. */
   readonly draftOf: (mail: OutgoingMail) => Promise<string | undefined>;
-  /** How far the mail under this key has got, by the server's own records. */
+  /** The progress of the mail with this key, according to the store. */
   readonly progressOf: (mail: Pick<OutgoingMail, "key" | "fingerprint">) => Promise<SendProgress | undefined>;
   /** Reads back whichever mail has this key, and sends nothing. It throws as `send` does. */
   readonly confirm: (mail: OutgoingMail) => Promise<void>;
@@ -100,7 +100,7 @@ export interface Outbox {
   readonly originsOf: (ids: readonly string[]) => Promise<ReadonlyMap<string, Origin>>;
 }
 
-/** Where the next listing starts. Everything received before `from` was settled when the inbox was last read. */
+/** Where the next listing starts. Everything received before `from` was finished when the inbox was last read. */
 export interface ScanMark {
   readonly from: string;
   /** How many messages lay between the activation and `from`. */
@@ -110,7 +110,7 @@ export interface ScanMark {
 
 export interface Ledger {
   readonly activatedAt: () => Promise<string | undefined>;
-  /** Gives the checkpoint in force, which is the first one ever set. */
+  /** Returns the activation time. Only the first call sets it. */
   readonly activate: (time: string) => Promise<string>;
   /** `undefined` unless the store has been restored from a backup. */
   readonly lostPeriod: () => Promise<LostPeriod | undefined>;
@@ -133,14 +133,14 @@ export interface Ledger {
   readonly counts: () => Promise<Partial<Record<State, number>>>;
   /** Hold the sender's lease first. */
   readonly save: (caseRecord: Case) => Promise<void>;
-  /** Needs no lease: it passes over a case that has changed since it was read. */
+  /** Needs no lease, because it skips a case that has changed since it was read. */
   readonly markAnswered: (cases: readonly Case[]) => Promise<void>;
   readonly countRunAgainst: (keys: readonly string[]) => Promise<void>;
-  /** Erases the personal part of whatever ended longer ago than the configured time. */
+  /** Erases the personal data of everything that ended more than `inbox.keepDays` ago. */
   readonly eraseExpired: () => Promise<void>;
 }
 
-/** What is remembered across messages, and what each note is about. */
+/** Facts that are kept across messages. Each comment starts with what the note is keyed by. */
 export interface NoteKinds {
   /** Group and address. `round` tells this invitation from one for an earlier membership. */
   invitation: { readonly round: string; readonly sentAt?: string };
@@ -148,9 +148,9 @@ export interface NoteKinds {
   guest: InvitedGuest & { readonly invitedAt: string };
   /** Group and domain: a folder that we began and have yet to read back. */
   folderBegun: true;
-  /** Domain: what an operator said of it. */
+  /** Domain: an operator's decision on whether it belongs to one company. */
   isCompany: boolean;
-  /** Group, domain and SHA-256 of the source. `name` is there from just before the upload until `itemId` is. */
+  /** Group, domain and SHA-256 of the source. It has `name` during the upload, and `itemId` afterwards. */
   file: { readonly by: string; readonly name?: string; readonly itemId?: string };
   /** Group, domain and file name: the SHA-256 of the source that we last tried to store under it. */
   fileName: string;

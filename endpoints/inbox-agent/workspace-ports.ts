@@ -3,9 +3,8 @@ import type { ImplementedGroup } from "../../domain/inbox/register.ts";
 import type { ListedFile } from "../../domain/inbox/restore.ts";
 
 /**
- * The working groups' Teams and sites. Every write here can be repeated: it reads first, does what is missing
- * and reads back. Where Microsoft lags it polls for a few seconds. What it cannot finish or settle, it throws
- * as a `ToolError`.
+ * The working groups' Teams and sites. Every write is idempotent: it reads first, does what is missing and reads
+ * back, polling for a few seconds if Microsoft lags. If it cannot finish, it throws a `ToolError`.
  */
 export interface WorkspacePorts {
   readonly guests: Guests;
@@ -28,7 +27,7 @@ export interface InvitedGuest extends Account {
 }
 
 export interface Guests {
-  /** Every account with this address. More than one is for a person to sort out. */
+  /** Every account with this address. There can be more than one. */
   readonly find: (address: string) => Promise<readonly Account[]>;
   /**
    * Creates a guest, or gives a pending one a fresh link. Microsoft sends no mail. Keep the id: `find` can miss a
@@ -74,7 +73,7 @@ export interface CompanyFolder {
 export type FolderState =
   | { readonly state: "absent" }
   | { readonly state: "ready"; readonly folder: CompanyFolder }
-  /** As an interrupted `ensure` leaves it. Unless an open plan of ours began it, treat it as `unsafe`. */
+  /** An interrupted `ensure` leaves a folder like this. Treat it as `unsafe` unless one of our plans began it. */
   | { readonly state: "unfinished"; readonly problems: readonly string[] }
   /** Nobody and nothing may be added. The problems name no person and no other company. */
   | { readonly state: "unsafe"; readonly problems: readonly string[] };
@@ -96,7 +95,7 @@ export interface StoredFile {
 }
 
 export interface Files {
-  /** What the bytes are, whatever they are called. Asks nothing of Microsoft. */
+  /** Identifies a file from its bytes, whatever its name. It makes no request to Microsoft. */
   readonly inspect: (bytes: Uint8Array) => Promise<Content>;
   /** Everything directly in the folder. */
   readonly list: (folder: CompanyFolder) => Promise<readonly (StoredFile & ListedFile)[]>;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { companyDomain, isConsumerProvider } from "../../domain/inbox/company-domains.ts";
 import type { Company, Register, WorkspaceNames } from "../../domain/inbox/register.ts";
-import { faultsInWording, type TemplateName } from "../../domain/inbox/replies/wording.ts";
+import { placeholderProblems, type TemplateName } from "../../domain/inbox/replies/wording.ts";
 import { guid, httpsUrl, text } from "../settings.ts";
 
 const line = text.max(200).regex(/^\P{Cc}*$/u, "must be one line");
@@ -10,7 +10,7 @@ function template(name: TemplateName): z.ZodOptional<z.ZodString> {
   return text
     .max(20_000)
     .superRefine((wording, context) => {
-      for (const fault of faultsInWording(name, wording)) context.addIssue(fault);
+      for (const fault of placeholderProblems(name, wording)) context.addIssue(fault);
     })
     .optional();
 }
@@ -64,7 +64,7 @@ const implemented = z.strictObject({
   invitation: invitation.prefault({}),
 });
 
-/** It may keep its workspace's keys, so that changing `status` is enough to pause a group. */
+/** A planned group may keep `teamId` and `siteUrl`, so that changing `status` is enough to pause a group. */
 const planned = implemented.partial({ teamId: true, siteUrl: true }).extend({ status: z.literal("planned") });
 
 const group = z

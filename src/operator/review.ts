@@ -17,7 +17,7 @@ import type { InboxPorts } from "../../endpoints/inbox-agent/ports.ts";
 import { holdSender } from "../../endpoints/inbox-agent/reading.ts";
 import { casesForReview, OPEN_STATES, type ReviewCase } from "../store/inbox/review-list.ts";
 
-/** What needs a person, and what they can do about it. The command line and the console both call these. */
+/** The review list, and an operator's actions on it. The command line and the console both call these. */
 
 export interface ReviewItem extends Omit<ReviewCase, "messageId"> {
   /** These three are read live, and absent if the message has been deleted. */
@@ -38,7 +38,7 @@ export async function reviewList(ports: InboxPorts, { closed = false } = {}): Pr
   );
 }
 
-/** The next run takes the message up again, through every gate. */
+/** The next run handles the message again, through every gate. */
 export async function retry(id: string, ports: InboxPorts): Promise<void> {
   await checkpoint(reopened(await leasedCase(id, OPEN_STATES, ports), ports.now()), ports);
 }
@@ -80,7 +80,7 @@ export async function markHandled(id: string, ports: InboxPorts): Promise<void> 
   await checkpoint(inState(caseRecord, "closed", "handled", ports.now()), ports);
 }
 
-/** Says whether a domain is one company's. The next run then gives, or drops, the folder access that waits on it. */
+/** Records whether a domain belongs to one company. The next run then gives or drops the folder access that was waiting. */
 export async function decideDomain(
   written: string,
   isCompany: boolean,
@@ -90,7 +90,7 @@ export async function decideDomain(
   if (domain === undefined)
     throw refused(
       "invalid_input",
-      "That is not one organisation's domain. Give one such as fabrikam.example.",
+      "That domain cannot belong to one organisation. Give one such as fabrikam.example.",
     );
   const { kind } = classifyDomain(`@${domain}`, settings);
   if (kind !== "unknown") {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { namingIn } from "../../domain/inbox/group-names.ts";
+import { groupMentionsIn } from "../../domain/inbox/group-names.ts";
 import { chosenGroups, groupEvidenceOf, impliedGroupId } from "../../domain/inbox/group-resolution.ts";
 import { confirmParticipants, invitedAccount } from "../../domain/inbox/participants.ts";
 import { confirmPassage } from "../../domain/inbox/passage.ts";
@@ -121,8 +121,12 @@ describe("passages", () => {
 });
 
 describe("groups", () => {
-  const naming = (text: string) =>
-    namingIn({ from: { address: "sam@a.example", name: "Roe, Sam" }, subject: "", text }, groups, "Contoso");
+  const mentions = (text: string) =>
+    groupMentionsIn(
+      { from: { address: "sam@a.example", name: "Roe, Sam" }, subject: "", text },
+      groups,
+      "Contoso",
+    );
 
   test.each([
     ["the TECHNOLOGY group", ["tech"]],
@@ -132,7 +136,7 @@ describe("groups", () => {
     ["Property\nTechnology", ["proptech"]],
     ["Property Technology and Technology", ["proptech", "tech"]],
     ["ann@technology.example, https://a.example/finance, biotechnology", []],
-  ])("%j names %j", (text, mentioned) => expect(naming(text).mentioned.toSorted()).toEqual(mentioned));
+  ])("%j names %j", (text, mentioned) => expect(mentions(text).mentioned.toSorted()).toEqual(mentioned));
 
   test.each([
     ["Add Ann.", [], ["tech"], "tech"],
@@ -156,7 +160,7 @@ describe("groups", () => {
   ])("%j, invited to %j, member of %j: %s", (text, invitedTo, memberOf, expected) => {
     expect(
       outcomeOf(() =>
-        impliedGroupId(groupEvidenceOf(naming(text), undefined, false), { invitedTo, memberOf }),
+        impliedGroupId(groupEvidenceOf(mentions(text), undefined, false), { invitedTo, memberOf }),
       ),
     ).toBe(expected);
   });
@@ -165,19 +169,27 @@ describe("groups", () => {
     ["Add Ann to the Technology and PropTech working groups.", ["tech", "proptech"]],
     ["Add Ann to the Technology working group, not the PropTech working group.", ["tech"]],
   ])("a planned group that is asked for cannot be left out: %j", (text, expected) => {
-    const chosen = chosenGroups(["tech"], groupEvidenceOf(naming(text), undefined, false), groups);
+    const chosen = chosenGroups(["tech"], groupEvidenceOf(mentions(text), undefined, false), groups);
     expect(chosen.map(({ id }) => id)).toEqual(expected);
   });
 
   test("a job title under an answer is no answer", () => {
-    const wishes = groupEvidenceOf(naming("The usual one.\nSam\nHead of Finance"), naming("Add Ann"), true);
+    const wishes = groupEvidenceOf(
+      mentions("The usual one.\nSam\nHead of Finance"),
+      mentions("Add Ann"),
+      true,
+    );
     const context = { invitedTo: [], memberOf: ["tech", "finance"] };
     expect(outcomeOf(() => impliedGroupId(wishes, context))).toBe("group_unclear");
   });
 
   test("an answer's group replaces the earlier one", () => {
-    const wishes = groupEvidenceOf(naming("Finance, sorry."), naming("the Technology working group"), true);
-    expect(wishes.naming.mentioned).toEqual(["finance"]);
+    const wishes = groupEvidenceOf(
+      mentions("Finance, sorry."),
+      mentions("the Technology working group"),
+      true,
+    );
+    expect(wishes.mentions.mentioned).toEqual(["finance"]);
     expect(impliedGroupId(wishes, { invitedTo: ["tech"], memberOf: ["tech", "finance"] })).toBe("finance");
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { companyFolderWork, siteWork } from "../../domain/inbox/workspace/isolation.ts";
+import { planCompanyFolder, planSite } from "../../domain/inbox/workspace/isolation.ts";
 import { layoutOf, maskOf } from "../../domain/inbox/workspace/layout.ts";
 import { settingsWith, technology } from "./settings.ts";
 
@@ -38,10 +38,10 @@ const folder = (held: Record<number, (typeof full)[]>, inherits = false) => ({
   creatorId: CREATOR,
   assignments: Object.entries(held).map(([id, roles]) => ({ principalId: Number(id), roles })),
 });
-const kinds = ({ stages }) => stages.map((stage) => stage.map((step) => step.do).join());
+const kinds = ({ stages }) => stages.map((stage) => stage.map((change) => change.do).join());
 
 describe("a company's folder", () => {
-  const work = (facts, change = {}) => companyFolderWork(layout, "a.example", { ...site, ...change }, facts);
+  const work = (facts, change = {}) => planCompanyFolder(layout, "a.example", { ...site, ...change }, facts);
 
   test.each([
     ["is exact", folder(exact), []],
@@ -83,17 +83,17 @@ describe("a site", () => {
   const parent = { ...staff, [INDEX]: [browse], [COMPANY]: [limited] };
 
   test("needs nothing when companies have only Limited Access on the parent folder", () => {
-    expect(siteWork(layout, site, true, folder(parent))).toEqual({ stages: [], problems: [] });
+    expect(planSite(layout, site, true, folder(parent))).toEqual({ stages: [], problems: [] });
   });
 
   test("has a problem when a company can edit the parent folder", () => {
-    expect(siteWork(layout, site, true, folder({ ...parent, [COMPANY]: [edit] })).problems).toHaveLength(1);
+    expect(planSite(layout, site, true, folder({ ...parent, [COMPANY]: [edit] })).problems).toHaveLength(1);
   });
 
   test("may have a library with a hyphen in its address, but cannot be given one", () => {
     const hyphenated = { ...layout, library: { ...layout.library, name: "Source-Material" } };
-    expect(siteWork(hyphenated, site, true, undefined).problems).toEqual([]);
-    expect(siteWork(hyphenated, site, false, undefined).problems).toEqual([
+    expect(planSite(hyphenated, site, true, undefined).problems).toEqual([]);
+    expect(planSite(hyphenated, site, false, undefined).problems).toEqual([
       expect.stringContaining("inbox.workspace.library"),
     ]);
   });
@@ -105,7 +105,7 @@ describe("a site", () => {
       roles: [full, edit, role(6, "Contribute", 432, 1011028719)],
       groups: [],
     };
-    expect(kinds(siteWork(layout, bare, false, undefined))).toEqual([
+    expect(kinds(planSite(layout, bare, false, undefined))).toEqual([
       "stopSharing,createRole,createRole,createGroup,createGroup,createGroup",
       "createLibrary",
       "createFolder",

@@ -98,7 +98,7 @@ test("the digest comes once, and only when there is something to say", async () 
       subject: "Gatehouse digest: 1 message to review, 2 failed runs, 1 credential to renew",
     },
   ]);
-  expect(sent[0].html).toMatch(/left it for a person.*2 × clerk.*stored sign-in is valid until/s);
+  expect(sent[0].html).toMatch(/sent it to manual review.*2 × clerk.*stored sign-in is valid until/s);
   expect(sent[0].html).not.toMatch(/quokka|fabrikam/i);
 
   const notAfterDate = new Date(Math.floor(Date.now() / 1_000) * 1_000 + 10 * DAY_MS);

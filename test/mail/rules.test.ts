@@ -4,7 +4,7 @@ import { requireUnclaimed } from "../../domain/mail/answering.ts";
 import { isAboutToExpire, owedWindow } from "../../domain/mail/digest.ts";
 import { approvalNotice, digestNotice } from "../../domain/mail/notices.ts";
 import { isAllowedRecipient } from "../../domain/mail/recipients.ts";
-import { legible } from "../../domain/mail/text.ts";
+import { visibleText } from "../../domain/mail/text.ts";
 import { mailSection } from "../../src/config/mail.ts";
 
 const DAY_MS = 86_400_000;
@@ -35,9 +35,9 @@ test("a message that a workflow has claimed is for its run alone", () => {
 });
 
 test("what cannot be seen is dropped, and what spells a word or an emoji stays", () => {
-  expect(legible("a\u200b\u202e\u{e0041}\u0007b\r\nc")).toBe("ab\nc");
+  expect(visibleText("a\u200b\u202e\u{e0041}\u0007b\r\nc")).toBe("ab\nc");
   const spelt = "می\u200cخواهم 👩\u200d💻 ❤\ufe0f";
-  expect(legible(spelt)).toBe(spelt);
+  expect(visibleText(spelt)).toBe(spelt);
 });
 
 test.each([

@@ -5,7 +5,7 @@ import { type Block, type Line, list, paragraph } from "./blocks.ts";
 import { renderMail } from "./render.ts";
 import { fill, type TemplateName, type Values } from "./wording.ts";
 
-type Voice = Pick<WorkspaceSettings, "organisation" | "wording">;
+type MailSettings = Pick<WorkspaceSettings, "organisation" | "wording">;
 
 /** A mail that starts a thread. A reply is only its HTML, since it keeps the thread's subject. */
 export interface NewMail {
@@ -17,7 +17,7 @@ export interface PersonOutcome {
   readonly address: string;
   readonly name?: string | undefined;
   readonly groupName: string;
-  /** `not_invitable`: Microsoft does not take the address as a guest's. */
+  /** `not_invitable`: Microsoft refused to invite the address as a guest. */
   readonly membership: "added" | "already_member" | "not_invitable";
   readonly folder: FolderEntitlement;
 }
@@ -36,7 +36,7 @@ const FOLDER_ACCESS: Record<FolderEntitlement, string> = {
 };
 
 /** One entry for each person and group. */
-export function peopleAddedReply(voice: Voice, people: readonly PersonOutcome[]): string {
+export function peopleAddedReply(settings: MailSettings, people: readonly PersonOutcome[]): string {
   const items = people.map(({ address, name, groupName, membership, folder }): Line => {
     const access = membership === "not_invitable" ? "" : ` ${FOLDER_ACCESS[folder]}`;
     return [
@@ -44,7 +44,7 @@ export function peopleAddedReply(voice: Voice, people: readonly PersonOutcome[])
       { text: `${name ? ` (${address})` : ""}\n${MEMBERSHIP[membership](groupName)}${access}` },
     ];
   });
-  return compose(voice, "peopleAdded", { words: {}, parts: { people: [{ kind: "list", items }] } });
+  return compose(settings, "peopleAdded", { words: {}, parts: { people: [{ kind: "list", items }] } });
 }
 
 export interface Invitation {
@@ -55,10 +55,14 @@ export interface Invitation {
   readonly folder: { readonly url: string } | Exclude<FolderEntitlement, "folder">;
 }
 
-export function invitationMail(voice: Voice, group: ImplementedGroup, invitation: Invitation): NewMail {
+export function invitationMail(
+  settings: MailSettings,
+  group: ImplementedGroup,
+  invitation: Invitation,
+): NewMail {
   const { name = "", redeemUrl, teamUrl, folder } = invitation;
-  const { subject, template = voice.wording.invitation, channels } = group.invitation;
-  const html = compose({ ...voice, wording: { invitation: template } }, "invitation", {
+  const { subject, template = settings.wording.invitation, channels } = group.invitation;
+  const html = compose({ ...settings, wording: { invitation: template } }, "invitation", {
     words: { name, group: group.name },
     parts: {
       accept:
@@ -88,27 +92,27 @@ function folderButton(href: string): Block {
 
 /** For someone who was invited while their domain awaited an operator's decision. */
 export function folderReadyMail(
-  voice: Voice,
+  settings: MailSettings,
   folder: { readonly group: ImplementedGroup; readonly domain: string; readonly url: string },
   name = "",
 ): NewMail {
   const { group, domain, url } = folder;
   return {
     subject: `Your folder for the ${group.name} working group`,
-    html: compose(voice, "folderReady", {
+    html: compose(settings, "folderReady", {
       words: { name, group: group.name, domain },
       parts: { folder: [folderButton(url)] },
     }),
   };
 }
 
-export function whichGroupReply(settings: Voice & Pick<WorkspaceSettings, "groups">): string {
+export function whichGroupReply(settings: MailSettings & Pick<WorkspaceSettings, "groups">): string {
   const groups = [list(settings.groups.map(({ name }) => name))];
   return compose(settings, "whichGroup", { words: {}, parts: { groups } });
 }
 
 export function questionReply(
-  settings: Voice & Pick<WorkspaceSettings, "groups">,
+  settings: MailSettings & Pick<WorkspaceSettings, "groups">,
   question: Question,
 ): string {
   if (question === "group_unclear") return whichGroupReply(settings);
@@ -124,9 +128,9 @@ export interface FilesOutcome {
   readonly notStored: readonly { readonly name: string; readonly reason: string }[];
 }
 
-export function filesStoredReply(voice: Voice, outcome: FilesOutcome): string {
+export function filesStoredReply(settings: MailSettings, outcome: FilesOutcome): string {
   const listed = (items: readonly string[]): Block[] => (items.length === 0 ? [] : [list(items)]);
-  return compose(voice, "filesStored", {
+  return compose(settings, "filesStored", {
     words: { group: outcome.groupName, domain: outcome.domain },
     parts: {
       stored: listed(outcome.stored),
@@ -138,12 +142,16 @@ export function filesStoredReply(voice: Voice, outcome: FilesOutcome): string {
 
 /** The replies that say the same to everyone. */
 export function fixedReply(
-  voice: Voice,
+  settings: MailSettings,
   name: "writeOutAddresses" | "resendFromCompany" | "accessGuidance" | "acknowledgement",
 ): string {
-  return compose(voice, name, { words: {}, parts: {} });
+  return compose(settings, name, { words: {}, parts: {} });
 }
 
-function compose<Name extends TemplateName>(voice: Voice, name: Name, values: Values<Name>): string {
-  return renderMail(fill(name, voice.wording, values), voice.organisation);
+function compose<Name extends TemplateName>(
+  settings: MailSettings,
+  name: Name,
+  values: Values<Name>,
+): string {
+  return renderMail(fill(name, settings.wording, values), settings.organisation);
 }

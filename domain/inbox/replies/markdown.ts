@@ -2,7 +2,7 @@ import { type Block, type Line, passagesOf, type Span } from "./blocks.ts";
 
 const HEADING = /^#{1,6} +/;
 const ITEM = /^(?:[-*+•]|(\d{1,3})[.)]) +/;
-/** No part can match its own opening mark, so each character is tried a bounded number of times. */
+/** No alternative can match its own opening mark, which keeps matching linear in the length of the text. */
 const MARKED =
   /\*\*(?<bold>[^*\s][^*]*)\*\*|(?<![\w*])\*(?<italic>[^*\s][^*]*)\*(?![\w*])|\[(?<label>[^[\]]+)\]\((?<href>[^()[\]\s]+)\)/g;
 

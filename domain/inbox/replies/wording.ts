@@ -137,8 +137,8 @@ export interface Values<Name extends TemplateName> {
 const PLACEHOLDER = /\{([^{}\n]*)\}/g;
 const PART_LINE = /^[ \t]*\{(\w+)\}[ \t]*\r?$/gm;
 
-/** What is wrong with an organisation's text for a template, placeholder by placeholder. */
-export function faultsInWording(name: TemplateName, text: string): string[] {
+/** The problems with the placeholders in an organisation's own text for a template. */
+export function placeholderProblems(name: TemplateName, text: string): string[] {
   const { words, parts }: Template = TEMPLATES[name];
   const known = [...words, ...parts];
   const offered = known.map((key) => `{${key}}`).join(", ") || "none";
@@ -161,10 +161,10 @@ export function faultsInWording(name: TemplateName, text: string): string[] {
 export function fill<Name extends TemplateName>(name: Name, wording: Wording, values: Values<Name>): Block[] {
   const words = new Map<string, string>(Object.entries(values.words));
   const parts = new Map<string, readonly Block[]>(Object.entries(values.parts));
-  const worded = (line: Line): Line =>
+  const filledIn = (line: Line): Line =>
     line.map((span) => ({
       ...span,
-      // A word with no value takes the space before it along: "Hello {name}," becomes "Hello,".
+      // An empty value also removes the space before it: "Hello {name}," becomes "Hello,".
       text: span.text.replace(/( ?)\{(\w+)\}/g, (_all, space: string, key: string) =>
         words.get(key) ? space + words.get(key) : "",
       ),
@@ -179,7 +179,7 @@ export function fill<Name extends TemplateName>(name: Name, wording: Wording, va
     const written = markdownBlocks(pieces[index] ?? "");
     const part = parts.get(pieces[index + 1] ?? "");
     if (part?.length === 0 && isIntroduction(written.at(-1))) written.pop();
-    blocks.push(...written.map((block) => withLines(block, worded)), ...(part ?? []));
+    blocks.push(...written.map((block) => withLines(block, filledIn)), ...(part ?? []));
   }
   return blocks;
 }

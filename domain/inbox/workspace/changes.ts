@@ -17,36 +17,36 @@ export type SiteChange =
       readonly roleId: number;
     };
 
-/** What stands between something and its layout. */
+/** What must change for a site or folder to match its layout. */
 export interface SitePlan {
-  /** In stages. The steps of a stage can run together, and each stage needs the one before. */
+  /** In stages. The changes in a stage can run in parallel, and each stage needs the one before. */
   readonly stages: readonly (readonly SiteChange[])[];
-  /** What only a person should put right, because it would take away access that someone gave. */
+  /** What an administrator must correct, because Gatehouse never removes access that someone granted. */
   readonly problems: readonly string[];
 }
 
-/** To follow "could not" or "has yet to". It names no person. */
-export function describeChange(step: SiteChange): string {
-  switch (step.do) {
+/** A phrase that can follow "could not" or "must". It names no person. */
+export function describeChange(change: SiteChange): string {
+  switch (change.do) {
     case "stopSharing":
       return "turn off sharing by site members";
     case "createRole":
-      return `create the role "${step.role.name}"`;
+      return `create the role "${change.role.name}"`;
     case "createGroup":
-      return `create the site group "${step.group}"`;
+      return `create the site group "${change.group}"`;
     case "closeGroup":
-      return `stop "${step.group}" from admitting people by itself`;
+      return `stop "${change.group}" from admitting people by itself`;
     case "createLibrary":
-      return `create the library "${step.name}"`;
+      return `create the library "${change.name}"`;
     case "createFolder":
-      return `create the folder "${step.path}"`;
+      return `create the folder "${change.path}"`;
     case "isolate":
-      return `give "${step.path}" its own permissions`;
+      return `give "${change.path}" its own permissions`;
     case "moveFolder":
-      return `move "${step.path}" to "${step.to}"`;
+      return `move "${change.path}" to "${change.to}"`;
     case "grant":
-      return `give "${step.group}" the role "${step.role.name}" on "${step.path}"`;
+      return `give "${change.group}" the role "${change.role.name}" on "${change.path}"`;
     case "removeCreator":
-      return `remove its creator's own access from "${step.path}"`;
+      return `remove its creator's own access from "${change.path}"`;
   }
 }

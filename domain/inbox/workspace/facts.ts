@@ -45,7 +45,7 @@ export function named<Entry extends { readonly name: string }>(
 
 /**
  * The site's role that allows exactly what `wanted` does. Built-in roles have translated names, so they are found by
- * mask. One of ours may have been renamed, but a built-in role does not stand in for it.
+ * mask. One of ours may have been renamed, but a built-in role with the same mask does not replace it.
  */
 export function roleOn({ roles }: SiteFacts, wanted: Role): SiteRole | undefined {
   const sameName = named(roles, wanted.name);

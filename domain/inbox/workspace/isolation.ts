@@ -2,8 +2,8 @@ import { describeChange, type SiteChange, type SitePlan } from "./changes.ts";
 import { type Assignment, type FolderFacts, named, roleOn, type SiteFacts } from "./facts.ts";
 import { type CompanyLayout, type FolderLayout, FULL_CONTROL, type SiteLayout } from "./layout.ts";
 
-/** What is left to do before a company's folder is that company's alone. No stages and no problems: it is. */
-export function companyFolderWork(
+/** The changes that would isolate a company's folder. With no stages and no problems, it is isolated already. */
+export function planCompanyFolder(
   layout: SiteLayout,
   domain: string,
   site: SiteFacts,
@@ -11,64 +11,64 @@ export function companyFolderWork(
   staged?: FolderFacts,
 ): SitePlan {
   const wanted = layout.company(domain);
-  const { stages, problems } = folder ? folderWork(wanted, site, folder) : stagingWork(wanted, site, staged);
-  const contributors = groupSteps(wanted.contributors, site);
-  const unprepared = foundationOf(layout, site);
+  const { stages, problems } = folder ? planFolder(wanted, site, folder) : planStaging(wanted, site, staged);
+  const contributors = groupChanges(wanted.contributors, site);
+  const unprepared = planFoundation(layout, site);
   return {
     // The group comes first, so that a failure to create it leaves no folder behind.
-    stages: [contributors.filter((step) => step.do === "createGroup"), ...stages].filter(
+    stages: [contributors.filter((change) => change.do === "createGroup"), ...stages].filter(
       (stage) => stage.length > 0,
     ),
     problems: [
       ...unprepared.problems,
-      ...[...unprepared.stages.flat(), ...contributors.filter((step) => step.do === "closeGroup")].map(
-        (step) => `An administrator must ${describeChange(step)}.`,
+      ...[...unprepared.stages.flat(), ...contributors.filter((change) => change.do === "closeGroup")].map(
+        (change) => `An administrator must ${describeChange(change)}.`,
       ),
       ...problems,
     ],
   };
 }
 
-/** A folder comes into its place with no access but its creator's. The grants follow there. */
-function stagingWork(
+/** A new folder is moved into place while only its creator has access. The grants are added after the move. */
+function planStaging(
   { stagingPath, path }: CompanyLayout,
   site: SiteFacts,
   staged: FolderFacts | undefined,
 ): SitePlan {
-  const { stages, problems } = folderWork({ path: stagingPath, grants: [] }, site, staged);
-  const isolation = stages.filter(([step]) => step?.do !== "removeCreator");
+  const { stages, problems } = planFolder({ path: stagingPath, grants: [] }, site, staged);
+  const isolation = stages.filter(([change]) => change?.do !== "removeCreator");
   return { stages: [...isolation, [{ do: "moveFolder", path: stagingPath, to: path }]], problems };
 }
 
-/** What is left to do before a site can hold company folders. */
-export function siteWork(
+/** The changes that a site needs before it can hold company folders. */
+export function planSite(
   layout: SiteLayout,
   site: SiteFacts,
   hasLibrary: boolean,
   parent: FolderFacts | undefined,
 ): SitePlan {
-  const foundation = foundationOf(layout, site);
-  const library = libraryWork(layout.library.name, hasLibrary);
-  // Every company's group has Limited Access here, as the way to its own folder.
+  const foundation = planFoundation(layout, site);
+  const library = planLibrary(layout.library.name, hasLibrary);
+  // SharePoint gives every company's group Limited Access here, so that it can reach its own folder.
   const assignments =
     parent?.assignments.filter(({ roles }) => roles.some((role) => !role.isLimitedAccess)) ?? [];
-  const folder = folderWork(layout.parent, site, parent && { ...parent, assignments });
+  const folder = planFolder(layout.parent, site, parent && { ...parent, assignments });
   return {
     stages: [...foundation.stages, ...library.stages, ...folder.stages].filter((stage) => stage.length > 0),
     problems: [...foundation.problems, ...library.problems, ...folder.problems],
   };
 }
 
-/** A library is found by its address, so one that would get another address than its name is not made. */
-function libraryWork(name: string, exists: boolean): SitePlan {
+/** A library is found by its URL, so one whose URL would differ from its name is not created. */
+function planLibrary(name: string, exists: boolean): SitePlan {
   if (exists) return { stages: [], problems: [] };
   if (!name.includes("-")) return { stages: [[{ do: "createLibrary", name }]], problems: [] };
   const problem = `SharePoint leaves hyphens out of a new library's address, so "${name}" could not be found again. Take them out of inbox.workspace.library.`;
   return { stages: [], problems: [problem] };
 }
 
-/** The setting, roles and groups that every folder relies on. No role can withhold sharing: only the site's setting does. */
-function foundationOf({ parent, customRoles }: SiteLayout, site: SiteFacts): SitePlan {
+/** The setting, roles and groups that every folder relies on. A role cannot forbid sharing; only the site's setting can. */
+function planFoundation({ parent, customRoles }: SiteLayout, site: SiteFacts): SitePlan {
   const sharing: SiteChange[] = site.membersCanShare ? [{ do: "stopSharing" }] : [];
   const lacking = [...new Set([...customRoles, ...parent.grants.map(({ role }) => role)])].filter(
     (role) => !roleOn(site, role),
@@ -77,7 +77,7 @@ function foundationOf({ parent, customRoles }: SiteLayout, site: SiteFacts): Sit
   const steps = [
     ...sharing,
     ...creatable.map((role): SiteChange => ({ do: "createRole", role })),
-    ...parent.grants.flatMap(({ group }) => groupSteps(group, site)),
+    ...parent.grants.flatMap(({ group }) => groupChanges(group, site)),
   ];
   return {
     stages: [steps],
@@ -90,13 +90,13 @@ function foundationOf({ parent, customRoles }: SiteLayout, site: SiteFacts): Sit
   };
 }
 
-function groupSteps(group: string, site: SiteFacts): SiteChange[] {
+function groupChanges(group: string, site: SiteFacts): SiteChange[] {
   const found = named(site.groups, group);
   if (found === undefined) return [{ do: "createGroup", group }];
   return found.isOpen ? [{ do: "closeGroup", group, groupId: found.id }] : [];
 }
 
-function folderWork(
+function planFolder(
   { path, grants }: FolderLayout,
   site: SiteFacts,
   folder: FolderFacts | undefined,

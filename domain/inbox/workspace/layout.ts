@@ -21,11 +21,11 @@ export interface FolderLayout {
 
 export interface CompanyLayout extends FolderLayout {
   readonly contributors: string;
-  /** Where the folder is made. A new one inherits, and in the parent folder that would show it to every company. */
+  /** Where the folder is created. In the parent folder, it would inherit permissions that show it to every company. */
   readonly stagingPath: string;
 }
 
-/** How a working group's site should be. */
+/** The library, folders, roles and site groups that a working group's site must have. */
 export interface SiteLayout {
   readonly library: { readonly name: string; readonly path: string };
   readonly customRoles: readonly Role[];

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { replySubject, requirePersonBehind } from "../../../domain/mail/answering.ts";
+import { replySubject, requireHumanSender } from "../../../domain/mail/answering.ts";
 import { refused } from "../../../domain/tool-error.ts";
 import { writeTool } from "../../tool.ts";
-import { account, address, addressed, freeText, subject, TEXT_RULES } from "./fields.ts";
-import { anyMessageId, openMessage } from "./opening.ts";
+import { account, address, addressed, anyMessageId, freeText, subject, TEXT_RULES } from "./fields.ts";
 import type { Account, AgentPorts } from "./ports.ts";
+import { caseIn, messageToAnswer } from "./reach.ts";
 import { type Composition, compose, headOf } from "./sending.ts";
 
 type Heading = Pick<Composition, "to" | "subject" | "inReplyTo">;
@@ -54,7 +54,7 @@ async function headingFor(
   if (messageId === undefined || to !== undefined || subject !== undefined) {
     throw refused("invalid_input", "Give either messageId, or both to and subject. Then call again.");
   }
-  const { message, caseNow } = await openMessage(messageId, account, ports);
-  requirePersonBehind(message, await caseNow(), ports.mail.settings);
+  const message = await messageToAnswer(messageId, account, ports);
+  requireHumanSender(message, await caseIn(account, message, ports), ports.mail.settings);
   return { to: message.from.address, subject: replySubject(message.subject), inReplyTo: message.id };
 }

@@ -5,16 +5,16 @@ import {
   alreadyAnswered,
   answerKey,
   replySubject,
-  requirePersonBehind,
+  requireHumanSender,
   requireUnclaimed,
 } from "../../../domain/mail/answering.ts";
 import { writeTool } from "../../tool.ts";
 import { holdSender, withOrigins } from "../reading.ts";
 import { nonMemberLimits } from "../replies.ts";
-import { account, addressed, freeText, TEXT_RULES } from "./fields.ts";
-import { anyMessageId, openMessage } from "./opening.ts";
+import { account, addressed, anyMessageId, freeText, TEXT_RULES } from "./fields.ts";
 import type { AgentPorts } from "./ports.ts";
-import { compose, headOf, requireAllowance, sendingLease } from "./sending.ts";
+import { caseIn, messageToAnswer } from "./reach.ts";
+import { checkHourlyLimit, compose, headOf, sendingLease } from "./sending.ts";
 
 export const emailReply = writeTool({
   name: "email_reply",
@@ -32,10 +32,10 @@ export const emailReply = writeTool({
 
   async plan({ account: address, messageId, text, format }, ports: AgentPorts, lease) {
     const account = ports.mail.account(address);
-    const { message, caseNow } = await openMessage(messageId, account, ports);
+    const message = await messageToAnswer(messageId, account, ports);
     await holdSender(message.from.address, { hold: lease });
     await lease(sendingLease(account));
-    const caseRecord = await caseNow();
+    const caseRecord = await caseIn(account, message, ports);
     const heading = {
       to: message.from.address,
       subject: replySubject(message.subject),
@@ -49,36 +49,34 @@ export const emailReply = writeTool({
     const dailyLimits = earlier ? undefined : nonMemberLimits(composed.mail, account.outbox, ports);
 
     if (earlier?.handedOverAt === undefined) {
-      requirePersonBehind(message, caseRecord, ports.mail.settings);
+      requireHumanSender(message, caseRecord, ports.mail.settings);
       requireUnclaimed(caseRecord, isAssigned);
       const thread = await withOrigins(await account.mailbox.sentIn(message.conversationId), account);
       if (isAnsweredByPerson(message, thread, caseRecord.progress.reopenedAt)) throw alreadyAnswered();
-      await requireAllowance(account, ports);
+      await checkHourlyLimit(account, ports);
       await dailyLimits?.("check");
     } else if (!earlier.isSameMail && !isAssigned) {
       throw alreadyAnswered();
     }
-    // A run that is started again after a crash words its reply afresh. Its first wording stands.
-    const isSuperfluous = earlier?.handedOverAt !== undefined && !earlier.isSameMail;
+    // A run that restarts after a crash writes a different text. The first one is kept.
+    const isReworded = earlier?.handedOverAt !== undefined && !earlier.isSameMail;
     const personalData = { messageId: message.id, sender: message.from.address, plans: [] };
-    return { ...composed, caseRecord: { ...caseRecord, personalData }, earlier, isSuperfluous, dailyLimits };
+    return { ...composed, caseRecord: { ...caseRecord, personalData }, earlier, isReworded, dailyLimits };
   },
 
   preview: ({ letter, earlier }) => ({ ...letter, alreadySent: earlier?.isSent === true }),
-  approval: ({ earlier, isSuperfluous }) => (earlier?.isSameMail || isSuperfluous ? "never" : "by_mode"),
+  approval: ({ earlier, isReworded }) => (earlier?.isSameMail || isReworded ? "never" : "by_mode"),
 
-  async apply({ account, mail, letter, caseRecord, earlier, isSuperfluous, dailyLimits }, ports) {
+  async apply({ account, mail, letter, caseRecord, earlier, isReworded, dailyLimits }, ports) {
     await dailyLimits?.("reserve");
-    await (isSuperfluous ? account.outbox.confirm(mail) : account.outbox.send(mail));
+    await (isReworded ? account.outbox.confirm(mail) : account.outbox.send(mail));
     if (account.hasInboxAgent && !wasReopenedSince(caseRecord, earlier?.handedOverAt)) {
       if (categoryOf(caseRecord))
         await account.mailbox.categorise(caseRecord.personalData.messageId, undefined);
       await ports.ledger.save(inState(caseRecord, "answered", "free_text", ports.now()));
     }
-    const note = isSuperfluous
-      ? "An earlier reply answered this message. This text was not sent."
-      : undefined;
-    return { ...headOf(letter), alreadySent: isSuperfluous || earlier?.isSent === true, note };
+    const note = isReworded ? "An earlier reply answered this message. This text was not sent." : undefined;
+    return { ...headOf(letter), alreadySent: isReworded || earlier?.isSent === true, note };
   },
 });
 

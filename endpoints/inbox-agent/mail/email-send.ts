@@ -4,7 +4,7 @@ import { keyReused } from "../../../domain/mail/text.ts";
 import { writeTool } from "../../tool.ts";
 import { account, address, addressed, freeText, subject, TEXT_RULES } from "./fields.ts";
 import type { AgentPorts } from "./ports.ts";
-import { compose, headOf, requireAllowance, sendingLease } from "./sending.ts";
+import { checkHourlyLimit, compose, headOf, sendingLease } from "./sending.ts";
 
 const idempotencyKey = z
   .string()
@@ -30,18 +30,18 @@ export const emailSend = writeTool({
 
   async plan({ account: from, idempotencyKey: name, ...content }, ports: AgentPorts) {
     const account = ports.mail.account(from);
-    // Callers choose their keys without knowing each other's.
+    // Two callers may choose the same key.
     const key = ["send", ports.callerId, ports.mail.agent, name];
     const composed = compose({ ...content, key, purpose: "free_text" }, account, ports);
     const earlier = await account.outbox.progressOf(composed.mail);
     if (earlier && !earlier.isSameMail) throw keyReused();
-    if (earlier?.handedOverAt === undefined) await requireAllowance(account, ports);
+    if (earlier?.handedOverAt === undefined) await checkHourlyLimit(account, ports);
     const isListed = isAllowedRecipient(content.to, ports.mail.settings.allowedRecipients);
     return { ...composed, earlier, isListed };
   },
 
   preview: ({ letter, earlier }) => ({ ...letter, alreadySent: earlier?.isSent === true }),
-  // The outbox knows a mail only once it has been allowed, so finishing it needs no second approval.
+  // A mail reaches the outbox only after it is approved, so finishing it needs no second approval.
   approval: ({ earlier, isListed }) => (earlier ? "never" : isListed ? "by_mode" : "always"),
 
   async apply({ account, mail, letter, earlier }) {

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { oneLine } from "../../../domain/inbox/firewall/characters.ts";
 import { LONGEST_ADDRESS } from "../../../domain/inbox/message.ts";
 import { bareAddress } from "../../../domain/mail/recipients.ts";
-import { FORMATS, legible } from "../../../domain/mail/text.ts";
+import { FORMATS, visibleText } from "../../../domain/mail/text.ts";
+import { messageId } from "../reading.ts";
 
 const LONGEST_SUBJECT = 255;
 const LONGEST_TEXT = 20_000;
@@ -19,16 +20,18 @@ export const address = z.preprocess(
     .max(LONGEST_ADDRESS),
 );
 
+export const anyMessageId = messageId.describe("An id from a listing, a search or your prompt.");
+
 export const account = address.optional().describe("The mailbox. Default: your first.");
 
 export const subject = z
   .string()
   .max(LONGEST_SUBJECT)
-  .transform((written) => oneLine(legible(written), LONGEST_SUBJECT))
+  .transform((written) => oneLine(visibleText(written), LONGEST_SUBJECT))
   .refine(Boolean, NOT_BLANK);
 
 export const freeText = {
-  text: z.string().max(LONGEST_TEXT).transform(legible).refine(Boolean, NOT_BLANK),
+  text: z.string().max(LONGEST_TEXT).transform(visibleText).refine(Boolean, NOT_BLANK),
   format: z.enum(FORMATS).default("markdown"),
 };
 

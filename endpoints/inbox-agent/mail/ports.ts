@@ -17,7 +17,7 @@ export interface MailPorts {
   readonly account: (address: string | undefined) => Account;
 }
 
-/** Every configured mailbox is among the own addresses, so that no two can answer each other for ever. */
+/** `ownAddresses` has every configured mailbox, so that no two of them can reply to each other in a loop. */
 export interface MailSettings extends OwnNames {
   readonly allowedRecipients: readonly string[];
   readonly sendsPerHour: number;

@@ -1,18 +1,19 @@
+import type { Case } from "../../../domain/inbox/case.ts";
 import type { Message, Summary } from "../../../domain/inbox/message.ts";
 import type { MailScope } from "../../../domain/runs/run.ts";
 import { refused, type ToolError } from "../../../domain/tool-error.ts";
 import type { Ledger, Mailbox } from "../ports.ts";
-import { reachableMessage } from "../reading.ts";
+import { currentCase, knownSenders, reachableMessage, triage } from "../reading.ts";
 import type { Account, AgentPorts } from "./ports.ts";
 
-/** Which mail a caller can reach. Tools get their mailbox through these, so none of them can forget a limit. */
+/** Limits which mail a caller can reach. Every tool gets its mailbox through these, so none can skip a limit. */
 
 /** The caller's mailboxes that this call may use: for a run, only the one that it was started for. */
 export function usableMailboxes(given: readonly string[], scope: MailScope | undefined): readonly string[] {
   return scope ? given.filter((address) => address === scope.account) : given;
 }
 
-/** It says the same whether or not the address is a configured mailbox. */
+/** The message does not reveal whether the address is a configured mailbox. */
 export function otherAccount(usable: readonly string[]): ToolError {
   const advice = usable.length > 0 ? `It may use ${usable.join(", ")}.` : "An operator can give it one.";
   return refused("forbidden", `This caller has not been given that mailbox. ${advice}`);
@@ -36,7 +37,7 @@ export function closedMailbox(usable: readonly string[]): Mailbox {
   };
 }
 
-/** A mailbox as a run sees it: one conversation, and no sign of any other. */
+/** A mailbox that shows a run only its own conversation. */
 export function confinedMailbox(mailbox: Mailbox, { conversationId }: MailScope): Mailbox {
   const isInScope = (mail: Pick<Summary, "conversationId">): boolean =>
     mail.conversationId === conversationId;
@@ -58,7 +59,7 @@ export function confinedMailbox(mailbox: Mailbox, { conversationId }: MailScope)
     },
     // The count only tells a listing where to start, and is never shown.
     countBetween: mailbox.countBetween,
-    // Tools come to these two only with a message that `message` gave them.
+    // Tools call these two only with an id that `message` returned.
     attachment: mailbox.attachment,
     categorise: mailbox.categorise,
   };
@@ -69,7 +70,7 @@ export function confinedLedger(ledger: Ledger): Ledger {
   return { ...ledger, saveScanMark: async () => {}, counts: async () => ({}) };
 }
 
-/** Inbox mail since activation. Beyond that: a run's own trigger, and anything for a caller who may search. */
+/** A caller can read inbox mail since activation. A run can also read its trigger, and one who may search, anything. */
 export async function readableMessage(id: string, { mailbox }: Account, ports: AgentPorts): Promise<Message> {
   const { scope, maySearch } = ports.mail;
   if (id !== scope?.trigger && id !== scope?.replyTo && !maySearch())
@@ -86,4 +87,10 @@ export function messageToAnswer(id: string, account: Account, ports: AgentPorts)
     throw refused("forbidden", "A run may answer only the message that started it. Use that message's id.");
   }
   return readableMessage(id, account, ports);
+}
+
+/** The message's case in the inbox agent's ledger. In any other mailbox it is always a new one. */
+export async function caseIn(account: Account, message: Message, ports: AgentPorts): Promise<Case> {
+  if (account.hasInboxAgent) return currentCase(message, ports);
+  return triage(message, ports, await knownSenders([message], ports));
 }

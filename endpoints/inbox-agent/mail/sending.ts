@@ -4,7 +4,7 @@ import { htmlOf, type Letter, letterOf } from "../../../domain/mail/text.ts";
 import type { OutgoingMail } from "../ports.ts";
 import type { Account, AgentPorts } from "./ports.ts";
 
-/** A mail as an operator reads it, and as the outbox takes it. */
+/** A mail in two forms: `letter` for previews and approvals, and `mail` for the outbox. */
 export interface Composed {
   readonly account: Account;
   readonly letter: Letter;
@@ -36,12 +36,12 @@ export function headOf({ from, to, subject }: Letter): Pick<Letter, "from" | "to
   return { from, to, subject };
 }
 
-/** One call at a time sends from a mailbox, so that calls in several processes cannot pass its cap together. */
+/** One call at a time sends from a mailbox, so that calls in several processes cannot exceed its hourly limit together. */
 export function sendingLease({ address }: Account): string {
   return `sending from ${address}`;
 }
 
-export async function requireAllowance({ outbox }: Account, { mail, now }: AgentPorts): Promise<void> {
+export async function checkHourlyLimit({ outbox }: Account, { mail, now }: AgentPorts): Promise<void> {
   const { sendsPerHour } = mail.settings;
   if ((await outbox.count(countedMail(now()))) >= sendsPerHour) throw sendLimit(sendsPerHour);
 }

@@ -6,7 +6,7 @@ import type { Connection } from "./connection.ts";
 import { teams } from "./teams.ts";
 
 /**
- * What keeps the acting account from managing a group's site and Team, each with its remedy. `userId` is absent
+ * The access that the acting account lacks to manage a group's site and Team, each with its remedy. `userId` is absent
  * under the server's own identity. A site or Team that is not there at all is left to `checkWorkspace`.
  */
 export async function accountAccessProblems(
@@ -35,11 +35,11 @@ export async function accountAccessProblems(
     return roster.some((member) => member.userId === userId && member.isOwner) ? [] : [own];
   }
 
-  const shutOut =
+  const siteDenied =
     userId === undefined
       ? siteRole
       : `SharePoint denies access, so one of these is needed. ${siteRole} ${administer}`;
-  return (await Promise.all([ifDenied(ofSite(), shutOut), ifDenied(ofTeam(), own)])).flat();
+  return (await Promise.all([ifDenied(ofSite(), siteDenied), ifDenied(ofTeam(), own)])).flat();
 }
 
 async function ifDenied(looking: Promise<string[]>, remedy: string): Promise<string[]> {

@@ -6,7 +6,7 @@ import type { Service } from "../service.ts";
 import type { Session } from "../session.ts";
 import { sharePointSite } from "../sharepoint.ts";
 
-/** One call's way to the working groups' Teams and sites. */
+/** One call's clients for the working groups' Teams and sites. */
 export interface Connection {
   readonly session: Session;
   readonly graph: Service;

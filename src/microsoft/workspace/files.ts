@@ -13,7 +13,7 @@ export function files(
   { byId, byPath, itemAt }: Library,
   inspect: Files["inspect"],
 ): Files {
-  /** SharePoint rewrites Office files as it stores them, so neither size nor hash can say whose upload a file is. */
+  /** SharePoint rewrites Office files as it stores them, so neither size nor hash can show who uploaded a file. */
   const isOurs = ({ createdBy }: Item): boolean =>
     createdBy?.application?.id === undefined
       ? createdBy?.user?.id === session.callerId
@@ -50,14 +50,14 @@ export function files(
     },
 
     async upload(folder, name, bytes) {
-      // Once the name is known to be free, a file of ours that has it after a lost answer is the one that was sent.
-      const [home, namesake] = await Promise.all([itemAt(byPath(folder)), itemAt(byPath(folder, name))]);
-      if (namesake) return "name_taken";
+      // Checking that the name is free first means that, if the answer is lost, a file of ours with it is this upload.
+      const [home, existing] = await Promise.all([itemAt(byPath(folder)), itemAt(byPath(folder, name))]);
+      if (existing) return "name_taken";
       if (home === undefined)
         throw couldNot("find the company's folder", { status: 404, code: "folder_gone" });
       const written = await graph.write({
         method: "PUT",
-        // By id: an upload by path would make a deleted folder anew, open to every company.
+        // By id: an upload by path would recreate a deleted folder, open to every company.
         path: `${await byId(folder, home.id)}:/${encodeURIComponent(name)}:/content?@microsoft.graph.conflictBehavior=fail`,
         headers: { "Content-Type": "application/octet-stream" },
         body: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength),

@@ -30,7 +30,7 @@ export function folderMembers(
     return name && PERSON_CLAIM + name;
   }
 
-  /** False while SharePoint has yet to hear of a new guest, which it reports as a server error. */
+  /** Returns false while SharePoint does not know a new guest yet, which it reports as a server error. */
   async function join(
     { group }: CompanyFolder,
     account: Account,
@@ -64,7 +64,7 @@ export function folderMembers(
 
     async admit(folder, accounts) {
       const groupIds = [folder.contributorsId, folder.indexUsersId];
-      const standing = new Map<string, { login: string | undefined; lacks: number[] }>();
+      const accessOf = new Map<string, { login: string | undefined; lacks: number[] }>();
 
       async function read(): Promise<Set<string>> {
         const [logins, members] = await Promise.all([
@@ -73,15 +73,15 @@ export function folderMembers(
         ]);
         for (const [index, { id }] of accounts.entries()) {
           const login = logins[index];
-          standing.set(id, { login, lacks: groupIds.filter((_id, at) => !members[at]?.has(login ?? "")) });
+          accessOf.set(id, { login, lacks: groupIds.filter((_id, at) => !members[at]?.has(login ?? "")) });
         }
-        return new Set([...standing].flatMap(([id, { lacks }]) => (lacks.length === 0 ? id : [])));
+        return new Set([...accessOf].flatMap(([id, { lacks }]) => (lacks.length === 0 ? id : [])));
       }
 
       async function add(missing: readonly Account[]): Promise<Account[]> {
         const hasJoined = await allFinished(
           missing.map(async (account) => {
-            const { login, lacks = [] } = standing.get(account.id) ?? {};
+            const { login, lacks = [] } = accessOf.get(account.id) ?? {};
             return login !== undefined && join(folder, account, login, lacks);
           }),
         );

@@ -1,7 +1,7 @@
 import type { ImplementedGroup } from "../../../domain/inbox/register.ts";
 import { describeChange } from "../../../domain/inbox/workspace/changes.ts";
 import { named, type SiteFacts, type SiteGroup } from "../../../domain/inbox/workspace/facts.ts";
-import { companyFolderWork } from "../../../domain/inbox/workspace/isolation.ts";
+import { planCompanyFolder } from "../../../domain/inbox/workspace/isolation.ts";
 import { layoutOf } from "../../../domain/inbox/workspace/layout.ts";
 import { failed } from "../../../domain/tool-error.ts";
 import { oncePerKey } from "../../../endpoints/inbox-agent/concurrency.ts";
@@ -19,7 +19,7 @@ interface FolderSurvey extends Survey {
 export function companyFolders(connection: Connection, directory: Directory): CompanyFolders {
   const { session, names } = connection;
   const siteFacts = oncePerKey<SiteFacts>();
-  /** The groups that this call has made, which its first reading of their site does not show. */
+  /** The groups that this call has made, which are missing from the site facts that it read first. */
   const made = new Map<string, SiteGroup>();
 
   async function siteWith(siteUrl: string, contributors: string, mayBeNew: boolean): Promise<SiteFacts> {
@@ -41,10 +41,10 @@ export function companyFolders(connection: Connection, directory: Directory): Co
       siteWith(group.siteUrl, contributors, hasWritten),
       readFolder(connection.site(group.siteUrl), path),
     ]);
-    // One that an earlier call left half made shows when making it again fails.
+    // A staging folder left by an earlier call is looked for only after a write, when creating it has failed.
     const staged =
       hasWritten && !folder ? await readFolder(connection.site(group.siteUrl), stagingPath) : undefined;
-    return { ...companyFolderWork(layout, domain, site, folder, staged), site, exists: folder !== undefined };
+    return { ...planCompanyFolder(layout, domain, site, folder, staged), site, exists: folder !== undefined };
   }
 
   function stateOf(
@@ -62,7 +62,7 @@ export function companyFolders(connection: Connection, directory: Directory): Co
     if (stages.length > 0 || contributorsId === undefined || indexUsersId === undefined) {
       return {
         state: "unfinished",
-        problems: stages.flat().map((step) => `An administrator must ${describeChange(step)}.`),
+        problems: stages.flat().map((change) => `An administrator must ${describeChange(change)}.`),
       };
     }
     const url = new URL(group.siteUrl).origin + encodedPath(path);

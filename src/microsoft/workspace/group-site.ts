@@ -1,7 +1,7 @@
 import type { ImplementedGroup } from "../../../domain/inbox/register.ts";
 import { describeChange } from "../../../domain/inbox/workspace/changes.ts";
 import { named } from "../../../domain/inbox/workspace/facts.ts";
-import { siteWork } from "../../../domain/inbox/workspace/isolation.ts";
+import { planSite } from "../../../domain/inbox/workspace/isolation.ts";
 import { layoutOf } from "../../../domain/inbox/workspace/layout.ts";
 import { allOf, pathLiteral } from "../odata.ts";
 import { ifFound } from "../requests.ts";
@@ -12,7 +12,7 @@ import { applyChanges, type Survey } from "./site-writing.ts";
 export interface Preparation {
   /** What was done, or in a dry run what would be. */
   readonly steps: readonly string[];
-  /** What a person must put right first. While there are any, no further step is taken. */
+  /** What an administrator must correct first. While there are any, no further step is taken. */
   readonly problems: readonly string[];
 }
 
@@ -43,7 +43,7 @@ export async function checkWorkspace(connection: Connection, group: ImplementedG
     ...site.problems,
     ...site.stages
       .flat()
-      .map((step) => `Run "gatehouse setup --group ${group.id}" to ${describeChange(step)}.`),
+      .map((change) => `Run "gatehouse setup --group ${group.id}" to ${describeChange(change)}.`),
   ];
   const ofTeam = team &&
     channels && [
@@ -91,5 +91,5 @@ async function survey({ site: siteAt, names }: Connection, group: ImplementedGro
     ifFound(service.get(`web/getList(${pathLiteral(layout.library.path)})?$select=Id`)),
     readFolder(service, layout.parent.path),
   ]);
-  return { ...siteWork(layout, site, library !== undefined, parent), site };
+  return { ...planSite(layout, site, library !== undefined, parent), site };
 }

@@ -20,7 +20,7 @@ const invited = z.object({
 });
 
 export interface Directory extends Guests {
-  /** The name SharePoint knows an account by, in lower case. Nothing while a new guest is still replicating. */
+  /** The name SharePoint knows an account by, in lower case. `undefined` while a new guest is still replicating. */
   readonly principalNameOf: (account: Account) => Promise<string | undefined>;
 }
 

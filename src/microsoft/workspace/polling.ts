@@ -22,7 +22,7 @@ interface Roster {
   /** How long an add usually takes to show. */
   readonly lagMs: number;
   readonly read: () => Promise<ReadonlySet<string>>;
-  /** Adds accounts, and returns those that Microsoft turned away because it does not know them yet. */
+  /** Adds accounts, and returns those that Microsoft refused because it does not know them yet. */
   readonly add: (accounts: readonly Account[]) => Promise<readonly Account[]>;
 }
 

@@ -10,7 +10,7 @@ import { folderAt, folderItem } from "./site-reading.ts";
 const DOCUMENT_LIBRARY = 101;
 const MERGE = { "x-http-method": "MERGE" };
 const CLOSED_GROUP = { AllowMembersEditMembership: false, AutoAcceptRequestToJoinLeave: false };
-/** A folder that inherits is open to whoever can open the one above. It is empty, but that must not last. */
+/** A folder that inherits is open to whoever can open the one above. So this one change is retried. */
 const MOST_TRIES_TO_ISOLATE = 3;
 
 export interface Survey extends SitePlan {
@@ -18,7 +18,7 @@ export interface Survey extends SitePlan {
 }
 
 /**
- * Does what is left and looks again, until nothing is left or there is a problem. What counts is what is read back:
+ * Applies the changes and reads the site again, until none is left or there is a problem. Only the read-back counts:
  * SharePoint reports ordinary refusals as server errors, and an error can follow a write that succeeded.
  */
 export async function applyChanges<Found extends Survey>(
@@ -26,67 +26,72 @@ export async function applyChanges<Found extends Survey>(
   first: Found,
   survey: () => Promise<Found>,
 ): Promise<{ readonly found: Found; readonly done: readonly SiteChange[] }> {
-  const sent = new Map<string, { step: SiteChange; tries: number; cause?: UpstreamCause | undefined }>();
-  const send = async (step: SiteChange, facts: SiteFacts): Promise<boolean> => {
-    const action = describeChange(step);
-    const key = step.do === "removeCreator" ? `${action} ${step.principalId}` : action;
+  const sent = new Map<string, { change: SiteChange; tries: number; cause?: UpstreamCause | undefined }>();
+  const send = async (change: SiteChange, facts: SiteFacts): Promise<boolean> => {
+    const action = describeChange(change);
+    const key = change.do === "removeCreator" ? `${action} ${change.principalId}` : action;
     const { tries = 0, cause } = sent.get(key) ?? {};
-    if (tries === (step.do === "isolate" ? MOST_TRIES_TO_ISOLATE : 1))
+    if (tries === (change.do === "isolate" ? MOST_TRIES_TO_ISOLATE : 1))
       throw couldNot(action, cause, SITE_ACCESS);
-    const written = await site.write({ method: "POST", ...requestFor(step, facts) });
-    sent.set(key, { step, tries: tries + 1, cause: "cause" in written ? written.cause : undefined });
+    const written = await site.write({ method: "POST", ...requestFor(change, facts) });
+    sent.set(key, { change, tries: tries + 1, cause: "cause" in written ? written.cause : undefined });
     return written.outcome === "applied";
   };
 
   for (let found = first; ; found = await survey()) {
     if (found.stages.length === 0 || found.problems.length > 0) {
-      return { found, done: [...sent.values()].map(({ step }) => step) };
+      return { found, done: [...sent.values()].map(({ change }) => change) };
     }
     for (const [index, stage] of found.stages.entries()) {
       // A grant needs the ids of what the earlier stages made.
       if (index > 0 && stage[0]?.do === "grant") break;
-      const applied = await allFinished(stage.map((step) => send(step, found.site)));
+      const applied = await allFinished(stage.map((change) => send(change, found.site)));
       if (applied.includes(false)) break;
     }
   }
 }
 
-function requestFor(step: SiteChange, facts: SiteFacts): Omit<Request, "method"> {
-  switch (step.do) {
+function requestFor(change: SiteChange, facts: SiteFacts): Omit<Request, "method"> {
+  switch (change.do) {
     case "stopSharing":
       return { path: "web", headers: MERGE, body: { MembersCanShare: false } };
     case "createRole": {
-      const { name, mask } = step.role;
+      const { name, mask } = change.role;
       const BasePermissions = { High: String(mask >> 32n), Low: String(BigInt.asUintN(32, mask)) };
       return { path: "web/roledefinitions", body: { Name: name, BasePermissions } };
     }
     case "createGroup":
       return {
         path: "web/sitegroups",
-        body: { Title: step.group, OnlyAllowMembersViewMembership: true, ...CLOSED_GROUP },
+        body: { Title: change.group, OnlyAllowMembersViewMembership: true, ...CLOSED_GROUP },
       };
     case "closeGroup":
-      return { path: `web/sitegroups(${step.groupId})`, headers: MERGE, body: CLOSED_GROUP };
+      return { path: `web/sitegroups(${change.groupId})`, headers: MERGE, body: CLOSED_GROUP };
     case "createLibrary":
-      return { path: "web/lists", body: { Title: step.name, BaseTemplate: DOCUMENT_LIBRARY } };
+      return { path: "web/lists", body: { Title: change.name, BaseTemplate: DOCUMENT_LIBRARY } };
     case "createFolder":
       return {
-        path: withQuery("web/folders/addUsingPath(DecodedUrl=@path)", { "@path": literal(step.path) }),
+        path: withQuery("web/folders/addUsingPath(DecodedUrl=@path)", { "@path": literal(change.path) }),
       };
     case "isolate":
       // Copying would keep every inherited grant, and clearing subscopes would undo the isolation of folders below.
       return {
-        path: folderItem(step.path, "/breakroleinheritance(copyRoleAssignments=false,clearSubscopes=false)"),
+        path: folderItem(
+          change.path,
+          "/breakroleinheritance(copyRoleAssignments=false,clearSubscopes=false)",
+        ),
       };
     case "moveFolder":
-      return { path: folderAt(step.path, "moveToUsingPath(DecodedUrl=@to)", { "@to": literal(step.to) }) };
+      return {
+        path: folderAt(change.path, "moveToUsingPath(DecodedUrl=@to)", { "@to": literal(change.to) }),
+      };
     case "grant": {
-      const [group, role] = [named(facts.groups, step.group), roleOn(facts, step.role)];
-      if (!group || !role) throw couldNot(describeChange(step));
-      return { path: assignment(step.path, "add", group.id, role.id) };
+      const [group, role] = [named(facts.groups, change.group), roleOn(facts, change.role)];
+      if (!group || !role) throw couldNot(describeChange(change));
+      return { path: assignment(change.path, "add", group.id, role.id) };
     }
     case "removeCreator":
-      return { path: assignment(step.path, "remove", step.principalId, step.roleId) };
+      return { path: assignment(change.path, "remove", change.principalId, change.roleId) };
   }
 }
 

@@ -6,11 +6,11 @@ type Checkpoints = Pick<
   Ledger,
   "activatedAt" | "activate" | "scanMark" | "saveScanMark" | "lastSuccessfulRun" | "saveSuccessfulRun"
 > & {
-  /** Makes the next listing reach back to a message that is unsettled again. */
+  /** Makes the next listing start early enough to include a message that needs work again. */
   readonly rewindScan: (time: string) => Promise<void>;
 };
 
-/** Each mailbox has its own, so pointing the server at another one does not start on that one's old mail. */
+/** These are kept for each mailbox, so that switching to another mailbox does not process its old mail. */
 export function checkpoints({ db, keys }: Store, mailbox: string): Checkpoints {
   const prefix = `inbox ${keys.digest("mailbox", mailbox)}` as const;
   const get = (name: string): Promise<string | undefined> => readSetting({ db }, `${prefix} ${name}`);

@@ -12,7 +12,7 @@ import type { SendRow } from "./tables.ts";
 /** The states in which Exchange has the mail, or may have. */
 export const HANDED_OVER: readonly SendRow["state"][] = ["sending", "errored", "accepted", "sent"];
 
-/** Microsoft does not carry out a request as long after receiving it as this. */
+/** Microsoft is assumed to carry out a request within this time, or never. */
 const LATEST_WRITE_MS = 300_000;
 
 type Progress = Omit<SendRow, "reply_mailbox" | "reply_domain" | "redrafted_at">;
@@ -29,7 +29,7 @@ export interface SendRecord {
 /** How far each outgoing mail of one mailbox has got. Every step is recorded before the next is taken. */
 export interface SendLog
   extends Pick<Outbox, "knows" | "progressOf" | "count" | "reserveReply" | "originsOf"> {
-  /** Stands for the mail in leases, in the audit and on the draft itself. */
+  /** Identifies the mail in leases, in the audit and on the draft itself. */
   readonly markerOf: (key: readonly string[]) => string;
   readonly find: (mail: OutgoingMail) => Promise<SendRecord | undefined>;
   readonly record: (mail: OutgoingMail, state: SendRow["state"], draftId?: string) => Promise<void>;
@@ -84,19 +84,19 @@ export function sendLog({ db, keys }: Store, address: string): SendLog {
   // A recovered row has this for its fingerprint. Exchange words a reply's subject, so a reply gives none.
   const contentOf = (to: string, wording: string, subject?: string): string =>
     `${keys.digest("wording", to, wording)} ${subject === undefined ? "" : keys.digest("subject", subject)}`;
-  const offered = ({ to = "", html = "", ...mail }: Partial<OutgoingMail>): string =>
+  const contentOfMail = ({ to = "", html = "", ...mail }: Partial<OutgoingMail>): string =>
     contentOf(to, wordingOf(html), "subject" in mail ? mail.subject : undefined);
   const isSame = ({ fingerprint }: SendRow, mail: Partial<OutgoingMail>): boolean =>
     mail.fingerprint === undefined ||
     fingerprint === fingerprintOf(mail) ||
-    fingerprint.startsWith(offered(mail));
+    fingerprint.startsWith(contentOfMail(mail));
 
   async function rowFor(
     mail: Partial<OutgoingMail> & Pick<OutgoingMail, "key">,
   ): Promise<SendRow | undefined> {
     const row = await rowOf(mail.key);
     if (row || mail.origin?.purpose !== "free_text") return row;
-    const unmarked = await rowOf(["unmarked", offered(mail)]);
+    const unmarked = await rowOf(["unmarked", contentOfMail(mail)]);
     return unmarked && Date.now() - Date.parse(unmarked.changed_at) < UNMARKED_MS ? unmarked : undefined;
   }
 
