@@ -1,9 +1,9 @@
 import type { Message } from "../message.ts";
+import { type Part, partsOf } from "./history/parts.ts";
 import { type Image, type Rendering, render } from "./html.ts";
 import { PastLimit, requireWithin } from "./limits.ts";
 import { type Line, plainLines } from "./lines.ts";
 import { originOf, topicOf } from "./origin.ts";
-import { type Part, partsOf } from "./quotes.ts";
 import { signatureStart } from "./signature.ts";
 
 /** A body, with what its mail says of where it came from. */

@@ -2,12 +2,12 @@
 
 const anyOf = (words: string): RegExp => new RegExp(`^(?:${words})$`, "iu");
 export const FROM = anyOf(
-  "from|von|de|de la|van|da|fra|från|frá|od|nadawca|feladó|lähettäjä|saatja|šalje|kimden|gönderen|expéditeur|absender|afzender|mittente|remitente|no|nuo|dari|từ|от|от кого|отправитель|від|від кого|από|מאת|من|از|จาก|प्रेषक|差出人|送信元|送信者|发件人|寄件者|寄件人|보낸 ?사람",
+  "from|von|de|de la|van|da|fra|från|frá|od|nadawca|feladó|lähettäjä|saatja|šalje|kimden|gönderen|expéditeur|absender|afzender|mittente|remitente|pošiljatelj|siuntėjas|nuo|dari|từ|от|от кого|отправитель|від|від кого|από|מאת|من|از|จาก|प्रेषक|差出人|送信元|送信者|发件人|寄件者|寄件人|보낸 ?사람",
 );
 export const SENT = anyOf(
   "sent|gesendet|envoyé|enviad[oa](?: el| em)?|verzonden|inviato|skickat|sendt|lähetetty|wysłano|odesláno|отправлено|送信日時|发送时间|寄件日期|보낸 날짜|נשלח|تاريخ الإرسال",
 );
-export const DATED = anyOf("date|datum|dato|data|fecha|дата|日付|日期|날짜");
+export const DATED = anyOf("date|datum|dato|data|fecha|дата|日付|日時|日期|날짜");
 export const TO = anyOf("to|cc|an|à|a|pour|para|aan|till?|do|komu|кому|宛先|收件人|收件者|받는 ?사람|אל|إلى");
 export const SUBJECT = anyOf(
   "subject|betreff|objet|sujet|asunto|assunto|onderwerp|oggetto|[äe]mne|aihe|temat|p[řr]edm[ěe]t|tárgy|konu|тема|θέμα|件名|主题|主旨|제목|נושא|الموضوع",
@@ -18,5 +18,5 @@ export const TITLE = anyOf(
 export const WROTE =
   /(?<!\p{L})(?:wrote|writes|schrieb|geschrieben|a [ée]crit|escribi[óo]|ha scritto|escreveu|schreef|geschreven|skrev|kirjoitti|nap[ií]sal|napsal|napisa[łlo]|írta|a scris|yazdı|έγραψε|пишет|пише|написа[лв]|писал|đã viết|menulis|כתב|מאת|كتب|작성)a?(?!\p{L})|写道|寫道|のメール|書きました/iu;
 /** "Ann wrote to ask for two more people:" is the sender's own sentence. */
-export const WROTE_IN_PROSE = /\b(?:wrote|writes) (?!on\b)\p{L}/iu;
+export const WROTE_IN_PROSE = /\b(?:wrote|writes) (?!on\b)\p{L}|\b(?:I|[Ww]e) wrote/u;
 export const OPENS_WITH_ON = /^(?:on|am|le|el|il|em|op|den|dne|w dniu) /i;
