@@ -235,13 +235,15 @@ describe("properties", () => {
   );
   const text = fc.array(textLine, { maxLength: 15 }).map((lines) => lines.join("\n"));
   const element = fc.constantFrom(
-    ...["<div>§</div>", "§<br>", "<hr>§", "<blockquote>§</blockquote>", '<div class="gmail_quote">§</div>'],
-    ...[
-      '<div class="gmail_attr">§</div>',
-      "<table><tr><td>§</td></tr></table>",
-      "<b hidden>§</b>",
-      "<details>§</details>",
-    ],
+    "<div>§</div>",
+    "§<br>",
+    "<hr>§",
+    "<blockquote>§</blockquote>",
+    '<div class="gmail_quote">§</div>',
+    '<div class="gmail_attr">§</div>',
+    "<table><tr><td>§</td></tr></table>",
+    "<b hidden>§</b>",
+    "<details>§</details>",
     ...["color:white", "background:url(a)", "font-size:0", "font-size:9pt"].map(
       (style) => `<div style="${style}">§</div>`,
     ),
