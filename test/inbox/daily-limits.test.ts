@@ -5,7 +5,7 @@ import { callAt, configLike, startReplica } from "../support/replica.ts";
 import { BOTH, emptyInbox, type Inbox, MEMBER, NO_LAG, ownInbox, sharedInbox } from "./mail.ts";
 
 const range = (count: number) => [...Array(count).keys()];
-const codesOf = (results: any[]) => results.map(({ code, outcome }) => code ?? outcome);
+const codesOf = (results: any[]): string[] => results.map(({ code, outcome }) => code ?? outcome);
 
 async function request(inbox: Inbox, from: string, participants: string[]) {
   const text = `Please add to the Technology working group: ${participants.join(", ")}`;
