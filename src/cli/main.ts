@@ -5,7 +5,7 @@ import { addApprovals } from "./approvals.ts";
 import { addAudit } from "./audit.ts";
 import { addAutomations } from "./automations/command.ts";
 import { addDoctor } from "./doctor.ts";
-import { addInbox } from "./inbox/command.ts";
+import { addInbox } from "./inbox.ts";
 import { addInit } from "./init.ts";
 import { addLogin } from "./login.ts";
 import { configOption } from "./options.ts";

@@ -32,11 +32,7 @@ export async function serve(options: ConfigOptions): Promise<void> {
   );
   const settings = config.console;
   const gates = openGates(runtime);
-  const server = await listen(
-    runtime,
-    gates,
-    settings && ((verify, publicUrl) => consoleRouter(runtime, { settings, verify, publicUrl })),
-  );
+  const server = await listen(runtime, gates, settings && ((url) => consoleRouter(runtime, settings, url)));
   log.info({ url: server.url, endpoints: gates.map(({ endpoint }) => endpoint.path), version }, "listening");
   // A parent that launched the server with a channel learns that it is ready, and where.
   process.send?.(server.url);

@@ -46,14 +46,13 @@ export interface SessionView extends Omit<Person, "caller"> {
   readonly version: string;
 }
 
-export interface ApiParts {
-  readonly signInService: SignIns;
-  readonly signInCookie: Cookie;
-  readonly signInUrl: string;
-}
-
 /** These routes accept only the console's cookie. They ignore Authorization, so no agent's token works here. */
-export function api(runtime: Runtime, { signInService, signInCookie, signInUrl }: ApiParts): Router {
+export function api(
+  runtime: Runtime,
+  signInService: SignIns,
+  signInCookie: Cookie,
+  signInUrl: string,
+): Router {
   const { config, log, store } = runtime;
   const router = Router();
   const signedIn = new WeakMap<Request, Person>();

@@ -6,7 +6,6 @@ import { z } from "zod";
 import { ToolError } from "../../domain/tool-error.ts";
 import type { ConsoleConfig } from "../config/console.ts";
 import { loggable } from "../monitoring/log.ts";
-import type { VerifyToken } from "../server/auth/verify.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { api } from "./api.ts";
 import { cookie } from "./cookies.ts";
@@ -46,15 +45,9 @@ const securityHeaders = helmet({
   strictTransportSecurity: { includeSubDomains: false },
 });
 
-export interface ConsoleParts {
-  readonly settings: ConsoleConfig;
-  readonly verify: VerifyToken;
-  readonly publicUrl: string;
-}
-
 /** All that is served under `/console`: sign-in, the API, and the web app's files. */
-export function consoleRouter(runtime: Runtime, { settings, verify, publicUrl }: ConsoleParts): Router {
-  const signInService = signIns(runtime, { settings, verify, redirectUri: `${publicUrl}/console/callback` });
+export function consoleRouter(runtime: Runtime, settings: ConsoleConfig, publicUrl: string): Router {
+  const signInService = signIns(runtime, settings, `${publicUrl}/console/callback`);
   const signInCookie = cookie(publicUrl, "gatehouse", "strict");
   // Lax, because it must come back with the browser from Entra.
   const attemptCookie = cookie(publicUrl, "gatehouse-attempt", "lax");
@@ -81,7 +74,7 @@ export function consoleRouter(runtime: Runtime, { settings, verify, publicUrl }:
         response.redirect(`/console?problem=${code}`);
       }
     })
-    .use("/api", api(runtime, { signInService, signInCookie, signInUrl: `${publicUrl}/console/sign-in` }))
+    .use("/api", api(runtime, signInService, signInCookie, `${publicUrl}/console/sign-in`))
     .use(
       "/assets",
       express.static(join(WEB_FOLDER, "assets"), { immutable: true, maxAge: "1y" }),

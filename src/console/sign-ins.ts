@@ -8,7 +8,6 @@ import { OPERATOR_ROLE } from "../server/auth/admission.ts";
 import type { Caller } from "../server/auth/caller.ts";
 import { SignInNeeded } from "../server/auth/challenge.ts";
 import { byBrowser, refreshed } from "../server/auth/public-client.ts";
-import type { VerifyToken } from "../server/auth/verify.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { addSignIn, readSignIn, removeSignIn, renewSignIn } from "../store/console/sign-ins.ts";
@@ -54,19 +53,13 @@ export interface SignIns {
   readonly end: (secret: string, person: Person) => Promise<void>;
 }
 
-export interface SignInParts {
-  readonly settings: ConsoleConfig;
-  readonly verify: VerifyToken;
-  readonly redirectUri: string;
-}
-
 const random = (): string => randomBytes(32).toString("base64url");
 
 function signedOut(): SignInNeeded {
   return new SignInNeeded("signed_out", "Sign in to the console. It accepts no bearer token.", {});
 }
 
-export function signIns(runtime: Runtime, { settings, verify, redirectUri }: SignInParts): SignIns {
+export function signIns(runtime: Runtime, settings: ConsoleConfig, redirectUri: string): SignIns {
   const { config, network, store } = runtime;
   const entra = { ...config.entra, signInClientId: settings.clientId, scope: settings.scope };
 
@@ -94,7 +87,7 @@ export function signIns(runtime: Runtime, { settings, verify, redirectUri }: Sig
   }
 
   async function personOf(token: string): Promise<Person> {
-    const caller = await verify(token);
+    const caller = await runtime.verifyToken(token);
     if (caller.appId !== settings.clientId || !caller.scopes.includes(settings.scope)) throw signedOut();
     const { name, preferred_username, upn } = profile.parse(decodeJwt(token));
     const address = preferred_username ?? upn ?? caller.id;

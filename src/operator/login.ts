@@ -7,7 +7,6 @@ import { admitStoredSignIn } from "../server/auth/admission.ts";
 import type { Caller } from "../server/auth/caller.ts";
 import { byBrowser, byDeviceCode } from "../server/auth/public-client.ts";
 import { type SignIn, saveSignIn, storedSignIn } from "../server/auth/sign-in.ts";
-import { tokenVerifier } from "../server/auth/verify.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
 
@@ -41,8 +40,8 @@ export async function renewedCaller(runtime: Runtime): Promise<Caller> {
   return admittedCaller(runtime, await storedSignIn(config.entra, store, network)("fresh"));
 }
 
-async function admittedCaller({ config, network }: Runtime, token: string): Promise<Caller> {
-  const caller = await tokenVerifier(config.entra, network)(token);
+async function admittedCaller({ config, verifyToken }: Runtime, token: string): Promise<Caller> {
+  const caller = await verifyToken(token);
   admitStoredSignIn(caller, config);
   return caller;
 }

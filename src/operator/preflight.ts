@@ -7,15 +7,15 @@ import { mailboxesIn } from "../config/mail.ts";
 import { exchangeFor } from "../microsoft/mail/exchange.ts";
 import { ifFound } from "../microsoft/requests.ts";
 import type { Session } from "../microsoft/session.ts";
-import { isDenial, UpstreamFailure } from "../microsoft/upstream-failure.ts";
+import { isDenial } from "../microsoft/upstream-failure.ts";
 import { accountAccessProblems } from "../microsoft/workspace/account-access.ts";
 import { connect } from "../microsoft/workspace/connection.ts";
 import { checkWorkspace } from "../microsoft/workspace/group-site.ts";
-import { messageOf } from "../problem.ts";
 import { runCommand } from "../server/gate/command.ts";
 import { inboxPorts } from "../server/ports/inbox.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { isRestoreUnconfirmed, RESTORE_UNCONFIRMED } from "../store/restored.ts";
+import { remedyFor } from "./doctor/finding.ts";
 import { inboxConfig } from "./inbox.ts";
 
 export interface Check {
@@ -107,10 +107,6 @@ export function harnessProblems({ gates, roles }: Harness, skill: string): strin
 }
 
 export async function check(name: string, problemsOf: () => Promise<string[]>): Promise<Check> {
-  const problems = await problemsOf().catch((error: unknown) => {
-    const cause =
-      error instanceof UpstreamFailure ? ` (HTTP ${error.upstream.status} ${error.upstream.code})` : "";
-    return [`Could not check: ${messageOf(error)}${cause}`];
-  });
+  const problems = await problemsOf().catch((error: unknown) => [`Could not check: ${remedyFor(error)}`]);
   return { name, problems };
 }

@@ -8,6 +8,7 @@ import type { Caller } from "./auth/caller.ts";
 import { type Credentials, credentials } from "./auth/credentials.ts";
 import { type RunTokens, runTokens } from "./auth/run-token.ts";
 import { type Unattended, unattended } from "./auth/unattended.ts";
+import { tokenVerifier, type VerifyToken } from "./auth/verify.ts";
 
 /** The configuration and connections that the server, or one command, keeps until it exits. */
 export interface Runtime {
@@ -19,6 +20,7 @@ export interface Runtime {
   readonly audit: AuditLog;
   readonly network: Network;
   readonly credentials: Credentials;
+  readonly verifyToken: VerifyToken;
   readonly unattended: Unattended;
   readonly runTokens: RunTokens;
   /** During a console request, the person who made it. */
@@ -33,7 +35,8 @@ export async function openRuntime(config: Config, log: Log): Promise<Runtime> {
     silenceMs: config.limits.silenceSeconds * 1000,
   });
   const ownCredentials = credentials(config.entra, network);
-  const operator = unattended(config, store, network, ownCredentials);
+  const verifyToken = tokenVerifier(config.entra, network);
+  const operator = unattended({ config, store, network, credentials: ownCredentials, verifyToken });
   return {
     config,
     log,
@@ -41,6 +44,7 @@ export async function openRuntime(config: Config, log: Log): Promise<Runtime> {
     audit: auditLog(store),
     network,
     credentials: ownCredentials,
+    verifyToken,
     unattended: operator,
     runTokens: runTokens(store, operator),
     async close() {

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { catalogueEntry } from "../../../endpoints/catalogue.ts";
 import type { Endpoint } from "../../../endpoints/endpoint.ts";
 import type { ToolFacts } from "../../../endpoints/tool.ts";
@@ -24,24 +23,13 @@ In arguments, \`null\` counts as absent and an unknown name is refused. Only arg
 audit record. A result may hold more than the fields listed.`;
 
 /** The part of JSON Schema that declarations use. */
-const schemaNode = z.object({
-  type: z.string().optional(),
-  format: z.string().optional(),
-  description: z.string().optional(),
-  enum: z.array(z.unknown()).optional(),
-  required: z.array(z.string()).default([]),
-  get items() {
-    return schemaNode.optional();
-  },
-  get anyOf() {
-    return z.array(schemaNode).optional();
-  },
-  get properties() {
-    return z.record(z.string(), schemaNode).optional();
-  },
-});
-
-type SchemaNode = z.output<typeof schemaNode>;
+interface SchemaNode extends Partial<Record<"type" | "format" | "description", string>> {
+  readonly enum?: unknown[];
+  readonly required?: string[];
+  readonly items?: SchemaNode;
+  readonly anyOf?: SchemaNode[];
+  readonly properties?: Record<string, SchemaNode>;
+}
 
 export function toolReference(endpoints: readonly Endpoint[]): string {
   // A tool that several endpoints share is described once.
@@ -71,8 +59,8 @@ function effectOf({ write }: ToolFacts): string {
 
 function toolSection(tool: ToolFacts): string {
   const { inputSchema, outputSchema } = catalogueEntry(tool);
-  const { properties: inputs = {}, required } = schemaNode.parse(inputSchema);
-  const { properties: outputs = {} } = schemaNode.parse(outputSchema);
+  const { properties: inputs = {}, required = [] }: SchemaNode = inputSchema;
+  const { properties: outputs = {} }: SchemaNode = outputSchema;
   const argumentRows = Object.entries(inputs).map(([name, node]) => [
     code(name),
     typeOf(node),

@@ -4,7 +4,7 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { generate } from "selfsigned";
 import { DAY_MS } from "../../../domain/contracts/day.ts";
-import { configJsonSchema } from "../../config/json-schema.ts";
+import { configJsonSchema } from "../../config/schema.ts";
 import { messageOf, Problem } from "../../problem.ts";
 import type { Answers } from "./answers.ts";
 import { configurationText, FILES } from "./configuration.ts";

@@ -1,14 +1,11 @@
 import { ToolError } from "../../../domain/tool-error.ts";
 import type { Config } from "../../config/schema.ts";
-import type { Network } from "../../microsoft/network.ts";
 import type { Session, TokenSource } from "../../microsoft/session.ts";
-import type { Store } from "../../store/store.ts";
+import type { Runtime } from "../runtime.ts";
 import { admitStoredSignIn } from "./admission.ts";
 import type { Caller } from "./caller.ts";
 import { SignInNeeded } from "./challenge.ts";
-import type { Credentials } from "./credentials.ts";
 import { needsLogin, signInExpired, storedSignIn } from "./sign-in.ts";
-import { tokenVerifier } from "./verify.ts";
 
 /** Keeps a queue of paused runs from each asking Entra the same question. */
 const REMEMBER_REFUSAL_MS = 10_000;
@@ -20,16 +17,12 @@ export interface Unattended extends Pick<Session, "identity" | "tokens"> {
   readonly prove: () => Promise<Caller>;
 }
 
-export function unattended(
-  config: Config,
-  store: Store,
-  network: Network,
-  credentials: Credentials,
-): Unattended {
+type Parts = Pick<Runtime, "config" | "store" | "network" | "credentials" | "verifyToken">;
+
+export function unattended(parts: Parts): Unattended {
+  const { config, credentials } = parts;
   const actor =
-    config.automation.identity === "service"
-      ? service(config, credentials.service)
-      : mailboxOperator(config, store, network, credentials);
+    config.automation.identity === "service" ? service(config, credentials.service) : mailboxOperator(parts);
   return { ...actor, prove: () => actor.tokens.tokenFor(config.microsoft.graphUrl).then(actor.caller) };
 }
 
@@ -47,21 +40,21 @@ function service({ entra: { clientId } }: Config, tokens: TokenSource): Omit<Una
   return { identity: "service", tokens, caller: async () => caller };
 }
 
-function mailboxOperator(
-  config: Config,
-  store: Store,
-  network: Network,
-  credentials: Credentials,
-): Omit<Unattended, "prove"> {
+function mailboxOperator({
+  config,
+  store,
+  network,
+  credentials,
+  verifyToken,
+}: Parts): Omit<Unattended, "prove"> {
   const accessToken = storedSignIn(config.entra, store, network);
-  const verify = tokenVerifier(config.entra, network);
   let latest: Caller | undefined;
   let refusal: { assertion: string; error: ToolError; until: number } | undefined;
 
   // The stored token is checked like any caller's, so removing the role stops the work.
   async function caller(): Promise<Caller> {
     try {
-      const operator = await verify(await accessToken());
+      const operator = await verifyToken(await accessToken());
       admitStoredSignIn(operator, config);
       latest = operator;
       return operator;

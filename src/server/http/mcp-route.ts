@@ -4,7 +4,7 @@ import { loggable } from "../../monitoring/log.ts";
 import { admit } from "../auth/admission.ts";
 import type { Caller } from "../auth/caller.ts";
 import { bearerChallenge, fullScope, SignInNeeded } from "../auth/challenge.ts";
-import type { VerifyToken } from "../auth/verify.ts";
+import { isRunToken } from "../auth/run-token.ts";
 import { toToolError } from "../gate/boundary.ts";
 import type { Gate } from "../gate/dispatcher.ts";
 import { rateLimit } from "../gate/rate-limit.ts";
@@ -20,15 +20,10 @@ const ANONYMOUS_RECORDS_PER_MINUTE = 300;
 /** RFC 9728: where a client learns how to sign in, and which scope to ask for. */
 export const METADATA_PATH = "/.well-known/oauth-protected-resource";
 
-export interface McpRouteParts {
-  readonly gate: Gate;
-  readonly verify: VerifyToken;
-  readonly publicUrl: string;
-}
-
 export function mcpRoute(
-  { config, log }: Runtime,
-  { gate, verify, publicUrl }: McpRouteParts,
+  { config, log, runTokens, verifyToken }: Runtime,
+  gate: Gate,
+  publicUrl: string,
 ): (request: Request, response: Response) => Promise<void> {
   const { endpoint } = gate;
   const readBody = bodyReader(config.limits.requestKilobytes);
@@ -89,7 +84,8 @@ export function mcpRoute(
     const notAudited = body ? callsIn(body) : [];
     let caller: Caller | undefined;
     try {
-      caller = await verify(bearerToken(request));
+      const token = bearerToken(request);
+      caller = await (isRunToken(token) ? runTokens.verify(token) : verifyToken(token));
       admit(caller, endpoint, config);
       if (body === undefined) {
         response.set("allow", "POST");
