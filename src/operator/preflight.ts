@@ -35,10 +35,9 @@ export function preflight(runtime: Runtime): Promise<Check[]> {
     async (session) => {
       const { ledger } = inboxPorts(runtime, config)(session);
       const connection = connect(runtime, session, config.workspace);
+      const isOnHold = await isRestoreUnconfirmed(runtime.store);
       return Promise.all([
-        ...((await isRestoreUnconfirmed(runtime.store))
-          ? [{ name: "restore", problems: [RESTORE_UNCONFIRMED] }]
-          : []),
+        ...(isOnHold ? [check("restore", async () => [RESTORE_UNCONFIRMED])] : []),
         check("harness", async () =>
           harnessProblems(
             runtime.config.automation.harness,

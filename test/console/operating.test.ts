@@ -4,7 +4,7 @@ import { loadConfig } from "../../src/config/load.ts";
 import { openLog } from "../../src/monitoring/log.ts";
 import { setPolicy } from "../../src/operator/permissions.ts";
 import { openRuntime } from "../../src/server/runtime.ts";
-import { replaceStateKey } from "../../src/store/data-key.ts";
+import { replaceStateKey } from "../../src/store/key-rotation.ts";
 import { openStore } from "../../src/store/store.ts";
 import { send, toolCall } from "../support/http.ts";
 import { ownSandbox, sharedSandbox } from "../support/sandbox.ts";
@@ -206,10 +206,12 @@ describe("the audit", () => {
 
   test("is verified by a server that still holds the state key from before a rotation", async () => {
     const settings = loadConfig(sandbox.config).store;
-    const [{ db }, next] = [await openStore(settings), randomBytes(32)];
-    await replaceStateKey(db, settings.stateKey, next);
+    const [store, next] = [await openStore(settings), randomBytes(32)];
+    await replaceStateKey(store, { current: settings.stateKey, next, handover: true });
     const { json } = await operator.post("/audit/verify");
-    await replaceStateKey(db, next, settings.stateKey).finally(() => db.destroy());
+    await replaceStateKey(store, { current: next, next: settings.stateKey, handover: true }).finally(() =>
+      store.db.destroy(),
+    );
     expect(json).toMatchObject({ intact: true });
   });
 

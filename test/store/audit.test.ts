@@ -108,7 +108,7 @@ test("a store that loses committed records holds its writes, as after a restore"
   await run("delete from audit where seq = 4");
   await store.db.updateTable("audit_head").set(head).execute();
 
-  await expect(log.append(entry(5))).rejects.toThrow();
+  await expect(log.append(entry(5))).rejects.toMatchObject({ name: "RecordsLost" });
   expect(await isRestoreUnconfirmed(store)).toBe(true);
   expect(await log.append(entry(6))).toMatchObject({ seq: 4 });
 });

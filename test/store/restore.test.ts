@@ -246,14 +246,13 @@ test.each([{ sentCopyKeepsProperties: true }, { sentCopyKeepsProperties: false }
       .soft(left.flatMap(({ domains }: any) => domains).toSorted(), "domains to decide")
       .toEqual(["new.example", "old.example"]);
     expect.soft(left).toHaveLength(2);
-    if (unverified.sentCopyKeepsProperties) {
-      expect
-        .soft((await after.sentTo(MEMBER)).filter(({ subject }) => subject.includes("new domain")).length)
-        .toBe(1);
-      expect
-        .soft(await after.call("email_send", { ...letter, text: "Other." }))
-        .toMatchObject({ code: "key_reused" });
-    }
+
+    // Only the marker ties a sent mail to its key.
+    const replies = (await after.sentTo(MEMBER)).filter(({ subject }) => subject.includes("new domain"));
+    const { code, outcome } = await after.call("email_send", { ...letter, text: "Other." });
+    expect
+      .soft([replies.length, code ?? outcome])
+      .toEqual(unverified.sentCopyKeepsProperties ? [1, "key_reused"] : [2, "ok"]);
   },
 );
 
