@@ -26,8 +26,10 @@ export async function logIn(
   if (config.inbox) await credentials.of(caller).tokenFor(config.microsoft.graphUrl);
   const command = { name: "login", writes: true, arguments: { userId: caller.id } };
   await runCommand(runtime, command, () => saveSignIn(store, signIn));
-  const { preferred_username, upn } = decodeJwt(signIn.accessToken);
-  return String(preferred_username ?? upn ?? caller.id);
+  const { preferred_username, upn } = decodeJwt<{ preferred_username?: string; upn?: string }>(
+    signIn.accessToken,
+  );
+  return preferred_username ?? upn ?? caller.id;
 }
 
 export function agentToken(runtime: Runtime): Promise<Caller> {

@@ -169,7 +169,7 @@ describe("the table of permissions", () => {
   test("has each tool once", () => {
     const table = withPermissionTable("| For | Delegated |\n");
     for (const { name } of ENDPOINTS.flatMap(({ tools }) => tools)) {
-      expect(table.split(`\`${name}\``), name).toHaveLength(2);
+      expect(table.split(`\`${name}\``)).toHaveLength(2);
     }
   });
 
