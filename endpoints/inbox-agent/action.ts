@@ -170,7 +170,8 @@ async function runPlan(call: Call, plan: ActionPlan, request: Request, ports: In
   const isDone = !plan.question && plan.steps.every((key) => isFinished(steps[key]));
   let ending: Pick<Applied, "result" | "shortfall"> = { result: { ...plan.preview, alreadyDone: true } };
   try {
-    if (!isDone) ending = await applyAndReply(call, plan, request, ports);
+    if (isDone) await ports.outbox.deleteStrayDrafts();
+    else ending = await applyAndReply(call, plan, request, ports);
     if (!isDone || isUnsettled(request.caseRecord.state))
       await settle(request, ending.shortfall?.code, ports);
   } catch (error) {

@@ -87,6 +87,8 @@ export interface Outbox {
   readonly draft: (mail: OutgoingMail) => Promise<string>;
   /** The id of this mail's draft, if it is still in Drafts. */
   readonly draftOf: (mail: OutgoingMail) => Promise<string | undefined>;
+  /** Deletes empty drafts that Exchange made late, for this mail or else for any sent mail. Normally asks it nothing. */
+  readonly deleteStrayDrafts: (mail?: OutgoingMail) => Promise<void>;
   /** The progress of the mail with this key, according to the store. */
   readonly progressOf: (mail: Pick<OutgoingMail, "key" | "fingerprint">) => Promise<SendProgress | undefined>;
   /** Reads back whichever mail has this key, and sends nothing. It throws as `send` does. */

@@ -22,10 +22,10 @@ export interface Job {
   ending?: () => Promise<Answer>;
   mailbox?: string;
   /** In stages. Anything in a later stage tells someone that the earlier ones are done. */
-  tallies: () => Tally[];
+  tallies: (hasLateWrite: boolean) => Tally[];
   /** The tallies that an answer reports as done, even if the call failed. They must never fall back to none. */
   acknowledgedIn?: (answer: Answer) => string[];
-  /** SharePoint cannot refuse a late booking, so its twin may stand until the next call. */
+  /** Microsoft cannot be made to refuse a late booking or draft, so its twin may stand until the next call. */
   removesLateTwins?: boolean;
   /** What must never be so, even for a moment. */
   breaches?: () => string[];
@@ -145,10 +145,11 @@ export const SCENARIOS: Record<string, Scenario> = {
     return {
       ...job,
       call: onInbox({ messageId, participants: [address], groupIds: [seat.group] }),
-      tallies: (): Tally[] => [
+      tallies: (hasLateWrite): Tally[] => [
         {
           guest: countGuests(),
-          folder: workspace.foldersNamed(domain).length,
+          folder:
+            workspace.foldersNamed(domain).length - Number(hasLateWrite && workspace.hasSpareStaging(domain)),
           "place on the Team": workspace.isOnTeam(address),
           "access to the folder": workspace.canUseFolder(address, domain),
         },
@@ -208,6 +209,7 @@ export const SCENARIOS: Record<string, Scenario> = {
     return {
       mailbox,
       call: onInbox({ account: mailbox, messageId, text: TEXT }),
+      removesLateTwins: true,
       tallies: () => [{ draft: job.unsent().length, text: job.unsent().filter(isWritten).length }],
       breaches: () => (mail.timesSent(from, "") === 0 ? [] : ["a draft was sent"]),
     };

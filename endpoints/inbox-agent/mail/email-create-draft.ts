@@ -39,10 +39,10 @@ export const emailCreateDraft = writeTool({
 
   preview: ({ letter, draftId }) => ({ ...letter, draftId }),
   approval: ({ draftId }) => (draftId === undefined ? "by_mode" : "never"),
-  apply: async ({ account, mail, letter, draftId }) => ({
-    ...headOf(letter),
-    draftId: draftId ?? (await account.outbox.draft(mail)),
-  }),
+  async apply({ account, mail, letter, draftId }) {
+    if (draftId !== undefined) await account.outbox.deleteStrayDrafts(mail);
+    return { ...headOf(letter), draftId: draftId ?? (await account.outbox.draft(mail)) };
+  },
 });
 
 async function headingFor(

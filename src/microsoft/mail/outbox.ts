@@ -47,7 +47,7 @@ export function outbox(exchange: Exchange, log: SendLog): Outbox {
   }
 
   /** A request to create a draft can be carried out after its retry, which leaves a second, empty draft. */
-  async function deleteStrayDrafts(mail: OutgoingMail): Promise<void> {
+  async function deleteStrayDrafts(mail?: OutgoingMail): Promise<void> {
     try {
       for (const { marker, isLastCheck } of await log.redraftsToCheck(mail)) {
         const ids = await findMarked(exchange, "drafts", marker);
@@ -136,6 +136,7 @@ export function outbox(exchange: Exchange, log: SendLog): Outbox {
   }
 
   return {
+    deleteStrayDrafts,
     knows: log.knows,
     count: log.count,
     reserveReply: log.reserveReply,

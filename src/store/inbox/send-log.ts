@@ -40,8 +40,8 @@ export interface SendLog
   readonly setState: (mail: OutgoingMail, state: SendRow["state"]) => Promise<void>;
   readonly noteRedraft: (marker: string) => Promise<void>;
   readonly forgetRedraft: (marker: string) => Promise<void>;
-  /** The mails that may have a stray draft: this one, and any whose first request can no longer be carried out. */
-  readonly redraftsToCheck: (mail: OutgoingMail) => Promise<{ marker: string; isLastCheck: boolean }[]>;
+  /** The mails that may have a stray draft: this one (or else every sent one), and any that is due its last check. */
+  readonly redraftsToCheck: (mail?: OutgoingMail) => Promise<{ marker: string; isLastCheck: boolean }[]>;
 }
 
 /** A mail of Gatehouse's own, as the mailbox shows it. */
@@ -171,18 +171,21 @@ export function sendLog({ db, keys }: Store, address: string): SendLog {
     noteRedraft: (marker) => update(marker, { redrafted_at: new Date().toISOString() }),
     forgetRedraft: (marker) => update(marker, { redrafted_at: null }),
 
-    async redraftsToCheck({ key }) {
+    async redraftsToCheck(mail) {
       const cutOff = new Date(Date.now() - LATEST_WRITE_MS).toISOString();
       const rows = await db
         .selectFrom("mail_sends")
-        .select(["key", "redrafted_at"])
+        .select(["key", "state", "redrafted_at"])
         .where("redrafted_at", ">", "")
         .where("mailbox", "=", mailbox)
         .where("item", "is not", null)
         .execute();
       return rows
-        .map((row) => ({ marker: row.key, isLastCheck: (row.redrafted_at ?? "") < cutOff }))
-        .filter(({ marker, isLastCheck }) => isLastCheck || marker === markerOf(key));
+        .map((row) => ({ marker: row.key, state: row.state, isLastCheck: (row.redrafted_at ?? "") < cutOff }))
+        .filter(
+          ({ marker, state, isLastCheck }) =>
+            isLastCheck || (mail ? marker === markerOf(mail.key) : state === "sent"),
+        );
     },
 
     reserveReply: (mail, { target, members, limits, since, mode }) =>
