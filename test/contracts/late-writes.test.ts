@@ -36,7 +36,7 @@ async function contractorWith(types: string[] = [], where: Sandbox = sandbox) {
     types: async () => (await rows()).map(({ EntryType }) => EntryType),
     contract: async () => (await where.state()).contracts[contractId - 1],
     /** Makes a call whose write gets a 504, and is applied only at `applyLate`. */
-    async delayed(call: () => Promise<any>, path = "CalendarEntries") {
+    delayed: async (call: () => Promise<any>, path = "CalendarEntries") => {
       await where.fault({ method: "POST", path, effect: "504-then-applied" });
       return call();
     },

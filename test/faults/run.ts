@@ -184,7 +184,9 @@ export async function run(stage: Stage, seat: Seat, plan: Plan): Promise<Verdict
   for (let handled = 0; handled < met.filter(isLate).length; ) {
     handled = met.filter(isLate).length;
     await applyDelayed("job");
-    await callToTheEnd(0);
+    // The follow-up is another job, so the faults of this one do not apply to it.
+    if (job.followUp) stage.owners.delete(owner);
+    await (job.followUp ? job.followUp() : callToTheEnd(0));
   }
   for (const name of judge(true)) violations.add(`lost ${name}`);
   if (job.unsent?.().length) violations.add("a draft was left behind");

@@ -4,6 +4,7 @@ import { contract, entry } from "../contracts/rows.ts";
 import { type Mail, rawMail } from "../inbox/mail.ts";
 import { office } from "../intake/files.ts";
 import { INBOX } from "../mail/desk.ts";
+import { callAt } from "../support/replica.ts";
 import { PATHS } from "../support/sandbox.ts";
 import { contractIn, mailIn, type Tally, workspaceIn } from "./oracle.ts";
 import type { Seat, Stage } from "./stage.ts";
@@ -20,6 +21,8 @@ export interface Job {
   call?: { path: string; user: string; input: Record<string, any> };
   /** For a job that the server does by itself: waits for the server to say how it ended. */
   ending?: () => Promise<Answer>;
+  /** For such a job, which nobody can repeat: the later work that cleans up after a late write. */
+  followUp?: () => Promise<void>;
   mailbox?: string;
   /** In stages. Anything in a later stage tells someone that the earlier ones are done. */
   tallies: (hasLateWrite: boolean) => Tally[];
@@ -239,7 +242,8 @@ export const SCENARIOS: Record<string, Scenario> = {
   },
 
   /** Two steps, of which the second replies. Its mail arrives only when the run starts. */
-  async workflow(stage, { mailbox, workflow }, id) {
+  async workflow(stage, seat, id) {
+    const { mailbox, workflow } = seat;
     let request: Awaited<ReturnType<typeof newMail>> | undefined;
     let executions: { state: string; reason: string | null }[] = [];
     return {
@@ -254,6 +258,19 @@ export const SCENARIOS: Record<string, Scenario> = {
           if (state === "failed") return { outcome: "ended", code: reason ?? "" };
         }
         return { outcome: "ended", code: "stuck" };
+      },
+      /** The mailbox sends another mail, as if five minutes later. */
+      async followUp() {
+        const { db, keys } = stage.runtime.store;
+        await db
+          .updateTable("mail_sends")
+          .set({ redrafted_at: new Date(0).toISOString() })
+          .where("mailbox", "=", keys.digest("mailbox", mailbox))
+          .where("redrafted_at", "is not", null)
+          .execute();
+        const { path, user, input } = (await SCENARIOS.email_send!(stage, seat, id)).call!;
+        const token = await stage.tokenFor(seat, user, false);
+        await callAt(stage.urls[0] + path, token, "email_send", input);
       },
       tallies: () => [request?.replied(TEXT) ?? {}],
       breaches: () => (executions.length > 1 ? ["one mail started two executions"] : []),
