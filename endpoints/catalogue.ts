@@ -31,22 +31,28 @@ export function catalogueEntry({
     name,
     title,
     description,
-    inputSchema: jsonSchema(input, []),
+    inputSchema: jsonSchema(input),
     // Clients check refusals against this schema too, so nothing but the outcome is required.
-    outputSchema: {
-      ...jsonSchema(z.object({ ...envelope, ...output.shape }), ["required"]),
-      required: ["outcome"],
-    },
+    outputSchema: { ...outlineOf(z.object({ ...envelope, ...output.shape })), required: ["outcome"] },
     annotations: write ? { readOnlyHint: false, destructiveHint: write.destructive } : { readOnlyHint: true },
   };
 }
 
+/** A result's own fields and their types. What is inside them the model sees in the result, and people in the reference. */
+function outlineOf(result: z.ZodObject): ObjectSchema {
+  const fields = Object.entries(jsonSchema(result).properties as Record<string, Record<string, unknown>>);
+  const outlined = fields.map(([name, field]) => {
+    const isNested = field.type === "array" || field.type === "object";
+    return [name, isNested ? { type: field.type } : field];
+  });
+  return { type: "object", properties: Object.fromEntries(outlined) };
+}
+
 /** The tool list uses up the model's context, so keywords that do not help the model are left out. */
-function jsonSchema(schema: z.ZodObject, omitted: readonly string[]): ObjectSchema {
+export function jsonSchema(schema: z.ZodObject): ObjectSchema {
   const { $schema: _dialect, ...converted } = z.toJSONSchema(schema, {
     io: "input",
     override({ jsonSchema: node }) {
-      for (const key of omitted) delete node[key];
       if (node.format !== undefined) delete node.pattern;
       if (node.maximum !== undefined && node.maximum >= 2 ** 31 - 1) delete node.maximum;
       if (node.minimum !== undefined && node.minimum <= -(2 ** 31)) delete node.minimum;

@@ -1,5 +1,6 @@
 import { needsChoice } from "../tool-error.ts";
 import type { Contract, Person } from "./contract.ts";
+import { type Day, parseDay } from "./day.ts";
 import { compareText, folded } from "./typed-text.ts";
 
 const MAX_PEOPLE_OFFERED = 10;
@@ -9,10 +10,22 @@ export interface Filters {
   readonly manager?: string | undefined;
   readonly contractor?: string | undefined;
   readonly code?: string | undefined;
+  readonly framework?: string | undefined;
+  readonly country?: string | undefined;
+  /** As yyyy-MM-dd. */
+  readonly endsBefore?: string | undefined;
+  readonly endsWithinDays?: number | undefined;
 }
 
-export function isUnfiltered({ vendor, manager, contractor, code }: Filters): boolean {
-  return !(vendor || manager || contractor || code);
+export interface Asker {
+  readonly userId: number;
+  readonly today: Day;
+}
+
+export function isUnfiltered(filters: Filters): boolean {
+  const { vendor, manager, contractor, code, framework, country, endsBefore, endsWithinDays } = filters;
+  const texts = [vendor, manager, contractor, code, framework, country, endsBefore];
+  return !texts.some(Boolean) && endsWithinDays === undefined;
 }
 
 export function stillOpen(contracts: readonly Contract[]): Contract[] {
@@ -20,19 +33,51 @@ export function stillOpen(contracts: readonly Contract[]): Contract[] {
 }
 
 /** Give it only contracts the caller may see: the people it offers to choose from are taken from them. */
-export function matching(contracts: readonly Contract[], filters: Filters): readonly Contract[] {
-  let left = filters.vendor ? ofVendor(contracts, folded(filters.vendor)) : contracts;
-  if (filters.code) {
-    const code = folded(filters.code);
-    left = left.filter((contract) => folded(contract.code ?? "") === code);
-  }
+export function matching(
+  contracts: readonly Contract[],
+  filters: Filters,
+  { userId, today }: Asker,
+): readonly Contract[] {
+  const isSame = (wanted: string | undefined, text = ""): boolean =>
+    !wanted || folded(text) === folded(wanted);
+  const endsBefore = parseDay(filters.endsBefore ?? "");
+  const { endsWithinDays } = filters;
+  let left = (filters.vendor ? ofVendor(contracts, folded(filters.vendor)) : contracts).filter(
+    ({ code, frameworkContract, country, end = Infinity }) =>
+      isSame(filters.code, code) &&
+      isSame(filters.framework, frameworkContract) &&
+      isSame(filters.country, country) &&
+      (endsBefore === undefined || end < endsBefore) &&
+      (endsWithinDays === undefined || (today <= end && end <= today + endsWithinDays)),
+  );
   for (const role of ["manager", "contractor"] as const) {
     const wanted = filters[role];
     if (!wanted) continue;
-    const person = onePerson(role, wanted, left);
-    left = person ? left.filter((contract) => contract[role]?.id === person.id) : [];
+    const id = folded(wanted) === "me" ? userId : onePerson(role, wanted, left)?.id;
+    left = id === undefined ? [] : left.filter((contract) => contract[role]?.id === id);
   }
   return left;
+}
+
+/** Each once, in alphabetical order. */
+export function vendorNames(contracts: readonly Contract[]): string[] {
+  const names = new Map(contracts.flatMap(({ vendor }) => (vendor ? [[folded(vendor), vendor]] : [])));
+  return [...names.values()].sort(compareText);
+}
+
+/** The vendors that the filter leaves out, though their names contain it, are part of it or start with the same word. */
+export function similarVendors(contracts: readonly Contract[], wanted: string): string[] {
+  const wordsOf = (name: string): string[] => searchable(name).match(/[\p{L}\p{N}]+/gu) ?? [name];
+  const matched = new Set(vendorNames(ofVendor(contracts, folded(wanted))));
+  const own = wordsOf(wanted);
+  return vendorNames(contracts).filter((name) => {
+    const other = wordsOf(name);
+    const isSimilar =
+      other[0] === own[0] ||
+      other.join("").includes(own.join("")) ||
+      other.every((word) => own.includes(word));
+    return isSimilar && !matched.has(name);
+  });
 }
 
 /** The vendor of exactly that name, or else every vendor whose name contains it. */

@@ -6,13 +6,14 @@ export interface Viewer {
   readonly userId: number;
   readonly inManagersGroup: boolean;
   readonly isHr: boolean;
+  readonly isFinance: boolean;
   readonly isSiteAdmin: boolean;
 }
 
-export type Role = "Contractor" | "Contract manager" | "HR" | "Site admin";
+export type Role = "Contractor" | "Contract manager" | "HR" | "Finance" | "Site admin";
 
 export function seesAll(viewer: Viewer): boolean {
-  return viewer.isHr || viewer.isSiteAdmin;
+  return viewer.isHr || viewer.isFinance || viewer.isSiteAdmin;
 }
 
 export function isContractorOf(viewer: Viewer, contract: Contract): boolean {
@@ -32,6 +33,7 @@ export function rolesOf(viewer: Viewer, contracts: readonly Contract[]): Role[] 
     ["Contractor", contracts.some((contract) => isContractorOf(viewer, contract))],
     ["Contract manager", isManager(viewer, contracts)],
     ["HR", viewer.isHr],
+    ["Finance", viewer.isFinance],
     ["Site admin", viewer.isSiteAdmin],
   ];
   return held.flatMap(([role, holds]) => (holds ? role : []));
@@ -48,7 +50,7 @@ export function overseenBy(viewer: Viewer, contracts: readonly Contract[]): Cont
   if (!seesAll(viewer) && !isManager(viewer, contracts)) {
     throw refused(
       "forbidden",
-      "This is for contract managers, HR and site admins. Use get_my_contracts for your own contracts.",
+      "This is for contract managers, HR, finance and site admins. Use get_my_contracts for your own contracts.",
     );
   }
   return contracts.filter((contract) => seesAll(viewer) || manages(viewer, contract));
@@ -72,6 +74,6 @@ export function requireMaySave(viewer: Viewer, contract: Contract): void {
   if (viewer.isSiteAdmin || manages(viewer, contract)) return;
   throw refused(
     "forbidden",
-    "Sorry, HR has read-only access, so nothing was saved. Please ask the contract's manager or a site admin to save this reconciliation.",
+    `Sorry, ${viewer.isHr ? "HR" : "finance"} has read-only access, so nothing was saved. Please ask the contract's manager or a site admin to save this reconciliation.`,
   );
 }

@@ -7,7 +7,7 @@ import {
   scoresByManager,
 } from "../../domain/contracts/data-audit.ts";
 import { count, contractName as nameFields, oneOf, textOrNull } from "../contract-reads/fields.ts";
-import { noMatchMessage, overseenContracts } from "../contract-reads/overseen.ts";
+import { overseenContracts } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { contractName, firstThatFit, LIST_BYTES, nameOf, omitted } from "../contract-reads/rows.ts";
 import { jsonBytes, nextCursor } from "../paging.ts";
@@ -35,7 +35,7 @@ export const auditContractData = readTool({
   audited: ["contractId", "includeClosed", "status"],
 
   async run({ status, cursor, ...selection }, ports: ContractPorts) {
-    const { selected } = await overseenContracts(selection, ports);
+    const { selected, notes } = await overseenContracts(selection, ports);
     const results = ranked(
       selected.map((contract) => ({ contract, status: completenessOf(contract) })),
       {
@@ -53,7 +53,7 @@ export const auditContractData = readTool({
     }));
     const managers = firstThatFit(everyManager, MANAGER_BYTES);
     return {
-      message: noMatchMessage(selected),
+      ...notes,
       summary: scoreOf(contracts),
       checked: selected.length,
       fields,

@@ -8,7 +8,7 @@ import { COLOURS, type Colour, type Line, type Thresholds } from "../../domain/c
 import { workCalendars } from "../../domain/contracts/holidays.ts";
 import { refused } from "../../domain/tool-error.ts";
 import { count, contractName as nameFields, oneOf } from "../contract-reads/fields.ts";
-import { noMatchMessage, overseenWithEntries, type Selection } from "../contract-reads/overseen.ts";
+import { overseenWithEntries, type Selection, type SelectionNotes } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { contractName } from "../contract-reads/rows.ts";
 import { nextCursor } from "../paging.ts";
@@ -40,13 +40,13 @@ export const getContractHealth = readTool({
   audited: ["contractId", "includeClosed", "status"],
 
   async run({ status, cursor, ...selection }, ports: ContractPorts) {
-    const { selected, results: all, thresholds } = await assess(selection, ports);
+    const { selected, notes, results: all, thresholds } = await assess(selection, ports);
     const results = ranked(all, { worstFirst: COLOURS, only: status, severityOf });
 
     const coloured = (colour: Colour): number => countOf(results, (result) => result.status === colour);
     const { agreed, ...limits } = thresholds;
     return {
-      message: noMatchMessage(selected),
+      ...notes,
       summary: {
         total: results.length,
         red: coloured("Red"),
@@ -67,8 +67,11 @@ export const getContractHealth = readTool({
 export async function assess(
   selection: Selection,
   ports: ContractPorts,
-): Promise<{ selected: BookedContract[]; results: Health[]; thresholds: Thresholds }> {
-  const [selected, holidays] = await Promise.all([overseenWithEntries(selection, ports), ports.holidays()]);
+): Promise<{ selected: BookedContract[]; notes: SelectionNotes; results: Health[]; thresholds: Thresholds }> {
+  const [{ selected, notes }, holidays] = await Promise.all([
+    overseenWithEntries(selection, ports),
+    ports.holidays(),
+  ]);
   const { thresholds, today } = ports;
   if (!thresholds) {
     throw refused(
@@ -77,7 +80,7 @@ export async function assess(
     );
   }
   const context = { today, thresholds, calendars: workCalendars(holidays) };
-  return { selected, thresholds, results: selected.map((booked) => healthOf(booked, context)) };
+  return { selected, notes, thresholds, results: selected.map((booked) => healthOf(booked, context)) };
 }
 
 /** One Red line outweighs any number of Amber ones. */

@@ -10,7 +10,7 @@ import {
   reconcile,
 } from "../../domain/contracts/reconciliation.ts";
 import { count, oneOf } from "../contract-reads/fields.ts";
-import { noMatchMessage, overseenContracts, wholeListFor } from "../contract-reads/overseen.ts";
+import { overseenContracts, wholeListFor } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { firstThatFit, LIST_BYTES, omitted, shown } from "../contract-reads/rows.ts";
 import { jsonBytes, nextCursor } from "../paging.ts";
@@ -36,7 +36,7 @@ export const reconcileContractDays = readTool({
   audited: ["contractId", "includeClosed", "status"],
 
   async run({ status, cursor, includeClosed = true, ...selection }, ports: ContractPorts) {
-    const [{ all, selected }, wholeList, holidays] = await Promise.all([
+    const [{ all, selected, notes }, wholeList, holidays] = await Promise.all([
       overseenContracts({ ...selection, includeClosed }, ports),
       wholeListFor(selection, ports),
       ports.holidays(),
@@ -57,7 +57,7 @@ export const reconcileContractDays = readTool({
     const known = new Set<number | undefined>(idsOf(all));
     const datesEach = selection.contractId === undefined ? DATES_IN_A_LIST : undefined;
     return {
-      message: noMatchMessage(selected),
+      ...notes,
       summary: {
         total: results.length,
         compliant: countOf(results, (result) => result.status === "Compliant"),

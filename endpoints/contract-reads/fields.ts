@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseDay } from "../../domain/contracts/day.ts";
-import { choiceAmong, tidy } from "../../domain/contracts/typed-text.ts";
+import { choiceAmong, parseCountry, tidy } from "../../domain/contracts/typed-text.ts";
 import { numericId, textUpTo } from "../arguments.ts";
 
 /** Arguments and result fields that several contract tools have. */
@@ -39,13 +39,20 @@ export function oneOf<const Choice extends string>(choices: readonly Choice[]): 
 
 export const words = textUpTo(255).transform(tidy).optional();
 
+const person = words.describe("Name, address or me.");
+
 export const filters = {
   vendor: words,
-  manager: words.describe("Name or address."),
-  contractor: words.describe("Name or address."),
+  manager: person,
+  contractor: person,
   code: words.describe("A whole contract code."),
+  framework: words,
+  country: parsedText(parseCountry, "a code such as GB").optional(),
+  endsBefore: date.optional(),
+  endsWithinDays: z.int().min(0).optional(),
 };
 
+export const moreRows = z.string().optional();
 export const count = z.number();
 export const days = z.number().nullable();
 export const textOrNull = z.string().nullable();

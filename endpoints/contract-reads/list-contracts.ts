@@ -1,9 +1,11 @@
 import { z } from "zod";
-import { byVendor, subtotalOf, type VendorGroup } from "../../domain/contracts/vendors.ts";
+import type { BookedContract } from "../../domain/contracts/entries.ts";
+import { type Group, groupsOf } from "../../domain/contracts/groups.ts";
+import { subtotalsOf } from "../../domain/contracts/usage.ts";
 import { cursor, jsonBytes, nextCursor, pageOf } from "../paging.ts";
 import { readTool } from "../tool.ts";
 import { contractRows, count, filters, includeClosed, textOrNull } from "./fields.ts";
-import { noMatchMessage, overseenWithEntries } from "./overseen.ts";
+import { overseenWithEntries } from "./overseen.ts";
 import type { ContractPorts } from "./ports.ts";
 import { contractRow, LIST_BYTES, omitted, shown } from "./rows.ts";
 
@@ -26,18 +28,18 @@ export const listContracts = readTool({
   audited: ["includeClosed"],
 
   async run({ cursor, ...selection }, ports: ContractPorts) {
-    const selected = await overseenWithEntries(selection, ports);
-    const groups = byVendor(selected);
+    const { selected, notes } = await overseenWithEntries(selection, ports);
+    const groups = groupsOf(selected, "vendor");
 
     const leading = subtotalsThatFit(groups);
     const atCursor = groups.findIndex((group) =>
-      group.contracts.some(({ contract }) => `${contract.id}` === cursor),
+      group.items.some(({ contract }) => `${contract.id}` === cursor),
     );
     const vendors =
       leading.length < groups.length && atCursor > 0 ? subtotalsThatFit(groups.slice(atCursor)) : leading;
 
     const page = pageOf(
-      groups.flatMap((group) => group.contracts),
+      groups.flatMap((group) => group.items),
       {
         cursor,
         keyOf: ({ contract }) => contract.id,
@@ -46,9 +48,9 @@ export const listContracts = readTool({
       },
     );
     return {
-      message: noMatchMessage(selected),
+      ...notes,
       total: selected.length,
-      totals: subtotalOf(selected),
+      totals: subtotalsOf(selected),
       vendorCount: groups.length,
       vendors,
       vendorsOnOtherPages: omitted(groups, vendors),
@@ -58,15 +60,16 @@ export const listContracts = readTool({
   },
 });
 
-function subtotalsThatFit(groups: readonly VendorGroup[]): { vendor: string | null; contracts: number }[] {
+function subtotalsThatFit(
+  groups: readonly Group<BookedContract>[],
+): { vendor: string | null; contracts: number }[] {
   return pageOf(groups, {
     cursor: undefined,
-    keyOf: ({ vendor }) => vendor ?? "",
-    rowOf: ({ vendor, contracts }) => ({
-      vendor: shown(vendor),
-      contracts: contracts.length,
-      ...subtotalOf(contracts),
-    }),
+    keyOf: ({ id }) => id,
+    rowOf: ({ key, items }) => {
+      const { onSite, offSite } = subtotalsOf(items);
+      return { vendor: shown(key), contracts: items.length, onSite, offSite };
+    },
     bytes: SUBTOTAL_BYTES,
   }).rows;
 }

@@ -1,29 +1,72 @@
 import { type Contract, idsOf } from "../../domain/contracts/contract.ts";
+import type { Day } from "../../domain/contracts/day.ts";
 import { type BookedContract, type Entry, withEntries } from "../../domain/contracts/entries.ts";
-import { type Filters, isUnfiltered, matching, stillOpen } from "../../domain/contracts/selection.ts";
+import {
+  type Filters,
+  isUnfiltered,
+  matching,
+  similarVendors,
+  stillOpen,
+  vendorNames,
+} from "../../domain/contracts/selection.ts";
 import { contractWithId, overseenBy, type Viewer } from "../../domain/contracts/visibility.ts";
 import type { ContractPorts } from "./ports.ts";
+import { firstThatFit, omitted } from "./rows.ts";
+
+const VENDOR_NAME_BYTES = 200;
 
 export interface Selection extends Filters {
   readonly contractId?: number | undefined;
   readonly includeClosed?: boolean | undefined;
 }
 
-export interface Overseen {
+/** What an answer says about its filters. */
+export interface SelectionNotes {
+  /** Given when nothing matches, since an empty answer would otherwise read as "all is well". */
+  readonly message?: string | undefined;
+  /** Left out by the vendor filter. */
+  readonly similarVendors?: readonly string[];
+  readonly similarVendorsOmitted?: number | undefined;
+  /** Given when the vendor filter matches several. */
+  readonly matchedVendors?: readonly string[];
+  readonly matchedVendorsOmitted?: number | undefined;
+}
+
+export interface Selected {
+  readonly selected: readonly Contract[];
+  readonly notes: SelectionNotes;
+}
+
+export interface Overseen extends Selected {
   readonly viewer: Viewer;
   /** Everything that was read and that the viewer oversees. */
   readonly all: readonly Contract[];
-  readonly selected: readonly Contract[];
+}
+
+/** Give it only contracts that the viewer may see, since the notes name some that are not selected. */
+export function select(all: readonly Contract[], selection: Selection, viewer: Viewer, today: Day): Selected {
+  const { contractId, includeClosed, vendor } = selection;
+  const open = includeClosed ? all : stillOpen(all);
+  const among = contractId === undefined ? open : [contractWithId(all, contractId)];
+  const selected = matching(among, selection, { userId: viewer.userId, today });
+  const [similar, matched] = vendor ? [similarVendors(among, vendor), vendorNames(selected)] : [[], []];
+  const named = (field: "similarVendors" | "matchedVendors", names: readonly string[]): SelectionNotes => {
+    const listed = firstThatFit(names, VENDOR_NAME_BYTES);
+    return { [field]: listed, [`${field}Omitted`]: omitted(names, listed) };
+  };
+  const remedy = includeClosed ? "Check the filters." : "Check the filters, or set includeClosed.";
+  const notes = {
+    message: selected.length === 0 ? `None of your contracts matches. ${remedy}` : undefined,
+    ...(similar.length > 0 && named("similarVendors", similar)),
+    ...(matched.length > 1 && named("matchedVendors", matched)),
+  };
+  return { selected, notes };
 }
 
 export async function overseenContracts(selection: Selection, ports: ContractPorts): Promise<Overseen> {
-  const { contractId, includeClosed } = selection;
-  const { viewer, contracts } = await ports.contracts.candidates(contractId);
+  const { viewer, contracts } = await ports.contracts.candidates(selection.contractId);
   const all = overseenBy(viewer, contracts);
-  if (contractId !== undefined) {
-    return { viewer, all, selected: matching([contractWithId(all, contractId)], selection) };
-  }
-  return { viewer, all, selected: matching(includeClosed ? all : stillOpen(all), selection) };
+  return { viewer, all, ...select(all, selection, viewer, ports.today) };
 }
 
 /** Reads every entry if the whole portfolio is asked for. That can start before the contracts have been read. */
@@ -38,17 +81,10 @@ export async function wholeListFor(
 export async function overseenWithEntries(
   selection: Selection,
   ports: ContractPorts,
-): Promise<BookedContract[]> {
-  const [{ selected }, wholeList] = await Promise.all([
+): Promise<{ selected: BookedContract[]; notes: SelectionNotes }> {
+  const [{ selected, notes }, wholeList] = await Promise.all([
     overseenContracts(selection, ports),
     wholeListFor(selection, ports),
   ]);
-  return withEntries(selected, wholeList ?? (await ports.entries.of(idsOf(selected))));
-}
-
-/** An empty answer would otherwise read as "all is well". */
-export function noMatchMessage(selected: readonly unknown[]): string | undefined {
-  return selected.length > 0
-    ? undefined
-    : "None of the contracts you oversee matches. Check the filters, or set includeClosed.";
+  return { selected: withEntries(selected, wholeList ?? (await ports.entries.of(idsOf(selected)))), notes };
 }

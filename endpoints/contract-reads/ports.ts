@@ -62,7 +62,8 @@ export type SaveResult =
 export interface Entries {
   /** The whole list, for a viewer who sees all of it. For anyone else it reads no entry. */
   readonly allIfVisible: () => Promise<readonly Entry[] | undefined>;
-  readonly of: (contractIds: readonly number[]) => Promise<readonly Entry[]>;
+  /** With a period, only its entries, though some just outside it may come too. */
+  readonly of: (contractIds: readonly number[], period?: Period) => Promise<readonly Entry[]>;
   readonly itemsOf: (contractIds: readonly number[]) => Promise<readonly EntryItem[]>;
   /** Sends each write once, then reads these contracts' entries back. */
   readonly write: (writes: readonly EntryWrite[], contractIds: readonly number[]) => Promise<EntriesWritten>;

@@ -62,6 +62,8 @@ const columns = z.strictObject({
 const groups = z.strictObject({
   managers: text.default("Contract Managers"),
   hr: text.default("HR"),
+  /** Has no default, so that no group gains sight of every contract by its name alone. */
+  finance: text.optional(),
   /** Replaces the site's own Owners group. */
   owners: text.optional(),
 });

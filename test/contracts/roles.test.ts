@@ -66,7 +66,7 @@ test.each([
 test("each endpoint has its own tools, within the size a model should pay for", async () => {
   const calendar = await sandbox.connect("calendar", "contractor");
   const oversight = await sandbox.connect("oversight", "contractor");
-  const reads = ["get_my_contracts", "list_contracts", "get_calendar", "get_holidays"];
+  const reads = ["get_my_contracts", "list_contracts", "get_calendar", "get_holidays", "report_days"];
   expect(calendar.tools.map(({ name }) => name)).toEqual([...reads, "book_days", "remove_days"]);
   expect(oversight.tools.map(({ name }) => name)).toEqual([
     ...reads,

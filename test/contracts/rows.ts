@@ -55,7 +55,8 @@ export async function pagesOf(agent: Agent, tool: string, input: object = {}) {
     const page = await agent.call(tool, { ...input, cursor: pages.at(-1)?.nextCursor });
     expect(page.outcome).toBe("ok");
     expect(bytesOf(page)).toBeLessThan(10_240);
-    expect((page.contracts ?? page.entries ?? page.holidays).length).toBeLessThanOrEqual(25);
+    const rows = page.rows ?? page.groups ?? page.contracts ?? page.entries ?? page.holidays;
+    expect(rows.length).toBeLessThanOrEqual(25);
     pages.push(page);
   } while (pages.at(-1).nextCursor);
   return pages;
@@ -75,4 +76,12 @@ export async function entriesOn(sandbox: Sandbox, from: string, to = from): Prom
   return entries
     .filter(({ EntryDate }: any) => from <= EntryDate && EntryDate <= to)
     .sort((a: any, b: any) => a.EntryDate.localeCompare(b.EntryDate));
+}
+
+/** The lines of `moreRows`, as objects of text. */
+export function moreRowsOf(answer: any): Record<string, string>[] {
+  const [columns = [], ...lines] = ((answer.moreRows ?? "") as string)
+    .split("\n")
+    .map((line) => line.split(/(?<!\\)\|/));
+  return lines.map((cells) => Object.fromEntries(columns.map((column, at) => [column, cells[at]!])));
 }

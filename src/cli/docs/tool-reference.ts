@@ -1,4 +1,4 @@
-import { catalogueEntry } from "../../../endpoints/catalogue.ts";
+import { jsonSchema } from "../../../endpoints/catalogue.ts";
 import type { Endpoint } from "../../../endpoints/endpoint.ts";
 import type { ToolFacts } from "../../../endpoints/tool.ts";
 
@@ -58,9 +58,8 @@ function effectOf({ write }: ToolFacts): string {
 }
 
 function toolSection(tool: ToolFacts): string {
-  const { inputSchema, outputSchema } = catalogueEntry(tool);
-  const { properties: inputs = {}, required = [] }: SchemaNode = inputSchema;
-  const { properties: outputs = {} }: SchemaNode = outputSchema;
+  const { properties: inputs = {}, required = [] }: SchemaNode = jsonSchema(tool.input);
+  const { properties: outputs = {} }: SchemaNode = jsonSchema(tool.output);
   const argumentRows = Object.entries(inputs).map(([name, node]) => [
     code(name),
     typeOf(node),
@@ -68,9 +67,10 @@ function toolSection(tool: ToolFacts): string {
     tool.audited.includes(name) ? "yes" : "",
     node.description ?? "",
   ]);
-  const resultRows = Object.entries(outputs)
-    .filter(([name]) => Object.hasOwn(tool.output.shape, name))
-    .map(([name, node]) => [code(name), [typeOf(node), node.description].filter(Boolean).join(". ")]);
+  const resultRows = Object.entries(outputs).map(([name, node]) => [
+    code(name),
+    [typeOf(node), node.description].filter(Boolean).join(". "),
+  ]);
   return [
     `### ${tool.name}`,
     tool.description,

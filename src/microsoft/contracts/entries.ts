@@ -59,8 +59,11 @@ export function entriesPort(
   const onContracts = <Row>(
     listQuery: ListQuery<ColumnOf<"entries">, Row>,
     ids: readonly number[],
+    filter?: string,
   ): Promise<Row[]> =>
-    dated(list.readByLookup(listQuery, { column: "contract", ids, idsPerRequest: CONTRACTS_PER_REQUEST }));
+    dated(
+      list.readByLookup(listQuery, { column: "contract", ids, idsPerRequest: CONTRACTS_PER_REQUEST, filter }),
+    );
 
   const cellsOf = (booking: Booking): Item => ({
     [contract]: booking.contractId,
@@ -100,7 +103,7 @@ export function entriesPort(
       const [found, ranges] = await Promise.all([viewer(), list.idRanges()]);
       return seesAll(found) ? dated(list.scan(forTotals, ranges)) : undefined;
     },
-    of: (ids) => onContracts(forTotals, ids),
+    of: (ids, period) => onContracts(forTotals, ids, period && dates.during(date, period)),
     itemsOf: (ids) => onContracts(forEditing, ids),
 
     async write(writes, contractIds) {

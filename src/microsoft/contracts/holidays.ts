@@ -11,11 +11,7 @@ export async function readHolidays(
   { holidays, dates, dated }: ContractSite,
   period?: Period,
 ): Promise<Holiday[]> {
-  const date = holidays.property("date");
-  // A day wider on each side, so that a wrong time zone is noticed instead of hiding a holiday.
-  const filter =
-    period &&
-    `${date} ge datetime'${dates.midnightOf(period.from - 1)}' and ${date} lt datetime'${dates.midnightOf(period.to + 2)}'`;
+  const filter = period && dates.during(holidays.property("date"), period);
 
   function rowOf(item: Item): Holiday[] {
     const cell = (key: (typeof COLUMNS)[number]): string => tidy(textOf(item[holidays.property(key)]));

@@ -51,6 +51,8 @@ export interface Lookup<Key> {
   readonly column: Key;
   readonly ids: readonly number[];
   readonly idsPerRequest: number;
+  /** A further condition. It never comes first: half of a date range can match more than the threshold allows. */
+  readonly filter?: string | undefined;
 }
 
 function isOverThreshold(error: unknown): boolean {
@@ -148,7 +150,7 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
 
   async function readByLookup<Row>(
     listQuery: ListQuery<Key, Row>,
-    { column, ids, idsPerRequest }: Lookup<Key>,
+    { column, ids, idsPerRequest, filter }: Lookup<Key>,
   ): Promise<Row[]> {
     const name = `${property(column)}Id`;
     const wanted = new Set<unknown>(ids);
@@ -157,13 +159,22 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
       conditions.slice(index * idsPerRequest, (index + 1) * idsPerRequest).join(" or "),
     );
     const filterByRanges = async (ranges: string[]): Promise<Row[]> => {
-      const filter = conditions.length <= MAX_ALTERNATIVES ? conditions.join(" or ") : undefined;
+      const alternatives = conditions.length <= MAX_ALTERNATIVES ? conditions.join(" or ") : undefined;
       const rowOf = (item: Item): Row[] => (wanted.has(item[name]) ? [listQuery.rowOf(item)] : []);
-      return (await inParallel({ ...listQuery, rowOf }, within(ranges, filter))).flat();
+      return (await inParallel({ ...listQuery, rowOf }, within(within(ranges, alternatives), filter))).flat();
     };
     const ranges = batches.length > PARALLEL_REQUESTS ? await idRanges() : undefined;
     if (ranges && ranges.length < batches.length) return filterByRanges(ranges);
-    return orReadByRanges(inParallel(listQuery, batches), filterByRanges);
+    return orReadByRanges(
+      inParallel(
+        listQuery,
+        within(
+          batches.map((batch) => (filter ? `(${batch})` : batch)),
+          filter,
+        ),
+      ),
+      filterByRanges,
+    );
   }
 
   const post = (suffix: string, body?: Item, headers?: Headers): Promise<Written> =>

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { DAY_MS, type Day, parseDay, STORABLE } from "../../../domain/contracts/day.ts";
+import { DAY_MS, type Day, type Period, parseDay, STORABLE } from "../../../domain/contracts/day.ts";
 import { failed } from "../../../domain/tool-error.ts";
 import { literal } from "../odata.ts";
 import type { Service } from "../service.ts";
@@ -15,6 +15,8 @@ export interface SiteDates {
   readonly dayOf: (cell: string) => Day | undefined;
   /** What to write so that SharePoint shows this day. */
   readonly midnightOf: (day: Day) => string;
+  /** A filter on a date column. It is a day wider on each side, so that a wrong time zone is noticed instead of hiding a row. */
+  readonly during: (property: string, period: Period) => string;
   /** Fails if the site's clock and the configured zone's disagree on any of these days. */
   readonly confirmZoneOn: (days: readonly Day[]) => Promise<void>;
   /** The same for the cells read so far. Cells that all fell on midnight need no request. */
@@ -85,12 +87,16 @@ export function siteDates(site: Service, timeZone: string): SiteDates {
     await Promise.all(confirmations.values());
   }
 
+  const midnightOf = (day: Day): string => new Date(startOf(timeZone, day)).toISOString();
+
   return {
     dayOf(cell) {
       if (!days.has(cell)) days.set(cell, convert(cell));
       return days.get(cell);
     },
-    midnightOf: (day) => new Date(startOf(timeZone, day)).toISOString(),
+    midnightOf,
+    during: (property, { from, to }) =>
+      `${property} ge datetime'${midnightOf(from - 1)}' and ${property} lt datetime'${midnightOf(to + 2)}'`,
     confirmZoneOn: (wanted) => confirm(wanted.map((day) => startOf(timeZone, day))),
     confirmCells: () => confirm(offMidnight.values()),
   };

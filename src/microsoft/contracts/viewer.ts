@@ -45,6 +45,7 @@ export async function readViewer(
     userId: user.Id,
     inManagersGroup: isIn(groups.managers),
     isHr: isIn(groups.hr),
+    isFinance: isIn(groups.finance),
     isSiteAdmin: user.IsSiteAdmin || isIn(groups.owners) || user.Groups.some(({ Id }) => Id === owners?.Id),
   };
 }

@@ -1,0 +1,54 @@
+import { type ByPlace, boundsOf, byPlace, PLACES } from "./contract.ts";
+import type { Day } from "./day.ts";
+import { type Balance, type BookedContract, balanceOf, type Entry, entriesIn, rounded } from "./entries.ts";
+import { percentOf, sumOf } from "./grouping.ts";
+
+/** How much of their days one contract or several have used. */
+
+export interface Subtotal extends Balance {
+  /** Where days are booked against an empty target, the sum has no target. This is the part that has one. */
+  readonly withTarget?: Balance;
+}
+
+export interface Subtotals extends ByPlace<Subtotal> {
+  /** On-site and off-site together. */
+  readonly days: Subtotal;
+  /** The days booked beyond each target, which days left on another target do not make up for. */
+  readonly overBy: number;
+}
+
+/** The entries that count towards used days. */
+export function countedEntries({ contract, entries }: BookedContract): Entry[] {
+  return entriesIn(boundsOf(contract), entries).filter(({ type }) => type !== undefined);
+}
+
+/** The latest date that counts as used, which may be still to come. */
+export function lastBookedDay(booked: BookedContract): Day | undefined {
+  const latest = countedEntries(booked).reduce((last, { day }) => Math.max(last, day ?? last), -Infinity);
+  return latest === -Infinity ? undefined : latest;
+}
+
+export function subtotalsOf(contracts: readonly BookedContract[]): Subtotals {
+  const balances = contracts.map(balanceOf);
+  const all = balances.flatMap((balance) => PLACES.map((place) => balance[place]));
+  return {
+    ...byPlace((place) => subtotalOf(balances.map((balance) => balance[place]))),
+    days: subtotalOf(all),
+    overBy: rounded(sumOf(all, ({ remaining }) => Math.max(-(remaining ?? 0), 0))),
+  };
+}
+
+/** What remains is always the target less what is used, or else both are unknown. */
+function subtotalOf(lines: readonly Balance[]): Subtotal {
+  const used = sumOf(lines, (line) => line.used);
+  const unknown = { target: null, used, remaining: null };
+  const targeted = lines.filter(({ target }) => target !== null);
+  if (targeted.length === 0) return unknown;
+  const sum = (figure: keyof Balance): number => rounded(sumOf(targeted, (line) => line[figure] ?? 0));
+  const withTarget = { target: sum("target"), used: sum("used"), remaining: sum("remaining") };
+  return withTarget.used === used ? withTarget : { ...unknown, withTarget };
+}
+
+export function usedPercentOf({ target, used }: Balance): number | null {
+  return target ? percentOf(used, target) : null;
+}
