@@ -6,7 +6,7 @@ export const counts = ({ met, callers = 1 }: Verdict) => met.length > 0 || calle
 
 function causeOf({ met }: Verdict) {
   const atSend = met.findLast(
-    ({ shape, effect }) => shape.endsWith("/send") && /^(reset|hang|kill)$/.test(effect),
+    ({ shape, effect }) => shape.endsWith("/send") && /^(reset|hang|kill|504-then-applied.*)$/.test(effect),
   );
   return atSend ? `${atSend.effect} at the request to send` : "another cause";
 }
