@@ -1,5 +1,6 @@
+import { parseCountry } from "./countries.ts";
 import type { Day, Period } from "./day.ts";
-import { choiceAmong, folded, parseCountry, tidy } from "./typed-text.ts";
+import { folded, tidy } from "./typed-text.ts";
 
 export const PLACES = ["onSite", "offSite"] as const;
 export type Place = (typeof PLACES)[number];
@@ -75,6 +76,8 @@ export interface Contract extends Omit<ContractRow, "cell"> {
   readonly hoursPerDay: number | undefined;
   readonly country: string | undefined;
   readonly status: ContractStatus | undefined;
+  /** The required fields that its list has a column for. Only these can be missing. */
+  readonly fields: readonly RequiredField[];
   /** Empty, blank or a placeholder. */
   readonly missing: readonly RequiredField[];
   /** Filled with something that cannot be right. */
@@ -85,9 +88,10 @@ export interface CellRules {
   /** Already folded. */
   readonly placeholders: ReadonlySet<string>;
   readonly dayOf: (cell: string) => Day | undefined;
+  readonly statusOf: (cell: string) => ContractStatus | undefined;
+  /** The required fields that the list has a column for. */
+  readonly fields: readonly RequiredField[];
 }
-
-const parseStatus = choiceAmong(CONTRACT_STATUSES);
 
 function parseAmount(text: string): number | undefined {
   return /^\d{1,9}(\.\d+)?$/.test(text) ? Number(text) : undefined;
@@ -98,7 +102,10 @@ function parseHours(text: string): number | undefined {
   return hours !== undefined && hours > 0 && hours <= 24 ? hours : undefined;
 }
 
-export function contractFrom({ cell, ...row }: ContractRow, { placeholders, dayOf }: CellRules): Contract {
+export function contractFrom(
+  { cell, ...row }: ContractRow,
+  { placeholders, dayOf, statusOf, fields }: CellRules,
+): Contract {
   const missing = new Set<RequiredField>();
   const impossible = new Set<RequiredField>();
 
@@ -141,9 +148,10 @@ export function contractFrom({ cell, ...row }: ContractRow, { placeholders, dayO
     usedDaysCells: byPlace((place) => cell(`${place}UsedDays`)),
     hoursPerDay: required("hoursPerDay", parseHours),
     country: required("country", parseCountry),
-    status: required("status", parseStatus),
-    missing: REQUIRED_FIELDS.filter((field) => missing.has(field)),
-    impossible: REQUIRED_FIELDS.filter((field) => impossible.has(field)),
+    status: required("status", statusOf),
+    fields,
+    missing: fields.filter((field) => missing.has(field)),
+    impossible: fields.filter((field) => impossible.has(field)),
   };
 }
 

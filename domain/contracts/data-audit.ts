@@ -1,4 +1,4 @@
-import { type Contract, type Person, REQUIRED_FIELDS, type RequiredField } from "./contract.ts";
+import { type Contract, type Person, type RequiredField } from "./contract.ts";
 import { countOf, groupBy, percentOf, sumOf } from "./grouping.ts";
 import { compareText } from "./typed-text.ts";
 
@@ -30,7 +30,7 @@ export interface FillRate {
 }
 
 export function filledFields(contract: Contract): number {
-  return REQUIRED_FIELDS.length - contract.missing.length;
+  return contract.fields.length - contract.missing.length;
 }
 
 export function completenessOf(contract: Contract): Completeness {
@@ -42,7 +42,7 @@ export function scoreOf(contracts: readonly Contract[]): Score {
   const count = (status: Completeness): number =>
     countOf(contracts, (contract) => completenessOf(contract) === status);
   const filledCells = sumOf(contracts, filledFields);
-  const cells = contracts.length * REQUIRED_FIELDS.length;
+  const cells = sumOf(contracts, ({ fields }) => fields.length);
   return {
     total: contracts.length,
     complete: count("Complete"),
@@ -55,8 +55,7 @@ export function scoreOf(contracts: readonly Contract[]): Score {
 }
 
 export function fillRates(contracts: readonly Contract[], bands: FillBands): FillRate[] {
-  if (contracts.length === 0) return [];
-  return REQUIRED_FIELDS.map((field) => {
+  return (contracts[0]?.fields ?? []).map((field) => {
     const filled = countOf(contracts, (contract) => !contract.missing.includes(field));
     const reaches = (percent: number): boolean => filled * 100 >= percent * contracts.length;
     const belowGreen = reaches(bands.amberFromPercent) ? "Amber" : "Red";

@@ -1,11 +1,9 @@
 import { type ByPlace, boundsOf, byPlace, type Contract, PLACES, type Place } from "./contract.ts";
 import { type Day, includes, type Period } from "./day.ts";
 import { countOf, groupBy, sumOf } from "./grouping.ts";
-import { choiceAmong } from "./typed-text.ts";
 
 export const ENTRY_TYPES = ["OnSiteFull", "OnSiteHalf", "OffSiteFull", "OffSiteHalf"] as const;
 export type EntryType = (typeof ENTRY_TYPES)[number];
-export const parseEntryType = choiceAmong(ENTRY_TYPES);
 
 const WORTH: Readonly<Record<EntryType, ByPlace<number>>> = {
   OnSiteFull: { onSite: 1, offSite: 0 },

@@ -1,4 +1,4 @@
-import { type Contract, PLACE_NAMES, type Place, REQUIRED_FIELDS } from "./contract.ts";
+import { type Contract, PLACE_NAMES, type Place } from "./contract.ts";
 import { filledFields } from "./data-audit.ts";
 import { type Day, formatDay, formatDayIfAny, type Period } from "./day.ts";
 import { type Entry, runningTotals } from "./entries.ts";
@@ -154,8 +154,8 @@ export function dataLine(contract: Contract, limits: Thresholds["data"]): Line {
     ...(contract.impossible.length > 0 ? [`Impossible: ${contract.impossible.join(", ")}.`] : []),
   ];
   return {
-    status: colour(filled * 100 < limits.redUnderPercent * REQUIRED_FIELDS.length, faults.length > 0),
-    figures: { filledPercent: percentOf(filled, REQUIRED_FIELDS.length) },
+    status: colour(filled * 100 < limits.redUnderPercent * contract.fields.length, faults.length > 0),
+    figures: { filledPercent: percentOf(filled, contract.fields.length) },
     attention: faults.join(" "),
   };
 }

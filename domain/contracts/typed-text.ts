@@ -1,8 +1,5 @@
 /** How words that people typed into a list are compared. */
 
-const REGIONS = new Intl.DisplayNames("en", { type: "region", fallback: "none" });
-/** Codes that have a name in the Unicode locale data without being countries. */
-const NOT_COUNTRIES = new Set(["EU", "EZ", "QO", "UN", "XA", "XB", "ZZ"]);
 const collator = new Intl.Collator("en", { numeric: true });
 
 /** Without stray spaces and the invisible characters that pasting brings along. */
@@ -18,20 +15,42 @@ export function folded(text: string): string {
   return tidy(text).normalize("NFKC").toLowerCase();
 }
 
-/** Finds which of some choices a text means. */
-export function choiceAmong<Choice extends string>(
-  choices: readonly Choice[],
-): (text: string) => Choice | undefined {
-  const keyOf = (text: string): string => folded(text).replace(/[ _-]/g, "");
-  const byKey = new Map(choices.map((choice) => [keyOf(choice), choice]));
-  return (text) => choices.find((choice) => choice === text) ?? byKey.get(keyOf(text));
+/** Equal for choices that differ only in letter case, spaces, hyphens or underscores. */
+export function choiceKey(text: string): string {
+  return folded(text).replace(/[ _-]/g, "");
 }
 
-/** An ISO 3166 alpha-2 code, if the text is one. */
-export function parseCountry(text: string): string | undefined {
-  const code = tidy(text).toUpperCase();
-  if (code === "UK") return "GB";
-  return /^[A-Z]{2}$/.test(code) && !NOT_COUNTRIES.has(code) && REGIONS.of(code) ? code : undefined;
+/** An organisation's own words for some choices. The first of each is the one to write. */
+export type OwnWords<Choice extends string> = Readonly<Partial<Record<Choice, readonly string[]>>>;
+
+/** Finds which of some choices a text means. An own word wins over a choice that is spelled the same. */
+export function choiceAmong<Choice extends string>(
+  choices: readonly Choice[],
+  own?: OwnWords<Choice>,
+): (text: string) => Choice | undefined {
+  const words = [
+    ...choices.map((choice) => [choice, choice] as const),
+    ...choices.flatMap((choice) => own?.[choice]?.map((word) => [word, choice] as const) ?? []),
+  ];
+  const byKey = new Map(words.map(([word, choice]) => [choiceKey(word), choice]));
+  const asSpelled = new Map<string, Choice | undefined>(
+    words.map(([word]) => [word, byKey.get(choiceKey(word))]),
+  );
+  return (text) => asSpelled.get(text) ?? byKey.get(choiceKey(text));
+}
+
+/** How a list spells the choices of one column. */
+export interface Vocabulary<Choice extends string> {
+  readonly parse: (text: string) => Choice | undefined;
+  readonly written: Readonly<Record<Choice, string>>;
+}
+
+export function vocabulary<Choice extends string>(
+  choices: readonly Choice[],
+  own?: OwnWords<Choice>,
+): Vocabulary<Choice> {
+  const written = Object.fromEntries(choices.map((choice) => [choice, own?.[choice]?.[0] ?? choice]));
+  return { parse: choiceAmong(choices, own), written: written as Record<Choice, string> };
 }
 
 /** Alphabetical, with C-2 before C-10 and no text last. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { parseCountry } from "../../domain/contracts/countries.ts";
 import { includes, requestedPeriod } from "../../domain/contracts/day.ts";
 import { holidaysIn, strayHolidayWarnings, workCalendars } from "../../domain/contracts/holidays.ts";
-import { parseCountry } from "../../domain/contracts/typed-text.ts";
 import { cursor, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
 import { count, date, holidayRows, MAX_DAYS_READ, parsedText } from "./fields.ts";

@@ -1,5 +1,8 @@
 import { z } from "zod";
+import { CONTRACT_STATUSES } from "../../domain/contracts/contract.ts";
+import { ENTRY_TYPES } from "../../domain/contracts/entries.ts";
 import type { Thresholds } from "../../domain/contracts/health-lines.ts";
+import { choiceKey, type OwnWords } from "../../domain/contracts/typed-text.ts";
 import { httpsUrl, text, timeZone } from "../settings.ts";
 
 /** Renaming a column in SharePoint changes its label only, and the API knows no labels. */
@@ -122,6 +125,20 @@ const fillRate = z
   .strictObject({ greenFromPercent: percent.default(90), amberFromPercent: percent.default(50) })
   .refine((bands) => bands.amberFromPercent <= bands.greenFromPercent, "must start Amber below Green");
 
+/** For each choice, a word or a list of words. */
+function ownWords<Choice extends string>(
+  choices: readonly Choice[],
+): z.ZodType<OwnWords<Choice> | undefined> {
+  const word = text.max(255);
+  return z
+    .partialRecord(z.enum(choices), z.union([word.transform((one) => [one]), z.array(word).min(1)]))
+    .refine((own) => {
+      const keys = choices.flatMap((choice) => [...new Set((own[choice] ?? [choice]).map(choiceKey))]);
+      return new Set(keys).size === keys.length && !keys.includes("");
+    }, "must give each word one meaning")
+    .optional();
+}
+
 export const contractsSection = z.strictObject({
   siteUrl: httpsUrl,
   timeZone,
@@ -132,6 +149,8 @@ export const contractsSection = z.strictObject({
   lists: lists.prefault({}),
   columns: columns.prefault({}),
   groups: groups.prefault({}),
+  statuses: ownWords(CONTRACT_STATUSES),
+  entryTypes: ownWords(ENTRY_TYPES),
   placeholders,
   fillRate: fillRate.prefault({}),
   health: health.optional(),

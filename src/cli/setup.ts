@@ -21,7 +21,7 @@ export function addSetup(program: Command): void {
     .option("--holidays <places...>", "countries or regions, such as GB-ENG BE")
     .option(
       "--years <years>",
-      "a year or a range, such as 2027-2028 (default: this year and the next)",
+      "a year or a range, such as 2027-2028 (default: this year, the next, and those that contracts span)",
       years,
     )
     .action(setup);

@@ -1,12 +1,17 @@
 import Holidays, { type HolidaysTypes } from "date-holidays";
+import type { Contract } from "../../domain/contracts/contract.ts";
+import { parseCountry } from "../../domain/contracts/countries.ts";
 import { DAY_MS, type Day, daysOf, formatDay } from "../../domain/contracts/day.ts";
 import { groupBy } from "../../domain/contracts/grouping.ts";
 import type { Holiday } from "../../domain/contracts/holidays.ts";
-import { compareText, folded, parseCountry } from "../../domain/contracts/typed-text.ts";
+import { compareText, folded } from "../../domain/contracts/typed-text.ts";
 import { Problem } from "../problem.ts";
 
 /** Ends a place, to ask for its own holidays without those of any region in it. */
 const ONLY = /-only$/i;
+
+/** A contract with no real end, or a mistyped start, would otherwise ask for centuries. */
+const MOST_YEARS_AWAY = 10;
 
 export interface Years {
   readonly first: number;
@@ -42,13 +47,39 @@ export function publicHolidays(texts: readonly string[], years: Years): PublicHo
   return { holidays: found.flatMap(({ holidays }) => holidays), notes: found.flatMap(({ notes }) => notes) };
 }
 
+/** This year and the next, widened to the years that these countries' contracts span. */
+export function yearsToCover(
+  texts: readonly string[],
+  contracts: readonly Pick<Contract, "country" | "start" | "end">[],
+  today: Day,
+): Years {
+  const countries = new Set(texts.map(countryIn));
+  const thisYear = yearOf(today);
+  const years = contracts
+    .filter(({ country }) => countries.has(country))
+    .flatMap(({ start = today, end = today }) => [yearOf(start), yearOf(end)]);
+  const spanned = [...new Set([thisYear, thisYear + 1, ...years])];
+  return {
+    first: Math.max(Math.min(...spanned), thisYear - MOST_YEARS_AWAY),
+    last: Math.min(Math.max(...spanned), thisYear + MOST_YEARS_AWAY),
+  };
+}
+
+function countryIn(text: string): string | undefined {
+  return parseCountry(text.split("-")[0] ?? "");
+}
+
+function yearOf(day: Day): number {
+  return new Date(day * DAY_MS).getUTCFullYear();
+}
+
 function codeOf(place: Place): string {
   return place.join("-");
 }
 
 function placeFor(text: string, years: Years): Place {
-  const [first = "", ...rest] = text.trim().replace(ONLY, "").split("-");
-  const country = parseCountry(first);
+  const [, ...rest] = text.trim().replace(ONLY, "").split("-");
+  const country = countryIn(text);
   if (country === undefined || !Object.hasOwn(new Holidays().getCountries(), country)) {
     throw new Problem(
       `No holidays are known for "${text}". Give a two-letter country code, as in BE or GB-ENG, or type the holidays into the list.`,
@@ -106,27 +137,40 @@ function holidaysOf(place: Place, years: Years): PublicHolidays {
   const occasions = occasionsIn(place, years);
   const named = occasions.flatMap(({ name, wholeDays }) => wholeDays.map((day) => ({ day, name })));
   const byDay = groupBy(named, ({ day }) => day);
+  const leftOut = (why: string, found: readonly Occasion[]): string[] => {
+    const unlisted = found.filter(({ firstDay }) => isIn(years, firstDay) && !byDay.has(firstDay));
+    return [...groupBy(unlisted, ({ name }) => name)].map(
+      ([name, same]) =>
+        `Left out, as ${why}: ${country} ${same.map(({ firstDay }) => formatDay(firstDay)).join(", ")}, ${name}.`,
+    );
+  };
   return {
     holidays: [...byDay]
       .map(([day, same]) => ({ country, day, name: [...new Set(same.map(({ name }) => name))].join(" / ") }))
       .sort((a, b) => a.day - b.day),
-    notes: occasions
-      .filter(({ firstDay }) => isIn(years, firstDay))
-      .filter(({ firstDay, wholeDays }) => wholeDays.length === 0 && !byDay.has(firstDay))
-      .map(
-        ({ name, firstDay }) =>
-          `Left out, as only part of a day: ${country} ${formatDay(firstDay)}, ${name}.`,
+    notes: [
+      ...leftOut(
+        "only part of a day",
+        occasions.filter(({ wholeDays }) => wholeDays.length === 0),
       ),
+      ...leftOut(
+        "a customary day off and no public holiday",
+        occasionsIn(place, years, ["bank", "optional"]),
+      ),
+    ],
   };
 }
 
 function isIn({ first, last }: Years, day: Day): boolean {
-  const year = new Date(day * DAY_MS).getUTCFullYear();
-  return first <= year && year <= last;
+  return first <= yearOf(day) && yearOf(day) <= last;
 }
 
-function occasionsIn([country, state, region]: Place, years: Years): Occasion[] {
-  const calendar = new Holidays({ country, state, region }, { types: ["public"] });
+function occasionsIn(
+  [country, state, region]: Place,
+  years: Years,
+  types: HolidaysTypes.HolidayType[] = ["public"],
+): Occasion[] {
+  const calendar = new Holidays({ country, state, region }, { types });
   // In UTC every day has 24 hours, so a holiday's length can be counted in days.
   calendar.setTimezone("UTC");
   // From the year before, since a holiday of several days can run over New Year.

@@ -1,6 +1,8 @@
 import { isImplemented } from "../../domain/inbox/register.ts";
 import { failed } from "../../domain/tool-error.ts";
+import { dayAt } from "../microsoft/contracts/site-dates.ts";
 import { provisionContractsSite } from "../microsoft/provisioning/contracts-site.ts";
+import { contractTerms } from "../microsoft/provisioning/holidays.ts";
 import { GRANT_NEEDED, isUnfinished, type SetupStep } from "../microsoft/provisioning/steps.ts";
 import type { Session } from "../microsoft/session.ts";
 import { sharePointSite } from "../microsoft/sharepoint.ts";
@@ -10,7 +12,7 @@ import { prepareGroupSite } from "../microsoft/workspace/group-site.ts";
 import { Problem } from "../problem.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
-import { publicHolidays, type Years } from "./public-holidays.ts";
+import { publicHolidays, type Years, yearsToCover } from "./public-holidays.ts";
 
 export interface SetupOptions {
   readonly dryRun?: boolean;
@@ -60,16 +62,19 @@ function contractsSetup({ config: { contracts }, network }: Runtime, options: Se
     throw new Problem("--years needs --holidays, to say which countries.");
 
   const places = options.holidays?.join(",").split(",").filter(Boolean) ?? [];
-  const thisYear = new Date().getFullYear();
-  const { holidays, notes } = publicHolidays(
-    places,
-    options.years ?? { first: thisYear, last: thisYear + 1 },
-  );
-  if (holidays.length > 0) notes.push("Holidays come from date-holidays, whose data is under CC-BY-SA-4.0.");
-
   const { siteUrl } = contracts;
   return async (session, dryRun, show) => {
     const run = { session, dryRun, show, site: sharePointSite(network, session, siteUrl) };
+    const today = dayAt(contracts.timeZone, Date.now());
+    const terms = places.length > 0 && !options.years ? await contractTerms(run, contracts) : [];
+    const years = options.years ?? yearsToCover(places, terms, today);
+    const { holidays, notes } = publicHolidays(places, years);
+    if (holidays.length > 0) {
+      notes.push(
+        `Holidays cover ${years.first} to ${years.last}. Add other years with --years, and other days off by hand.`,
+        "Holidays come from date-holidays, whose data is under CC-BY-SA-4.0.",
+      );
+    }
     return { siteUrl, steps: await provisionContractsSite(run, contracts, holidays), notes };
   };
 }

@@ -1,8 +1,8 @@
-import { contractFrom } from "../../domain/contracts/contract.ts";
+import { CONTRACT_STATUSES, contractFrom, REQUIRED_FIELDS } from "../../domain/contracts/contract.ts";
 import { parseDay } from "../../domain/contracts/day.ts";
-import { parseEntryType } from "../../domain/contracts/entries.ts";
+import { ENTRY_TYPES } from "../../domain/contracts/entries.ts";
 import { workCalendars } from "../../domain/contracts/holidays.ts";
-import { folded } from "../../domain/contracts/typed-text.ts";
+import { choiceAmong, folded } from "../../domain/contracts/typed-text.ts";
 import { contractsSection } from "../../endpoints/contract-reads/settings.ts";
 
 /** Inputs for the pure rules. */
@@ -39,14 +39,19 @@ export function contractWith(cells: object = {}, people: object = {}) {
       ...people,
       cell: (field) => all[field] ?? "",
     },
-    { placeholders: new Set(defaults.placeholders.map(folded)), dayOf: parseDay },
+    {
+      placeholders: new Set(defaults.placeholders.map(folded)),
+      dayOf: parseDay,
+      statusOf: choiceAmong(CONTRACT_STATUSES),
+      fields: REQUIRED_FIELDS,
+    },
   );
 }
 
 export const booked = (date: string, type = "OnSiteFull", contractId = 1) => ({
   contractId,
   day: parseDay(date),
-  type: parseEntryType(type),
+  type: choiceAmong(ENTRY_TYPES)(type),
 });
 
 export const calendarsWith = (holidays: Record<string, string> = {}) =>

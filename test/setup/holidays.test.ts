@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { formatDay } from "../../domain/contracts/day.ts";
-import { publicHolidays } from "../../src/operator/public-holidays.ts";
+import { formatDay, parseDay } from "../../domain/contracts/day.ts";
+import { publicHolidays, yearsToCover } from "../../src/operator/public-holidays.ts";
 import { gatehouse } from "../support/cli.ts";
 import { ownSandbox } from "../support/sandbox.ts";
 import { NO_LISTS, setup, sharePointWrites } from "./site.ts";
@@ -60,6 +60,23 @@ describe("finding a place's holidays", () => {
   test("an afternoon off is named and left out", () => {
     expect(datesOf("IS")).not.toContain("2027-12-24");
     expect(publicHolidays(["IS"], YEAR).notes).toContainEqual(expect.stringContaining("IS 2027-12-24"));
+  });
+
+  test("a customary day off is named and left out", () => {
+    expect(datesOf("SE")).not.toContain("2027-12-24");
+    expect(publicHolidays(["SE"], YEAR).notes).toContainEqual(
+      expect.stringMatching(/customary.*SE 2027-12-24, Christmas Eve/),
+    );
+  });
+
+  test.each([
+    ["SE", "2027-03-01", "2027-04-01", 2027, 2028],
+    ["SE", "2024-03-01", "2030-01-01", 2024, 2030],
+    ["BE", "2024-03-01", "2030-01-01", 2027, 2028],
+    ["SE", "1925-03-01", "8900-12-31", 2017, 2037],
+  ])("a contract in %s from %s to %s gives Sweden the years %i to %i", (country, start, end, first, last) => {
+    const contracts = [{ country, start: parseDay(start), end: parseDay(end) }];
+    expect(yearsToCover(["se-only"], contracts, parseDay("2027-01-04")!)).toEqual({ first, last });
   });
 
   test.each(["27", "2028-2027", "2027-2037", "soon"])("--years %s is refused", async (years) => {

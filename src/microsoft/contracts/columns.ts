@@ -24,6 +24,23 @@ export function idOf(cell: unknown): number | undefined {
   return typeof cell === "number" && cell > 0 ? cell : undefined;
 }
 
+/** No count of days needs these columns, so a list may do without them. */
+export const DISPENSABLE: ReadonlySet<string> = new Set([
+  "frameworkContract",
+  "vendor",
+  "hoursPerDay",
+  "note",
+]);
+
+/** A column that only has another internal name is not absent: leaving it out would hide its data. */
+export function isAbsent<Key extends string>(
+  list: ListSettings<Key>,
+  key: Key,
+  fields: readonly Field[],
+): boolean {
+  return DISPENSABLE.has(key) && !findByLabel(list.columns[key], fields);
+}
+
 export function requireColumn<Key extends string>(
   list: ListSettings<Key>,
   key: Key,

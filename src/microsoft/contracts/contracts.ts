@@ -5,6 +5,7 @@ import {
   type Person,
   PLACES,
   REQUIRED_FIELDS,
+  type RequiredField,
   type SavedReconciliation,
 } from "../../../domain/contracts/contract.ts";
 import { folded, tidy } from "../../../domain/contracts/typed-text.ts";
@@ -42,19 +43,25 @@ const profile = z
   .catch(undefined);
 
 export function contractsPort(
-  { contracts: list, dates, dated }: ContractSite,
+  { contracts: list, dates, dated, statuses }: ContractSite,
   viewer: () => Promise<Viewer>,
   session: Session,
   config: ContractsConfig,
 ): Contracts {
   const { property } = list;
-  const rules = { placeholders: new Set(config.placeholders.map(folded)), dayOf: dates.dayOf };
+  const rules = {
+    placeholders: new Set(config.placeholders.map(folded)),
+    dayOf: dates.dayOf,
+    statusOf: statuses.parse,
+  };
 
   /** Asking for a column that a site lacks would fail the whole read. */
   const columns = once(async (): Promise<Column[]> => {
-    await list.requireColumns(REQUIRED_FIELDS);
+    const absent = await Promise.all(REQUIRED_FIELDS.map(list.doesWithout));
+    const required = REQUIRED_FIELDS.filter((_, index) => !absent[index]);
+    await list.requireColumns(required);
     const names = new Set((await list.fields()).map(({ InternalName }) => InternalName));
-    return [...REQUIRED_FIELDS, ...OPTIONAL.filter((key) => names.has(config.columns.contracts[key]))];
+    return [...required, ...OPTIONAL.filter((key) => names.has(config.columns.contracts[key]))];
   });
 
   function personIn(item: Item, key: Column): Person | undefined {
@@ -76,7 +83,7 @@ export function contractsPort(
     return { status, details: cell("reconciliationDetails"), at, by: personIn(item, "reconciledBy") };
   }
 
-  function rowOf(item: Item): Contract {
+  function rowOf(item: Item, fields: readonly RequiredField[]): Contract {
     const row = {
       id: Number(item.Id),
       version: textOf(item["odata.etag"]) || undefined,
@@ -85,14 +92,15 @@ export function contractsPort(
       saved: savedIn(item),
       cell: (key: Column) => textOf(item[property(key)]),
     };
-    return contractFrom(row, rules);
+    return contractFrom(row, { ...rules, fields });
   }
 
   async function read(filter?: string): Promise<Contract[]> {
     const keys = await columns();
+    const fields = REQUIRED_FIELDS.filter((key) => keys.includes(key));
     const people = keys.filter((key) => PEOPLE.has(key)).map(property);
     const listQuery: ListQuery<Column, Contract> = {
-      needs: REQUIRED_FIELDS,
+      needs: fields,
       select: [
         "Id",
         ...keys.filter((key) => !PEOPLE.has(key)).map(property),
@@ -100,7 +108,7 @@ export function contractsPort(
       ],
       expand: people,
       headers: filter === undefined ? undefined : WITH_VERSIONS,
-      rowOf,
+      rowOf: (item) => rowOf(item, fields),
     };
     return dated(list.read(listQuery, filter));
   }

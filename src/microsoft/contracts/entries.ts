@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { type Booking, isDuplicateOf } from "../../../domain/contracts/booking.ts";
 import { formatDay } from "../../../domain/contracts/day.ts";
-import { type Entry, type EntryItem, parseEntryType } from "../../../domain/contracts/entries.ts";
+import type { Entry, EntryItem } from "../../../domain/contracts/entries.ts";
 import type { EntryWrite } from "../../../domain/contracts/entry-writes.ts";
 import { tidy } from "../../../domain/contracts/typed-text.ts";
 import { seesAll, type Viewer } from "../../../domain/contracts/visibility.ts";
+import { ToolError } from "../../../domain/tool-error.ts";
 import type { Entries } from "../../../endpoints/contract-reads/ports.ts";
 import { pause, type Written } from "../requests.ts";
 import type { Session } from "../session.ts";
@@ -27,7 +28,7 @@ interface Sent {
 const created = z.object({ Id: z.number() });
 
 export function entriesPort(
-  { entries: list, dates, dated }: ContractSite,
+  { entries: list, dates, dated, entryTypes }: ContractSite,
   viewer: () => Promise<Viewer>,
   session: Session,
 ): Entries {
@@ -40,7 +41,7 @@ export function entriesPort(
     rowOf: (item) => ({
       contractId: idOf(item[contract]),
       day: dates.dayOf(textOf(item[date])),
-      type: parseEntryType(textOf(item[type])),
+      type: entryTypes.parse(textOf(item[type])),
     }),
   };
   const forEditing: ListQuery<ColumnOf<"entries">, EntryItem> = {
@@ -65,9 +66,23 @@ export function entriesPort(
       list.readByLookup(listQuery, { column: "contract", ids, idsPerRequest: CONTRACTS_PER_REQUEST, filter }),
     );
 
+  let hasNotes = true;
+  /** Most lists have notes, so the columns are asked for only after a read with notes has failed. */
+  async function itemsOf(ids: readonly number[]): Promise<EntryItem[]> {
+    try {
+      if (hasNotes) return await onContracts(forEditing, ids);
+    } catch (error) {
+      const isMissing = error instanceof ToolError && error.code === "column_missing";
+      if (!isMissing || !(await list.doesWithout("note"))) throw error;
+      hasNotes = false;
+    }
+    const select = forEditing.select.filter((name) => name !== note);
+    return onContracts({ ...forEditing, needs: forTotals.needs, select }, ids);
+  }
+
   const cellsOf = (booking: Booking): Item => ({
     [contract]: booking.contractId,
-    [type]: booking.type,
+    [type]: entryTypes.written[booking.type],
     [note]: booking.note,
   });
 
@@ -90,7 +105,7 @@ export function entriesPort(
 
   /** A write that got no answer may still be under way, so the entries are read again after a pause. */
   async function readBack(sent: readonly Sent[], ids: readonly number[]): Promise<EntryItem[] | undefined> {
-    const read = (): Promise<EntryItem[]> => onContracts(forEditing, ids);
+    const read = (): Promise<EntryItem[]> => itemsOf(ids);
     const first = await unlessInterrupted(read());
     const isAwaited = (each: Sent): boolean =>
       failureOf(each.answer) === "unknown" && idWritten(each, first) === undefined;
@@ -104,9 +119,10 @@ export function entriesPort(
       return seesAll(found) ? dated(list.scan(forTotals, ranges)) : undefined;
     },
     of: (ids, period) => onContracts(forTotals, ids, period && dates.during(date, period)),
-    itemsOf: (ids) => onContracts(forEditing, ids),
+    itemsOf,
 
     async write(writes, contractIds) {
+      if (!hasNotes && writes.some(({ booking }) => booking?.note)) await list.requireColumns(["note"]);
       const sent = await Promise.all(
         writes.map(async (write) => ({ write, answer: await unlessInterrupted(send(write)) })),
       );

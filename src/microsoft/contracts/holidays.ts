@@ -1,6 +1,7 @@
+import { parseCountry } from "../../../domain/contracts/countries.ts";
 import type { Period } from "../../../domain/contracts/day.ts";
 import { EVERY_COUNTRY, type Holiday, NO_COUNTRY } from "../../../domain/contracts/holidays.ts";
-import { parseCountry, tidy } from "../../../domain/contracts/typed-text.ts";
+import { tidy } from "../../../domain/contracts/typed-text.ts";
 import { type Item, textOf } from "./columns.ts";
 import type { ContractSite } from "./site.ts";
 

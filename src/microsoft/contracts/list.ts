@@ -3,7 +3,7 @@ import { pathLiteral, withQuery } from "../odata.ts";
 import { ifFound, type Written } from "../requests.ts";
 import type { Headers, Service } from "../service.ts";
 import { UpstreamFailure } from "../upstream-failure.ts";
-import { type Field, type Item, idOf, type ListSettings, requireColumn } from "./columns.ts";
+import { type Field, type Item, idOf, isAbsent, type ListSettings, requireColumn } from "./columns.ts";
 import { once } from "./promises.ts";
 
 /** SharePoint refuses a filter whose first condition matches more items than this. */
@@ -35,6 +35,8 @@ export interface List<Key extends string> {
   readonly fields: () => Promise<readonly Field[]>;
   /** Fails, naming the column and the fix, if one is not there. */
   readonly requireColumns: (keys: readonly Key[]) => Promise<void>;
+  /** Whether the list does without a column that it may do without. */
+  readonly doesWithout: (key: Key) => Promise<boolean>;
   /** Filters that together cover the list as it is now, each within the threshold. */
   readonly idRanges: () => Promise<string[]>;
   readonly read: <Row>(listQuery: ListQuery<Key, Row>, filter?: string) => Promise<Row[]>;
@@ -185,6 +187,7 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
     property,
     fields,
     requireColumns,
+    doesWithout: async (key) => isAbsent(settings, key, await fields()),
     idRanges,
     read: (listQuery, filter) =>
       orReadByRanges(inParallel(listQuery, [filter]), (ranges) =>

@@ -1,7 +1,9 @@
 import { CONTRACT_STATUSES } from "../../../domain/contracts/contract.ts";
 import { ENTRY_TYPES } from "../../../domain/contracts/entries.ts";
 import { RECONCILIATION_STATUSES } from "../../../domain/contracts/reconciliation.ts";
+import { vocabulary } from "../../../domain/contracts/typed-text.ts";
 import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
+import { DISPENSABLE } from "../contracts/columns.ts";
 import type { ColumnOf } from "../contracts/site.ts";
 
 export type ListKey = keyof ContractsConfig["lists"];
@@ -21,6 +23,8 @@ export interface Column extends ColumnDesign {
   readonly name: string;
   /** Where the configuration names it. */
   readonly setting: string;
+  /** The tools work without it. */
+  readonly isOptional: boolean;
 }
 
 /** Other programs may keep the UsedDays columns. The server refreshes them where they exist, and needs none. */
@@ -40,8 +44,8 @@ const DESIGNS: { readonly [Key in ListKey]: Readonly<Record<Needed<Key>, ColumnD
     onSiteTargetDays: { kind: "number", hint: "Enter 0 for none. Empty counts as missing." },
     offSiteTargetDays: { kind: "number", hint: "Enter 0 for none. Empty counts as missing." },
     hoursPerDay: { kind: "number" },
-    country: { kind: "text", hint: "A two-letter code, such as GB. It decides which holidays apply." },
-    status: { kind: "choice", choices: CONTRACT_STATUSES },
+    country: { kind: "text", hint: "A name, or a code such as GB. It decides which holidays apply." },
+    status: { kind: "choice" },
     reconciliationStatus: { kind: "choice", choices: RECONCILIATION_STATUSES, offForms: true },
     reconciliationDetails: { kind: "paragraph", offForms: true },
     reconciledAt: { kind: "instant", offForms: true },
@@ -51,21 +55,27 @@ const DESIGNS: { readonly [Key in ListKey]: Readonly<Record<Needed<Key>, ColumnD
     title: { kind: "text" },
     contract: { kind: "contract", indexed: true },
     date: { kind: "date", indexed: true },
-    type: { kind: "choice", choices: ENTRY_TYPES },
+    type: { kind: "choice" },
     note: { kind: "text" },
   },
   holidays: {
     title: { kind: "text" },
     date: { kind: "date", indexed: true },
-    country: { kind: "text", hint: "A two-letter code, such as GB, or * for every country." },
+    country: { kind: "text", hint: "A name, a code such as GB, or * for every country." },
   },
 };
 
 /** The columns that a list must have, under their configured names. */
 export function columnsOf(list: ListKey, config: ContractsConfig): Column[] {
   const designs: Readonly<Record<string, ColumnDesign | undefined>> = DESIGNS[list];
+  const ownChoices: Readonly<Record<string, Pick<ColumnDesign, "choices">>> = {
+    status: { choices: Object.values(vocabulary(CONTRACT_STATUSES, config.statuses).written) },
+    type: { choices: Object.values(vocabulary(ENTRY_TYPES, config.entryTypes).written) },
+  };
   return Object.entries(config.columns[list]).flatMap(([key, name]) => {
     const design = designs[key];
-    return design ? { ...design, name, setting: `contracts.columns.${list}.${key}` } : [];
+    const isOptional = DISPENSABLE.has(key) || key === "modality";
+    const setting = `contracts.columns.${list}.${key}`;
+    return design ? { ...design, ...ownChoices[key], name, setting, isOptional } : [];
   });
 }

@@ -70,7 +70,7 @@ export function whyUnusable(
     : undefined;
 }
 
-/** Nothing here needs escaping: configured names are word characters, and the rest is fixed text. */
+/** Only choices need escaping: configured names are word characters, and the rest is fixed text. */
 export function schemaXml(column: Column, contractsId: string | undefined): string {
   const { kind, name, hint, indexed, offForms, choices } = column;
   const attributes = {
@@ -84,6 +84,11 @@ export function schemaXml(column: Column, contractsId: string | undefined): stri
     ...(offForms && Object.fromEntries(FORMS.map((form) => [form, "FALSE"]))),
   };
   const written = Object.entries(attributes).map(([attribute, value]) => `${attribute}="${value}"`);
-  const options = choices?.map((choice) => `<CHOICE>${choice}</CHOICE>`).join("");
+  const options = choices
+    ?.map(
+      (choice) =>
+        `<CHOICE>${choice.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;")}</CHOICE>`,
+    )
+    .join("");
   return `<Field ${written.join(" ")}>${options ? `<CHOICES>${options}</CHOICES>` : ""}</Field>`;
 }

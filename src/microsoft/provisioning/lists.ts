@@ -56,7 +56,7 @@ async function listChanges(site: Service, title: string, key: ListKey): Promise<
 }
 
 async function columnChanges(
-  { site, dryRun }: SetupRun,
+  { site, dryRun, onlyNeeded }: SetupRun,
   config: ContractsConfig,
   key: ListKey,
 ): Promise<Change[]> {
@@ -87,6 +87,7 @@ async function columnChanges(
       const obstacle = `The column "${namesake.Title}" looks like it. To use that one, set ${column.setting} to ${namesake.InternalName}.`;
       return [{ action, obstacle }];
     }
+    if (onlyNeeded && column.isOptional) return [];
     if (column.kind === "contract" && !hasTarget) {
       return [{ action, obstacle: `The list ${config.lists.contracts} must be created first.` }];
     }

@@ -7,6 +7,8 @@ export interface SetupRun {
   readonly session: Session;
   readonly site: Service;
   readonly dryRun: boolean;
+  /** Leaves out the missing columns that the tools can do without. */
+  readonly onlyNeeded?: boolean;
   /** Called before each change is sent. */
   readonly show?: (action: string) => void;
 }

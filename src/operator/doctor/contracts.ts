@@ -28,7 +28,11 @@ export async function contractChecks(
   const months = Array.from({ length: 12 }, (_, month) => today + month * MONTH_DAYS);
   const found = await Promise.all([
     runCheck("lists and indexes", async () => {
-      const steps = await provisionContractsSite({ session, site, dryRun: true }, config, []);
+      const steps = await provisionContractsSite(
+        { session, site, dryRun: true, onlyNeeded: true },
+        config,
+        [],
+      );
       const planned = steps.filter(({ reason }) => reason === undefined).map(({ action }) => action);
       return {
         problems: [
