@@ -9,6 +9,8 @@ const LANGUAGES =
 /** Everyday names that the locale data lacks. */
 const OTHER_NAMES: Readonly<Record<string, readonly string[]>> = {
   AE: ["UAE"],
+  // So that the name alone stands for neither of the two.
+  CD: ["Congo"],
   CZ: ["Czech Republic"],
   GB: ["Great Britain", "U.K."],
   HK: ["Hong Kong"],

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { parseCountry } from "../../domain/contracts/countries.ts";
 import { parseDay } from "../../domain/contracts/day.ts";
-import { choiceAmong, parseCountry, tidy } from "../../domain/contracts/typed-text.ts";
+import { choiceAmong, tidy } from "../../domain/contracts/typed-text.ts";
 import { numericId, textUpTo } from "../arguments.ts";
 
 /** Arguments and result fields that several contract tools have. */

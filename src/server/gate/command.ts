@@ -14,6 +14,8 @@ export interface OperatorCommand<Result = unknown> {
   readonly writes: boolean;
   /** Reaches Microsoft as unattended work does, and so sees the mailbox and the Teams as the agent will. */
   readonly asMailboxOperator?: boolean;
+  /** How long it may take, if that is more than ten minutes. */
+  readonly seconds?: number;
   /** Nothing personal: these go into the audit. */
   readonly arguments?: Readonly<Record<string, unknown>>;
   /** For a command whose result can be a failure, such as a check: the code to audit that result with. */
@@ -49,7 +51,7 @@ export async function runCommand<T>(
     identity,
     correlationId: auditRecorder.correlationId,
     tokens,
-    seconds: COMMAND_SECONDS,
+    seconds: command.seconds ?? COMMAND_SECONDS,
   });
   const result = await work(session)
     .finally(session.close)
