@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { mailTenant } from "../mail/desk.ts";
 import { inStoreOf } from "../support/database.ts";
-import { callAt, configLike, startReplica } from "../support/replica.ts";
+import { callAt, configLike, startServer } from "../support/replica.ts";
 import { BOTH, emptyInbox, type Inbox, MEMBER, NO_LAG, ownInbox, sharedInbox } from "./mail.ts";
 
 const range = (count: number) => [...Array(count).keys()];
@@ -14,7 +14,7 @@ async function request(inbox: Inbox, from: string, participants: string[]) {
 
 /** Makes the calls at once, half of them on a second replica. */
 async function onTwoReplicas(inbox: Inbox, calls: [tool: string, input: object][]) {
-  const urls = [inbox.sandbox.url, (await startReplica(configLike(inbox.sandbox))).url];
+  const urls = [inbox.sandbox.url, (await startServer(configLike(inbox.sandbox))).url];
   const token = await inbox.sandbox.token("inbox");
   return Promise.all(
     calls.map(async ([tool, input], index) => {

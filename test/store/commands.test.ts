@@ -10,7 +10,7 @@ import { emptyInbox, NO_LAG, ownInbox } from "../inbox/mail.ts";
 import { gatehouse } from "../support/cli.ts";
 import { POSTGRES, storeFileIn } from "../support/database.ts";
 import { day, ONE_CONTRACT } from "../support/one-contract.ts";
-import { configLike, startReplica, storeSection } from "../support/replica.ts";
+import { configLike, startServer, storeSection } from "../support/replica.ts";
 import { ownSandbox } from "../support/sandbox.ts";
 import { scratchDatabase } from "../support/scratch.ts";
 
@@ -97,8 +97,8 @@ test("the server trims the audit only when it is told how long to keep it", asyn
     await auditLog(store).append(entry).finally(vi.useRealTimers);
   }
 
-  await fetch(`${(await startReplica(config)).url}/readyz`);
+  await fetch(`${(await startServer(config)).url}/readyz`);
   expect(await verifyAudit(store)).toMatchObject({ records: 3 });
-  await startReplica(configLike(sandbox, { store: { ...section, keepAuditDays: 30 } }));
+  await startServer(configLike(sandbox, { store: { ...section, keepAuditDays: 30 } }));
   await expect.poll(() => verifyAudit(store), { timeout: 30_000 }).toMatchObject({ records: 1, trimmed: 2 });
 });

@@ -13,7 +13,7 @@ import { INBOX, mailTenant, ownDesk } from "../mail/desk.ts";
 import { gatehouse } from "../support/cli.ts";
 import { POSTGRES, storeFileIn, urlFor } from "../support/database.ts";
 import { day, ONE_CONTRACT } from "../support/one-contract.ts";
-import { callAt, configLike, startReplica, storeSection } from "../support/replica.ts";
+import { callAt, configLike, startServer, storeSection } from "../support/replica.ts";
 import { PATHS, type Sandbox } from "../support/sandbox.ts";
 import { scratchDatabase } from "../support/scratch.ts";
 
@@ -39,7 +39,7 @@ async function backUp(sandbox: Sandbox) {
     const cli = (...command: string[]) => gatehouse([...command, "--config", config]);
     if (url) execFileSync("pg_restore", ["--no-owner", "--single-transaction", `--dbname=${url}`, backup]);
     const output = byHand ? undefined : await cli("store", "restore", ...(url ? [] : [backup]));
-    const server = await startReplica(config);
+    const server = await startServer(config);
     const callAs = async (endpoint: keyof typeof PATHS, user: string, tool: string, input?: object) =>
       callAt(server.url + PATHS[endpoint], await sandbox.token(user), tool, input);
     const agent: any = { call: (tool: string, input?: object) => callAs("inbox", "inbox", tool, input) };

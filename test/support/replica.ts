@@ -9,6 +9,7 @@ import { MAIN } from "./cli.ts";
 import { setClock, WITH_CLOCK } from "./clock.ts";
 import { send, toolCall } from "./http.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { serveWarm } from "./warm/pool.mjs";
 
 /** A copy of a sandbox's configuration, on a port of its own. `sections` replace the sandbox's. */
 export function configLike(sandbox: Sandbox, sections: object = {}) {
@@ -28,6 +29,13 @@ export function storeSection({ data }: Sandbox, file: string, url?: string) {
 }
 
 /** One more `gatehouse serve` for the running test. */
+export async function startServer(config: string) {
+  const { url, stop } = await serveWarm({ config });
+  onTestFinished(() => stop("SIGTERM"));
+  return { url };
+}
+
+/** The same in a new process, for a test that kills it, sets its clock or races its start. */
 export async function startReplica(config: string) {
   const child = fork(MAIN, ["serve", "--config", config], {
     stdio: ["ignore", "ignore", "inherit", "ipc"],

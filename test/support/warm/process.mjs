@@ -73,8 +73,10 @@ async function run({ args, cwd, env, log }) {
   });
   process.channel.unref();
 
+  // A new query makes Node run the entry point again. What it imports stays loaded.
+  runs += 1;
   try {
-    await import(`${MAIN}?run=${++runs}`);
+    await import(`${MAIN}?run=${runs}`);
   } catch (error) {
     if (error !== exiting) console.error(error);
     status ??= 1;
