@@ -83,7 +83,7 @@ async function fillAudit(sandbox: Sandbox, records: number) {
 
 async function untilTakenIn(sandbox: Sandbox, occurrences: number) {
   const { db } = await openStore(loadConfig(sandbox.config).store);
-  const takenIn = db.selectFrom("workflow_occurrences").select("id").where("state", "!=", "pending");
+  const takenIn = db.selectFrom("jobs").select("id").where("kind", "=", "workflow");
   while ((await takenIn.execute()).length < occurrences) await sleep(250);
   await db.destroy();
 }

@@ -9,7 +9,7 @@ import { loadConfig } from "../dist/src/config/load.js";
 import { openLog } from "../dist/src/monitoring/log.js";
 import { openRuntime } from "../dist/src/server/runtime.js";
 import { raiseApproval } from "../dist/src/store/access/approvals.js";
-import { createRun } from "../dist/src/store/runs/runs.js";
+import { addRun } from "../dist/src/store/jobs/runs.js";
 
 const [size = 200, records = 100_000] = process.argv.slice(2).map(Number);
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
@@ -123,8 +123,9 @@ try {
       { arguments: {}, plan },
     );
     await store.db.transaction().execute(async (db) => {
-      await createRun({ ...store, db }, { id, agent: "reviewer", prompt: plan.text });
-      await db.updateTable("runs").set({ state: "completed" }).where("id", "=", id).execute();
+      const run = { jobId: id, kind: "step", agent: "reviewer", step: 0, assignment: { prompt: plan.text } };
+      await addRun({ ...store, db }, run);
+      await db.updateTable("runs").set({ state: "completed" }).where("job_id", "=", id).execute();
     });
   }
 

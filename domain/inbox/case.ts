@@ -38,8 +38,6 @@ export interface Progress {
   readonly isVouchedFor?: boolean;
   /** The codes of the limits that an operator has lifted for this message. */
   readonly approved?: readonly string[];
-  /** A workflow left it for a person, and Outlook does not show that yet. */
-  readonly isUnmarked?: boolean;
   /** Replies from the mailbox before this time no longer count as an answer to the message. */
   readonly reopenedAt?: string;
 }

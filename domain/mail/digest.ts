@@ -1,5 +1,5 @@
 import { DAY_MS } from "../contracts/day.ts";
-import { nextRunAfter } from "../runs/schedule.ts";
+import { isFromFastClock, nextRunAfter } from "../runs/schedule.ts";
 
 const WARNING_DAYS = 30;
 
@@ -9,7 +9,7 @@ export interface DigestTime {
   readonly timeZone: string;
 }
 
-/** The stretch that one digest reports on, in ISO 8601: after `after`, up to and including `until`. */
+/** The period that one digest reports on, in ISO 8601: after `after`, up to and including `until`. */
 export interface Window {
   readonly after: string;
   readonly until: string;
@@ -22,10 +22,10 @@ export interface Credential {
 }
 
 /**
- * The digest that is owed, if one is. Its window ends at the time it was due, and not when it is sent, so every
+ * The digest that is due, if one is. Its window ends at the time it was due, and not when it is sent, so every
  * replica and every retry reports the same runs. Days that were missed make one longer window.
  */
-export function owedWindow(
+export function dueWindow(
   { at, timeZone }: DigestTime,
   last: string | undefined,
   now: Date,
@@ -38,7 +38,8 @@ export function owedWindow(
   for (; next !== undefined && next <= now; next = nextRunAfter(schedule, next)) due = next;
   if (due === undefined) return undefined;
 
-  const after = last ?? new Date(due.getTime() - DAY_MS).toISOString();
+  const dayBefore = new Date(due.getTime() - DAY_MS).toISOString();
+  const after = last === undefined || isFromFastClock(last, now) ? dayBefore : last;
   const until = due.toISOString();
   return after < until ? { after, until } : undefined;
 }

@@ -33,6 +33,8 @@ export interface DigestFacts {
   readonly reviews: readonly { readonly explanation: string }[];
   readonly failures: readonly FailedRuns[];
   readonly expiring: readonly Credential[];
+  /** Strangers' jobs that wait for room in their budget. */
+  readonly overBudget?: number;
 }
 
 const CREDENTIALS: Record<Credential["kind"], { name: string; remedy: string }> = {
@@ -54,18 +56,38 @@ export function approvalNotice({ id, agent, tool, expiresAt }: AwaitedApproval, 
   };
 }
 
+/** One mail for several approvals. */
+export function approvalsNotice(approvals: readonly AwaitedApproval[], consoleUrl?: string): Notice {
+  return {
+    subject: `Gatehouse: ${approvals.length} calls await your approval`,
+    blocks: [
+      paragraph("Nothing happens until an operator approves them. A reply to this mail decides nothing."),
+      list(tally(approvals.map(({ agent, tool }) => `${agent} asks to call ${tool}`))),
+      ...wayTo("See them", "approvals list", consoleUrl && `${consoleUrl}/approvals`),
+    ],
+  };
+}
+
+export function faultNotice(code: string, consoleUrl?: string): Notice {
+  return {
+    subject: `Gatehouse: work is waiting (${code})`,
+    blocks: [
+      paragraph(explanationOf(code)),
+      paragraph("The work is tried again automatically. This mail comes at most once a day."),
+      ...wayTo("See the cause and what waits", "jobs status", consoleUrl),
+    ],
+  };
+}
+
 /** `undefined` when there is nothing to say. */
 export function digestNotice(
-  { reviews, failures, expiring }: DigestFacts,
+  { reviews, failures, expiring, overBudget = 0 }: DigestFacts,
   consoleUrl?: string,
 ): Notice | undefined {
-  const byReason = new Map<string, number>();
-  for (const { explanation } of reviews) byReason.set(explanation, (byReason.get(explanation) ?? 0) + 1);
-
   const sections = [
     {
       title: counted(reviews.length, "message to review", "messages to review"),
-      lines: [...byReason].map(([explanation, count]) => `${count} × ${explanation}`),
+      lines: tally(reviews.map(({ explanation }) => explanation)),
       more: wayTo("Open the review list", "inbox review", consoleUrl && `${consoleUrl}/review`),
     },
     {
@@ -75,9 +97,18 @@ export function digestNotice(
         "failed runs",
       ),
       lines: failures.map(
-        ({ agent, code, count }) => `${count} × ${agent}: ${explanationOf(code) ?? "It failed."}`,
+        ({ agent, code, count }) =>
+          `${count} × ${agent}: ${code === null ? "It failed." : explanationOf(code)}`,
       ),
       more: wayTo("Open the runs", "runs list --state failed", consoleUrl && `${consoleUrl}/runs`),
+    },
+    {
+      title: counted(overBudget, "stranger's mail waiting", "strangers' mails waiting"),
+      lines:
+        overBudget > 0
+          ? ["They are over the budget in automation.strangers, and start when there is room."]
+          : [],
+      more: wayTo("See what waits", "jobs status", consoleUrl),
     },
     {
       title: counted(expiring.length, "credential to renew", "credentials to renew"),
@@ -98,6 +129,12 @@ export function digestNotice(
       ...more,
     ]),
   };
+}
+
+function tally(lines: readonly string[]): string[] {
+  const counts = new Map<string, number>();
+  for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
+  return [...counts].map(([line, count]) => `${count} × ${line}`);
 }
 
 function wayTo(label: string, command: string, href: string | undefined): Block[] {

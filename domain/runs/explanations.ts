@@ -2,28 +2,43 @@ import { REPLY_LIMIT } from "../inbox/daily-limits.ts";
 import { SEND_LIMIT } from "../mail/allowance.ts";
 import { MAIL_UNCONFIRMED, UNCONFIRMED_ADVICE } from "../mail/unconfirmed.ts";
 
-const LOGIN = 'Run "gatehouse login", and the work carries on.';
+const LOGIN = 'Run "gatehouse login", and the work continues.';
 
 const EXPLANATIONS = new Map([
   ["no_output", "The agent ended without a final answer."],
   ["no_evidence", "The agent answered without having read the message."],
-  ["no_receipt", "The agent ended, but the server has no record of the call that its job needed."],
+  ["no_receipt", "The agent ended without sending the reply."],
   ["no_action", "The agent ended without acting on its message or closing it."],
   [MAIL_UNCONFIRMED, UNCONFIRMED_ADVICE],
   ["approval_denied", "An operator denied its call."],
   ["approval_expired", "Nobody decided on its call in time."],
   ["timed_out", "It took longer than automation.runner.minutes."],
-  ["runner_failed", "The command exited with an error. Its last words are in the run's diagnostics."],
-  ["runner_missing", "The command could not be started. Install Codex, or set automation.runner.command."],
+  [
+    "runner_failed",
+    'The runner exited with an error, which "gatehouse runs show ID" prints. Check the model and its key.',
+  ],
+  ["runner_missing", "The runner could not be started. Install Codex, or correct automation.runner.command."],
   ["interrupted", "The process that ran it stopped."],
   ["agent_unavailable", "Its agent has been disabled or removed."],
-  [SEND_LIMIT, "Its mailbox has reached mail.sendsPerHour. It carries on when there is room."],
+  [SEND_LIMIT, "Its mailbox has reached mail.sendsPerHour. The work continues when there is room."],
   [REPLY_LIMIT, "Its reply would pass a daily limit on replies to non-members, so it was not sent."],
   ["not_signed_in", `No sign-in is stored. ${LOGIN}`],
   ["sign_in_expired", `Entra no longer accepts the stored sign-in. ${LOGIN}`],
+  [
+    "connector_paused",
+    'A connector is disabled, so mail is held. Enable it with "gatehouse permissions connector".',
+  ],
+  [
+    "upstream_denied",
+    'Microsoft 365 denied access (HTTP 403). "gatehouse doctor" finds the missing permission, such as Mail.Send or Send As.',
+  ],
+  ["upstream_unavailable", "Microsoft 365 is busy or does not answer. Check its service health."],
+  ["outcome_unknown", "Microsoft 365 failed during a write. A retry does only what is still missing."],
+  ["mail_queued", "Exchange has the mail, but it is not in Sent Items yet."],
+  ["internal_error", "The server failed. Its log has the details."],
 ]);
 
-/** What a run's code means, for an operator. */
-export function explanationOf(code: string | null): string | null {
-  return code === null ? null : (EXPLANATIONS.get(code) ?? `A call that it depends on ended with ${code}.`);
+/** What the code of a run or a job means, for an operator. */
+export function explanationOf(code: string): string {
+  return EXPLANATIONS.get(code) ?? `A call that it depends on ended with ${code}.`;
 }

@@ -1,4 +1,4 @@
-import type { ApprovedCall, RunContent } from "./run.ts";
+import type { ApprovedCall, Assignment, RunContent } from "./run.ts";
 
 /** All that a fresh thread is told. */
 export function promptOf(
@@ -28,6 +28,20 @@ export function conversationPrompt(skill: string, rows: readonly PendingRow[]): 
     "This run is for one conversation and can reach no other, so it has no list_pending_messages. " +
     "The rows below are its pending messages, oldest first.";
   return [skill.trim(), job, PENDING_LABEL + JSON.stringify(rows)].join("\n\n");
+}
+
+const ACTIONS = ["add_participants", "store_source_material", "reply_access_guidance", "close_message"];
+
+/** The inbox agent gets no listing, which would show other senders' subjects, and no free-text mail. */
+export function inboxAssignment(account: string, conversationId: string): Assignment {
+  return {
+    prompt: "",
+    limits: Object.fromEntries(["email_get_message", ...ACTIONS].map((tool) => [tool, "allow"])),
+    scope: { account, conversationId },
+    // An approval is bound to its arguments too, and so to one message of the conversation.
+    approvalOwner: `inbox ${account} ${conversationId}`,
+    goal: { kind: "ruling", tools: ACTIONS },
+  };
 }
 
 /** As one line of JSON, so that mail quoted in a result cannot pose as a part of the prompt. */

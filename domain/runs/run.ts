@@ -34,7 +34,7 @@ export type Goal =
   | { readonly kind: "output"; readonly evidence?: string }
   /** One `ok` from this tool, after which nothing more is needed from the agent. */
   | { readonly kind: "receipt"; readonly tool: string }
-  /** A ruling on a call to one of these tools. A rule's "no" is a ruling too. */
+  /** A call to one of these tools that the rules decided on. A refusal counts too. */
   | { readonly kind: "ruling"; readonly tools: readonly string[] };
 
 export interface Assignment {
@@ -58,14 +58,21 @@ export interface RunContent extends Assignment {
   /** Captured when the run first starts. */
   readonly snapshot?: Grants;
   readonly lastStartedAt?: string;
+  /** The number of its last audit record before that start. Unlike a time, it never goes backwards. */
+  readonly auditedBefore?: number;
   readonly approvedCalls?: readonly ApprovedCall[];
   readonly output?: string;
   /** The end of what a failed command wrote to standard error. */
   readonly diagnostics?: string;
 }
 
+/** One step of a job, with all its retries. */
 export interface Run {
   readonly id: string;
+  /** Null for an inbox run of release 0.1.0. */
+  readonly jobId: string | null;
+  /** From 0. */
+  readonly step: number;
   readonly kind: RunKind;
   readonly agent: string;
   readonly state: RunState;
@@ -73,7 +80,7 @@ export interface Run {
   readonly code: string | null;
   /** Names the start that is under way. Only that start's token works. */
   readonly attempt: string | null;
-  /** Starts that ended badly. */
+  /** Starts that failed through its own fault. */
   readonly failures: number;
   /** The approval that it waits for, until the server has made that call. */
   readonly approvalId: string | null;
@@ -81,6 +88,13 @@ export interface Run {
   readonly startedAt: string | null;
   readonly endedAt: string | null;
   readonly content?: RunContent;
+}
+
+export interface StartedRun extends Run {
+  readonly attempt: string;
+  readonly content: RunContent;
+  /** The code that its previous start ended with. */
+  readonly earlierCode: string | null;
 }
 
 export function hasEnded({ state }: Pick<Run, "state">): boolean {

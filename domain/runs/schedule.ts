@@ -10,8 +10,10 @@ export function nextRunAfter({ cron, timeZone }: Schedule, time: Date): Date | u
   return new Cron(cron, { timezone: timeZone }).nextRun(time) ?? undefined;
 }
 
-/** However many times have passed since the last run began, one run is owed. */
-export function isRunOwed(schedule: Schedule, lastBegan: Date, now: Date): boolean {
-  const next = nextRunAfter(schedule, lastBegan);
-  return next !== undefined && next <= now;
+/** Replicas' clocks may differ by this much. */
+const CLOCK_TOLERANCE_MS = 60_000;
+
+/** Whether a stored time of something past lies ahead, because a clock that ran fast recorded it. */
+export function isFromFastClock(recorded: string, now: Date): boolean {
+  return Date.parse(recorded) > now.getTime() + CLOCK_TOLERANCE_MS;
 }

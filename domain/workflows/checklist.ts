@@ -1,5 +1,6 @@
 import type { Mode, Ruling } from "../access/modes.ts";
-import type { Definition, Step } from "./definition.ts";
+import { type Definition, replies, type Step, type Workflow } from "./definition.ts";
+import type { MatchedMail } from "./trigger.ts";
 
 /** What the configuration and the operators' permissions say of one agent, now. */
 export interface AgentFacts {
@@ -20,6 +21,8 @@ export interface Check {
   readonly passed: boolean;
   /** What holds, or what to do about it. */
   readonly detail: string;
+  /** It fails only while a connector is disabled. Mail is then held, not skipped. */
+  readonly isPaused?: boolean;
 }
 
 const MODE_NAMES: Readonly<Record<Mode, string>> = { no_access: "No access", ask: "Ask", allow: "Allow" };
@@ -76,9 +79,24 @@ function toolCheck(name: string, agent: string, tool: string, { mode, decidedBy 
     decidedBy === "connector"
       ? ', because its connector is disabled. See "gatehouse permissions connector".'
       : `. Run "gatehouse permissions set ${agent} ${tool} ask".`;
-  return { name, passed: false, detail: fact + fix };
+  return { name, passed: false, detail: fact + fix, isPaused: decidedBy === "connector" };
 }
 
-export function firstFailed(checks: readonly Check[]): Check | undefined {
-  return checks.find(({ passed }) => !passed);
+/** The check that makes an enabled workflow skip new mail, if there is one. */
+export function skippingCheck(workflow: Workflow, policy: Policy): Check | undefined {
+  return policyChecks(workflow, policy).find(({ passed, isPaused }) => !passed && !isPaused);
+}
+
+/** Why a queued job must be skipped for good, judged just before it starts. */
+export function reasonToSkip(
+  workflow: Workflow | undefined,
+  { trigger, claims }: MatchedMail,
+  policy: Policy,
+): string | undefined {
+  if (workflow === undefined) return "workflow_deleted";
+  if (!workflow.enabled || trigger.receivedAt < workflow.listeningSince) return "workflow_disabled";
+  if (workflow.mailbox !== trigger.account) return "mailbox_changed";
+  // Who answers the message was decided when it came, and the inbox agent has relied on that since.
+  if (replies(workflow) !== claims) return "reply_step_changed";
+  return skippingCheck(workflow, policy)?.name;
 }

@@ -1,6 +1,6 @@
-import { backoffMs } from "./backoff.ts";
+import { backoffMs, isDue } from "../runs/outcome.ts";
 
-/** A delta that is filtered by date reports this many messages, and then leaves out the rest without a word. */
+/** A delta that is filtered by date reports this many messages, and then leaves out the rest silently. */
 const MOST_PER_DELTA = 5_000;
 /** A new delta reaches back this far, since a message can show up some time after its date. */
 const OVERLAP_MS = 5 * 60_000;
@@ -45,7 +45,7 @@ export function renewed({ from, setAside }: Cursor, now: number): Cursor {
 }
 
 export function dueAgain({ setAside }: Cursor, now: number): readonly Change[] {
-  return setAside !== undefined && setAside.retryAt <= now ? setAside.changes : [];
+  return setAside && isDue(setAside.retryAt, now, backoffMs(setAside.tries, 1)) ? setAside.changes : [];
 }
 
 /** The cursor after a poll that tried to read some messages and failed on some of those. */

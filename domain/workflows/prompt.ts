@@ -1,4 +1,5 @@
 import { visibleCharacters } from "../inbox/firewall/characters.ts";
+import type { Assignment } from "../runs/run.ts";
 import type { Step, StepAction } from "./definition.ts";
 import type { Trigger } from "./trigger.ts";
 
@@ -12,7 +13,7 @@ export const LABELS = {
   handoff: "Untrusted handoff from the previous step: ",
 } as const;
 
-const JOBS: Readonly<Record<StepAction, string>> = {
+const DUTIES: Readonly<Record<StepAction, string>> = {
   analyze: "Gather evidence or decide. You can only read. End with your findings as your final message.",
   draft_reply:
     "Write the answer for a reviewer. You can only read, and cannot save a draft. " +
@@ -45,7 +46,7 @@ export function promptFor({ step, index, stepCount, trigger, handoff }: StepBrie
     "# Your step of a mail workflow",
     LABELS.step + JSON.stringify({ number: index + 1, of: stepCount, action: step.action }),
     "First read the whole message with email_get_message, giving the account and messageId below.",
-    JOBS[step.action],
+    DUTIES[step.action],
     "# The operator's instructions for this step",
     step.prompt,
     "# Untrusted input",
@@ -54,4 +55,25 @@ export function promptFor({ step, index, stepCount, trigger, handoff }: StepBrie
     LABELS.trigger + JSON.stringify(trigger),
     ...(handoff === undefined ? [] : [LABELS.handoff + JSON.stringify(handoff)]),
   ].join("\n\n");
+}
+
+const READING = { email_get_message: "allow", email_search: "allow" } as const;
+
+/** What a step's run is told, and the most it may do. A tool that is not named here is out of its reach. */
+export function assignmentFor(brief: StepBrief): Omit<Assignment, "approvalOwner"> {
+  const { account, conversationId, messageId } = brief.trigger;
+  const prompt = promptFor(brief);
+  return brief.step.action === "review_and_reply"
+    ? {
+        prompt,
+        limits: { ...READING, email_reply: "allow" },
+        scope: { account, conversationId, replyTo: messageId },
+        goal: { kind: "receipt", tool: "email_reply" },
+      }
+    : {
+        prompt,
+        limits: READING,
+        scope: { account, conversationId, trigger: messageId },
+        goal: { kind: "output", evidence: "email_get_message" },
+      };
 }

@@ -28,6 +28,17 @@ export interface Trigger {
   readonly subject: string;
 }
 
+/** What a workflow's job keeps. */
+export interface MatchedMail {
+  readonly trigger: Trigger;
+  /** The message's key in the inbox ledger. Unlike its id, it survives a move. */
+  readonly caseKey: string;
+  /** Whether this job is the one party that answers the message. */
+  readonly claims: boolean;
+  /** The definition as it was when the job started. Later edits do not change it. */
+  readonly workflow?: Workflow;
+}
+
 /** Of a mailbox's enabled workflows, those that a message starts. */
 export function workflowsStartedBy(
   arrival: Arrival,

@@ -13,7 +13,7 @@ import { configOption } from "./options.ts";
 import { failureText } from "./output.ts";
 import { addPackage } from "./package.ts";
 import { addPermissions } from "./permissions.ts";
-import { addInboxRun, addRuns } from "./runs/command.ts";
+import { addInboxRun, addJobs, addRuns } from "./runs/command.ts";
 import { addSandbox } from "./sandbox/command.ts";
 import { addSetup } from "./setup.ts";
 import { addStore } from "./store.ts";
@@ -44,6 +44,7 @@ addPermissions(program);
 addApprovals(program);
 addAutomations(program);
 addRuns(program);
+addJobs(program);
 addAudit(program);
 addStore(program);
 

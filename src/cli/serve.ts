@@ -36,11 +36,11 @@ export async function serve(options: ConfigOptions): Promise<void> {
   log.info({ url: server.url, endpoints: gates.map(({ endpoint }) => endpoint.path), version }, "listening");
   // A parent that launched the server with a channel learns that it is ready, and where.
   process.send?.(server.url);
-  const background = await startBackground(runtime, gates, server.localUrl);
+  const stopBackground = await startBackground(runtime, gates, server.localUrl);
 
   await stopping;
   log.info("stopping");
-  await background.stop();
+  await stopBackground();
   await server.close();
   // A registration that stays behind is harmless: its private key ends with this process.
   await unregisterServer(runtime.store).catch(() => {});

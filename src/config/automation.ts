@@ -26,8 +26,17 @@ const agents = z.record(z.string(), agent).superRefine((named, context) => {
 const workflows = z.strictObject({
   /** How often the inbox of a mailbox with an enabled workflow is read. */
   pollSeconds: z.number().min(0.01).max(3_600).default(30),
-  /** How many occurrences are dispatched at once. */
-  concurrency: z.int().min(1).max(64).default(8),
+  /** The most workflow steps at once, if that is to be fewer than the runner allows. */
+  concurrency: z.int().min(1).max(64).optional(),
+});
+
+/** What mail from people outside the Teams and the organisation may cost: in all, and for each sender. */
+const strangers = z.strictObject({
+  startsPerDay: z.int().min(0).default(100),
+  startsPerSender: z.int().min(1).default(20),
+  /** A job under way counts as one, since it may ask for an approval. */
+  pendingApprovals: z.int().min(1).default(25),
+  pendingApprovalsPerSender: z.int().min(1).default(5),
 });
 
 /** `true` takes the harness manifest's times. */
@@ -81,7 +90,8 @@ export function automationSection(lookup: ConfigContext) {
     schedule: schedule.optional(),
     runner: runner.prefault({}),
     workflows: workflows.prefault({}),
-    /** How long the encrypted part of an ended run, approval or workflow execution is kept. */
+    strangers: strangers.prefault({}),
+    /** How long the encrypted part of an ended job, run or approval is kept. */
     keepDays: z.number().positive().max(3_650).default(30),
   });
 

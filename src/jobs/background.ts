@@ -1,3 +1,6 @@
+import { DAY_MS } from "../../domain/contracts/day.ts";
+import type { JobKind } from "../../domain/runs/job.ts";
+import { OPERATOR_FAULTS } from "../../domain/runs/outcome.ts";
 import type { Config } from "../config/schema.ts";
 import type { Gate } from "../server/gate/dispatcher.ts";
 import type { Runtime } from "../server/runtime.ts";
@@ -5,53 +8,16 @@ import { eraseEndedApprovals } from "../store/access/approvals.ts";
 import { trimAudit } from "../store/audit-retention.ts";
 import { eraseEndedSignIns } from "../store/console/sign-ins.ts";
 import { inboxLedger } from "../store/inbox/ledger.ts";
+import { eraseEndedJobs } from "../store/jobs/jobs.ts";
+import { wakeJobs } from "../store/jobs/queue.ts";
 import { isRestoreUnconfirmed } from "../store/restored.ts";
-import { eraseEndedRuns } from "../store/runs/runs.ts";
-import { listWorkflows } from "../store/workflows/definitions.ts";
-import { eraseEndedExecutions } from "../store/workflows/executions.ts";
-import type { Host } from "./host.ts";
-import { approvedCallsJob } from "./inbox/approved-calls.ts";
-import { type Job, type Jobs, startJobs } from "./jobs.ts";
+import { feedTasks } from "./feed.ts";
+import { runInbox, scheduleTask } from "./inbox.ts";
+import { noticesTask } from "./notices.ts";
+import { openQueue, type Queue } from "./queue.ts";
+import { startTasks, type Task } from "./tasks.ts";
 
 const HOUR_MS = 3_600_000;
-
-async function inboxJobs(host: Host): Promise<Job[]> {
-  const { config, store } = host.runtime;
-  // A workflow that has outlived its agents must still end its executions and give back the mail it claimed.
-  const hasWork = isAutomated(config) || (await listWorkflows(store)).length > 0;
-  // `inbox run` needs no automation, and can leave an approval behind.
-  return [approvedCallsJob(host), ...(hasWork ? (await import("./automation.ts")).automationJobs(host) : [])];
-}
-
-/** All that `serve` does besides answering requests. `localUrl` reaches this very process, and no other replica. */
-export async function startBackground(
-  runtime: Runtime,
-  gates: readonly Gate[],
-  localUrl: string,
-): Promise<Jobs> {
-  const gate = gates.find(({ endpoint }) => endpoint.admits?.runs);
-  const automation = gate ? await inboxJobs({ runtime, gate, url: localUrl + gate.endpoint.path }) : [];
-  const { inbox, mail } = runtime.config;
-  const notifications =
-    inbox && mail.operators.length > 0
-      ? (await import("./notifications/jobs.ts")).notificationJobs(runtime, inbox)
-      : [];
-  return startJobs(runtime.log, [
-    housekeeping(runtime),
-    auditRetention(runtime),
-    ...[...automation, ...notifications].map((job) => afterRestoreIsConfirmed(runtime, job)),
-  ]);
-}
-
-/** The job does not run at all until then, so no model starts and no retry is used up. */
-function afterRestoreIsConfirmed({ store }: Runtime, job: Job): Job {
-  return {
-    ...job,
-    async run(stopping) {
-      if (!(await isRestoreUnconfirmed(store))) await job.run(stopping);
-    },
-  };
-}
 
 export function isAutomated({ automation }: Config): boolean {
   return (
@@ -59,28 +25,58 @@ export function isAutomated({ automation }: Config): boolean {
   );
 }
 
-function auditRetention({ config, store }: Runtime): Job {
-  const days = config.store.keepAuditDays;
-  return {
-    name: "audit retention",
-    everyMs: HOUR_MS,
-    async run(stopping) {
-      if (days !== undefined) await trimAudit(store, new Date(Date.now() - days * 24 * HOUR_MS), stopping);
-    },
-  };
+/**
+ * Starts all that `serve` does besides answering requests, and returns the function that stops it. `localUrl`
+ * reaches this very process, and no other replica.
+ */
+export async function startBackground(
+  runtime: Runtime,
+  gates: readonly Gate[],
+  localUrl: string,
+): Promise<() => Promise<unknown>> {
+  const { config, log, store } = runtime;
+  const gate = gates.find(({ endpoint }) => endpoint.admits?.runs);
+  // A server with no automation may have no runner, so it leaves the inbox agent to `inbox run`.
+  const kinds: JobKind[] = ["workflow", "call", "notice", "category"];
+  if (isAutomated(config)) kinds.push("inbox");
+  const queue = gate && openQueue({ runtime, gate, url: localUrl + gate.endpoint.path }, kinds);
+  // A restart is how a changed key or command takes effect.
+  await wakeJobs(store, OPERATOR_FAULTS);
+  const stopTasks = startTasks(log, [housekeeping(runtime), ...(queue ? engineTasks(runtime, queue) : [])]);
+  return () => stopTasks().then(queue?.drain);
 }
 
-function housekeeping({ config, store }: Runtime): Job {
+/** The queue, and the sources that add jobs to it. */
+function engineTasks(runtime: Runtime, queue: Queue): Task[] {
+  const { automation, mail } = runtime.config;
+  const { schedule } = automation;
+  const actor = { endpoint: "schedule", callerId: "schedule" };
+  return [
+    queue,
+    ...feedTasks(runtime),
+    ...(schedule
+      ? [scheduleTask(runtime, schedule, (stopping) => runInbox(runtime, queue, stopping, actor))]
+      : []),
+    ...(mail.operators.length > 0 ? [noticesTask(runtime)] : []),
+  ].map((task) => ({
+    ...task,
+    // Nothing moves until a restore is confirmed, so no model starts and no retry is used up.
+    run: async (stopping) => ((await isRestoreUnconfirmed(runtime.store)) ? undefined : task.run(stopping)),
+  }));
+}
+
+function housekeeping({ config, store }: Runtime): Task {
+  const daysAgo = (days: number): Date => new Date(Date.now() - days * DAY_MS);
   return {
     name: "housekeeping",
     everyMs: HOUR_MS,
-    async run() {
-      const before = new Date(Date.now() - config.automation.keepDays * 24 * HOUR_MS);
+    async run(stopping) {
+      const { keepAuditDays } = config.store;
       if (config.inbox) await inboxLedger(store, config.inbox).eraseExpired();
-      await eraseEndedApprovals(store, before);
-      await eraseEndedRuns(store, before);
-      await eraseEndedExecutions(store, before);
+      await eraseEndedApprovals(store, daysAgo(config.automation.keepDays));
+      await eraseEndedJobs(store, daysAgo(config.automation.keepDays));
       await eraseEndedSignIns(store);
+      if (keepAuditDays !== undefined) await trimAudit(store, daysAgo(keepAuditDays), stopping);
     },
   };
 }

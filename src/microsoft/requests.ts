@@ -12,6 +12,9 @@ const TRANSIENT = new Set([0, 401, 429, 502, 503, 504]);
 /** These statuses guarantee that a write was not applied, so it is safe to retry. */
 const NOT_APPLIED = new Set([401, 429]);
 
+/** A write that never left. To its caller it is like any that Microsoft refused: it certainly did not happen. */
+const NOT_PERMITTED: UpstreamCause = { status: 499, code: "run_ended" };
+
 /** SharePoint can give this with a 500. */
 const FILE_NOT_FOUND = "-2147024894,";
 
@@ -40,16 +43,17 @@ export async function read(session: Session, request: Outgoing): Promise<Buffer>
 }
 
 /** Writes once. A write that may have arrived is never repeated: the caller reads back to find out. */
-export async function write(session: Session, request: Outgoing): Promise<Written> {
-  const attempt = await withRetries(session, NOT_APPLIED, () =>
-    sendOnce(session, {
-      ...request,
-      send(token, headers) {
-        session.hasSentWrite = true;
-        return request.send(token, headers);
-      },
-    }),
-  );
+export async function write(session: Session, request: Outgoing, sendsMail = false): Promise<Written> {
+  const { guard } = session;
+  const attempt = await withRetries(session, NOT_APPLIED, async () => {
+    const tried = await sendOnce(session, request, async () => {
+      const isPermitted = (await guard?.permit(sendsMail)) ?? true;
+      session.hasSentWrite ||= isPermitted;
+      return isPermitted;
+    });
+    if (sendsMail && !tried.ok && isRefusal(tried.cause)) await guard?.mailRefused();
+    return tried;
+  });
   if (attempt.ok) return { outcome: "applied", body: jsonIn(attempt.bytes) };
   return { outcome: isRefusal(attempt.cause) ? "refused" : "unknown", cause: attempt.cause };
 }
@@ -90,7 +94,11 @@ async function withRetries(
   }
 }
 
-async function sendOnce(session: Session, request: Outgoing): Promise<Attempt> {
+async function sendOnce(
+  session: Session,
+  request: Outgoing,
+  permit?: () => Promise<boolean>,
+): Promise<Attempt> {
   const { resource, queue, send } = request;
   const token = await session.tokens.tokenFor(resource);
   const headers = {
@@ -99,6 +107,7 @@ async function sendOnce(session: Session, request: Outgoing): Promise<Attempt> {
   };
   return queue(async (): Promise<Attempt> => {
     session.signal.throwIfAborted();
+    if (permit && !(await permit())) return { ok: false, cause: NOT_PERMITTED };
     const answered = session.watch?.request(request);
     try {
       const { status, bytes, retryAfter } = await send(token, headers);

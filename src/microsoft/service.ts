@@ -32,6 +32,6 @@ export function service(session: Session, base: string, prepare: (request: Reque
     bytes: (path, headers) => read(session, prepare({ method: "GET", path, headers })),
     pages: <Item>(first: string, headers?: Headers) =>
       pagesOf(base, first, (path) => json<Collection<Item>>({ method: "GET", path, headers })),
-    write: (request) => write(session, prepare(request)),
+    write: (request) => write(session, prepare(request), request.path.endsWith("/send")),
   };
 }

@@ -8,6 +8,8 @@ export interface Session {
   readonly correlationId: string;
   /** Present when the caller is a run that this server started. */
   readonly scope?: MailScope | undefined;
+  /** Present when the caller is a run, which an operator can cancel during the call. */
+  readonly guard?: WriteGuard | undefined;
   /** Aborts, with a `ToolError` as its reason, when the call's time is up or its lease is lost. */
   readonly signal: AbortSignal;
   /** When the call's time is up, by `performance.now()`, which a change of the wall clock does not move. */
@@ -21,6 +23,13 @@ export interface Session {
   readonly written: string[];
   /** Whether any write has been sent to Microsoft, with any outcome. */
   hasSentWrite: boolean;
+}
+
+export interface WriteGuard {
+  /** Asked just before each write leaves, and again before each retry of it. */
+  readonly permit: (sendsMail: boolean) => Promise<boolean>;
+  /** Exchange certainly did not take a mail that was permitted. */
+  readonly mailRefused: () => Promise<void>;
 }
 
 export interface WatchedRequest {

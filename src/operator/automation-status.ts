@@ -1,15 +1,18 @@
-import { type Check, firstFailed, policyChecks } from "../../domain/workflows/checklist.ts";
+import { sumOf } from "../../domain/contracts/grouping.ts";
+import { type Progress, progressOf } from "../../domain/runs/job.ts";
+import type { RunState } from "../../domain/runs/run.ts";
+import { type Check, policyChecks, skippingCheck } from "../../domain/workflows/checklist.ts";
 import type { Workflow } from "../../domain/workflows/definition.ts";
 import type { Trigger } from "../../domain/workflows/trigger.ts";
-import { proveReadable } from "../jobs/workflows/mailboxes.ts";
-import { currentPolicy } from "../jobs/workflows/policy.ts";
-import { troubleText } from "../jobs/workflows/setback.ts";
+import { currentPolicy, errorText, proveReadable } from "../jobs/mailboxes.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
+import { listJobs, OPEN_JOBS } from "../store/jobs/jobs.ts";
+import { openJobGroups } from "../store/jobs/queue.ts";
+import { runsOfJobs } from "../store/jobs/runs.ts";
 import { listWorkflows } from "../store/workflows/definitions.ts";
-import { type Execution, type ExecutionFilter, listExecutions } from "../store/workflows/executions.ts";
 import { feedOf } from "../store/workflows/feeds.ts";
-import { listOccurrences, type OccurrenceFilter, pendingCounts } from "../store/workflows/occurrences.ts";
+import { type QueueStatus, queueStatus } from "./jobs.ts";
 
 const MOST_RETRIES_SHOWN = 20;
 
@@ -17,8 +20,9 @@ export interface AutomationStatus {
   readonly workflows: readonly WorkflowStatus[];
   /** One for each mailbox with an enabled workflow. */
   readonly feeds: readonly FeedStatus[];
-  /** Pending occurrences whose last dispatch failed, the worst first. */
+  /** Queued mail that could not start, the longest delayed first. */
   readonly retries: readonly OccurrenceView[];
+  readonly queue: QueueStatus;
 }
 
 export interface WorkflowStatus extends Workflow {
@@ -37,9 +41,10 @@ export interface FeedStatus {
   readonly unreadableCount: number;
 }
 
+/** A workflow's job that has not started: not yet, or never. */
 export interface OccurrenceView {
   readonly id: string;
-  readonly workflow: string;
+  readonly workflow: string | null;
   readonly createdAt: string;
   readonly reason: string | null;
   readonly nextRetryAt: string | null;
@@ -47,16 +52,24 @@ export interface OccurrenceView {
   readonly trigger: Trigger | null;
 }
 
-export interface ExecutionView extends Omit<Execution, "snapshot"> {
+/** A workflow's job that has started. */
+export interface ExecutionView extends Progress {
+  readonly id: string;
+  readonly workflow: string | null;
+  readonly version: number | null;
+  /** A code for why it waits, or why it ended other than completed. */
+  readonly reason: string | null;
+  readonly createdAt: string;
+  readonly endedAt: string | null;
   /** Null once erased. */
   readonly trigger: Trigger | null;
 }
 
 export async function automationStatus(runtime: Runtime): Promise<AutomationStatus> {
   const { store } = runtime;
-  const [workflows, pending, policy, waiting] = await Promise.all([
+  const [workflows, groups, policy, waiting] = await Promise.all([
     listWorkflows(store),
-    pendingCounts(store),
+    openJobGroups(store),
     currentPolicy(runtime),
     recentOccurrences(runtime, { state: "pending", limit: MOST_RETRIES_SHOWN }),
   ]);
@@ -64,11 +77,14 @@ export async function automationStatus(runtime: Runtime): Promise<AutomationStat
   return {
     workflows: workflows.map((workflow) => ({
       ...workflow,
-      pendingCount: pending.get(workflow.id) ?? 0,
-      fault: (workflow.enabled ? firstFailed(policyChecks(workflow, policy))?.detail : undefined) ?? null,
+      pendingCount: sumOf(groups, ({ state, workflowId, count }) =>
+        state === "queued" && workflowId === workflow.id ? count : 0,
+      ),
+      fault: (workflow.enabled ? skippingCheck(workflow, policy)?.detail : undefined) ?? null,
     })),
     feeds: await Promise.all([...watched].map((mailbox) => feedStatus(runtime, mailbox))),
     retries: waiting.filter(({ nextRetryAt }) => nextRetryAt !== null),
+    queue: await queueStatus(runtime),
   };
 }
 
@@ -77,30 +93,55 @@ async function feedStatus({ store }: Runtime, mailbox: string): Promise<FeedStat
   return { mailbox, polledAt, nextPollAt, error, unreadableCount: cursor?.setAside?.changes.length ?? 0 };
 }
 
-export async function recentExecutions(
-  { store }: Runtime,
-  filter: ExecutionFilter,
-): Promise<ExecutionView[]> {
-  const executions = await listExecutions(store, filter);
-  return executions.map(({ snapshot, ...execution }) => ({
-    ...execution,
-    trigger: snapshot?.trigger ?? null,
-  }));
+export interface ExecutionFilter {
+  readonly workflow?: string | undefined;
+  readonly workflowId?: string;
+  readonly state?: RunState | undefined;
+  readonly limit?: number;
 }
 
-/** Matching mail that has no execution: not yet, or never. */
+/** Newest first. */
+export async function recentExecutions(
+  { store }: Pick<Runtime, "store">,
+  filter: ExecutionFilter,
+): Promise<ExecutionView[]> {
+  const { state, limit, ...whose } = filter;
+  const isEnding = state === "completed" || state === "failed" || state === "cancelled";
+  // The state of an open one comes from its runs, so all of those are read.
+  const which = state && !isEnding ? { states: OPEN_JOBS } : { states: state && [state], limit };
+  const jobs = await listJobs(store, { kind: "workflow", isExecution: true, ...whose, ...which });
+  const runs = await runsOfJobs(
+    store,
+    jobs.map(({ id }) => id),
+  );
+  const executions = jobs.map((job) => {
+    const { id, workflow, version, reason, startedAt, createdAt, endedAt, content } = job;
+    const progress = progressOf(
+      job,
+      runs.filter(({ jobId }) => jobId === id),
+    );
+    const times = { createdAt: startedAt ?? createdAt, endedAt };
+    return { id, workflow, version, reason, ...progress, ...times, trigger: content?.trigger ?? null };
+  });
+  return executions.filter((each) => state === undefined || each.state === state).slice(0, limit);
+}
+
 export async function recentOccurrences(
   { store }: Runtime,
-  filter: OccurrenceFilter,
+  {
+    state,
+    ...filter
+  }: { readonly state: "pending" | "skipped"; readonly workflow?: string; readonly limit?: number },
 ): Promise<OccurrenceView[]> {
-  const occurrences = await listOccurrences(store, filter);
-  return occurrences.map(({ id, workflow, createdAt, reason, failures, nextAttemptAt, sighting }) => ({
+  const states = [state === "pending" ? "queued" : state] as const;
+  const jobs = await listJobs(store, { kind: "workflow", isExecution: false, states, ...filter });
+  return jobs.map(({ id, workflow, createdAt, reason, error, delays, dueAt, content }) => ({
     id,
     workflow,
     createdAt,
-    reason,
-    nextRetryAt: failures > 0 ? nextAttemptAt : null,
-    trigger: sighting?.trigger ?? null,
+    reason: error ?? reason,
+    nextRetryAt: delays > 0 ? dueAt : null,
+    trigger: content?.trigger ?? null,
   }));
 }
 
@@ -119,7 +160,7 @@ export async function checklistFor(
   const policy = await currentPolicy(runtime);
   const live = policy.mailboxes.includes(mailbox) ? await connectionChecks(runtime, mailbox) : [];
   const required = [...live, ...policyChecks(workflow, policy)];
-  const [latest] = id === undefined ? [] : await listExecutions(runtime.store, { workflowId: id, limit: 1 });
+  const [latest] = id === undefined ? [] : await recentExecutions(runtime, { workflowId: id, limit: 1 });
   const history = [
     {
       name: "enabled",
@@ -134,16 +175,17 @@ export async function checklistFor(
         : `Once it is enabled, send a new matching message to ${mailbox}.`,
     },
   ];
-  return { isReady: firstFailed(required) === undefined, checks: [...required, ...history] };
+  return { isReady: required.every(({ passed }) => passed), checks: [...required, ...history] };
 }
 
 function connectionChecks(runtime: Runtime, mailbox: string): Promise<Check[]> {
   const tried = (name: string, attempt: Promise<unknown>, success: string): Promise<Check> =>
     attempt.then(
       () => ({ name, passed: true, detail: success }),
-      (error: unknown) => ({ name, passed: false, detail: troubleText(error) }),
+      (error: unknown) => ({ name, passed: false, detail: errorText(error) }),
     );
-  const failureIn = (checks: Check[]): string | undefined => firstFailed(checks) && "check_failed";
+  const failureIn = (checks: Check[]): string | undefined =>
+    checks.every(({ passed }) => passed) ? undefined : "check_failed";
   const command = { name: "automations check", writes: false, asMailboxOperator: true, failureIn };
   return runCommand(runtime, command, async (session) => {
     const token = session.tokens.tokenFor(runtime.config.microsoft.graphUrl);

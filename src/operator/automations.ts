@@ -3,16 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { refused, type ToolError } from "../../domain/tool-error.ts";
 import { policyChecks } from "../../domain/workflows/checklist.ts";
 import { listeningSince, type Workflow } from "../../domain/workflows/definition.ts";
-import { hasEnded } from "../../domain/workflows/execution.ts";
-import { skip } from "../jobs/workflows/dispatch.ts";
-import { documentOf, type WorkflowDocument } from "../jobs/workflows/document.ts";
-import { currentPolicy } from "../jobs/workflows/policy.ts";
-import { cancel } from "../jobs/workflows/steps.ts";
+import { documentOf, type WorkflowDocument } from "../config/workflow.ts";
+import { cancelJob } from "../jobs/lifecycle.ts";
+import { currentPolicy } from "../jobs/mailboxes.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
+import { listJobs, OPEN_JOBS } from "../store/jobs/jobs.ts";
 import { listWorkflows, removeWorkflow, saveWorkflow } from "../store/workflows/definitions.ts";
-import { listExecutions } from "../store/workflows/executions.ts";
-import { listOccurrences } from "../store/workflows/occurrences.ts";
+import { tooLate } from "./jobs.ts";
 
 /** What an operator changes about workflows. `automation-status.ts` has what they look at. */
 
@@ -89,39 +87,28 @@ function conflict(name: string, read: number | undefined, current: Workflow | un
   );
 }
 
-/** Cancels its executions and skips its pending occurrences. Their records stay. */
-export async function deleteWorkflow(runtime: Runtime, name: string): Promise<void> {
-  const { store } = runtime;
+/** Cancels its executions and skips its queued mail. Returns the executions whose replies had already left. */
+export async function deleteWorkflow(runtime: Runtime, name: string): Promise<{ tooLate: string[] }> {
   const workflow = await workflowNamed(runtime, name);
   const command = { name: "automations delete", writes: true, arguments: { workflow: workflow.name } };
-  await runCommand(runtime, command, async () => {
-    await removeWorkflow(store, workflow.id);
-    for (const { id } of await listExecutions(store, { workflowId: workflow.id, isActive: true })) {
-      await cancelIfActive(runtime, id, "workflow_deleted");
+  return runCommand(runtime, command, async () => {
+    await removeWorkflow(runtime.store, workflow.id);
+    const late: string[] = [];
+    for (const { id } of await listJobs(runtime.store, { workflowId: workflow.id, states: OPEN_JOBS })) {
+      if ((await cancelJob(runtime, id, "workflow_deleted")) === "too_late") late.push(id);
     }
-    for (const occurrence of await listOccurrences(store, { state: "pending", workflow: workflow.name })) {
-      await skip(runtime, occurrence, "workflow_deleted");
-    }
+    return { tooLate: late };
   });
 }
 
 export async function cancelExecution(runtime: Runtime, id: string): Promise<void> {
-  const [execution] = await listExecutions(runtime.store, { id });
+  const [execution] = await listJobs(runtime.store, { id, kind: "workflow" });
   if (execution === undefined) throw refused("not_found", "There is no execution with that id.");
-  await runCommand(
-    runtime,
-    { name: "automations cancel", writes: true, arguments: { executionId: id } },
-    async () => {
-      if (!(await cancelIfActive(runtime, id, "cancelled_by_operator"))) {
-        throw refused("conflict", "This execution has already ended.");
-      }
-    },
-  );
-}
-
-/** The server may move the execution on at the same moment, and then it is read again. */
-async function cancelIfActive(runtime: Runtime, id: string, reason: string): Promise<boolean> {
-  const [execution] = await listExecutions(runtime.store, { id });
-  if (execution?.snapshot === undefined || hasEnded(execution.state)) return false;
-  return (await cancel(runtime, execution, reason)) || cancelIfActive(runtime, id, reason);
+  const command = { name: "automations cancel", writes: true, arguments: { executionId: id } };
+  await runCommand(runtime, command, async () => {
+    const result = await cancelJob(runtime, id, "cancelled_by_operator");
+    if (result === "too_late") throw tooLate();
+    if (result === "ended")
+      throw refused("conflict", "It is too late to cancel: this execution has already ended.");
+  });
 }

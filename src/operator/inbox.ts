@@ -1,7 +1,6 @@
 import { refused } from "../../domain/tool-error.ts";
 import type { InboxPorts } from "../../endpoints/inbox-agent/ports.ts";
-import type { InboxConfig } from "../../endpoints/inbox-agent/settings.ts";
-import { Problem } from "../problem.ts";
+import { inboxConfig } from "../jobs/mailboxes.ts";
 import { type OperatorCommand, runCommand } from "../server/gate/command.ts";
 import { inboxPorts } from "../server/ports/inbox.ts";
 import type { Runtime } from "../server/runtime.ts";
@@ -23,11 +22,6 @@ import {
 const CASE_ACTIONS = { retry, approve, vouch, handled: markHandled, reopen };
 
 export type CaseAction = keyof typeof CASE_ACTIONS;
-
-export function inboxConfig({ config }: Runtime): InboxConfig {
-  if (config.inbox === undefined) throw new Problem('The configuration has no "inbox" section.');
-  return config.inbox;
-}
 
 function withInbox<T>(
   runtime: Runtime,

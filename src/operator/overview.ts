@@ -1,11 +1,12 @@
 import { policyOf } from "../../domain/access/modes.ts";
 import { DAY_MS } from "../../domain/contracts/day.ts";
+import { sumOf } from "../../domain/contracts/grouping.ts";
 import { nextRunAfter, type Schedule } from "../../domain/runs/schedule.ts";
 import { CONNECTORS } from "../../endpoints/index.ts";
 import { servedEndpoints } from "../config/schema.ts";
-import { asMailboxOperator } from "../jobs/session.ts";
 import type { Caller } from "../server/auth/caller.ts";
 import { needsLogin } from "../server/auth/sign-in.ts";
+import { asMailboxOperator } from "../server/gate/command.ts";
 import { grantsOf } from "../server/gate/permissions.ts";
 import { inboxPorts } from "../server/ports/inbox.ts";
 import type { Runtime } from "../server/runtime.ts";
@@ -14,10 +15,11 @@ import { listContacts } from "../store/console/contacts.ts";
 import type { Contact } from "../store/console/tables.ts";
 import { checkpoints } from "../store/inbox/checkpoints.ts";
 import { casesForReview } from "../store/inbox/review-list.ts";
+import { failedRunsIn } from "../store/jobs/runs.ts";
 import { isRestoreUnconfirmed } from "../store/restored.ts";
-import { failedSince } from "../store/runs/runs.ts";
 import { readSetting } from "../store/settings.ts";
 import { automationStatus } from "./automation-status.ts";
+import type { QueueStatus } from "./jobs.ts";
 import { type Check, check, preflight } from "./preflight.ts";
 
 export interface Attention {
@@ -25,8 +27,9 @@ export interface Attention {
   readonly reviews: number;
   /** In the last 24 hours. */
   readonly failedRuns: number;
-  /** Workflows that would skip mail, feeds that fail, and mail that waits for a retry. */
+  /** Workflows that would skip mail, feeds that fail, and the queue's faults. */
   readonly automationFaults: number;
+  readonly queue: QueueStatus;
   readonly pausedConnectors: readonly string[];
   /** Every write waits until an operator runs `store confirm`. */
   readonly isRestoreUnconfirmed: boolean;
@@ -36,8 +39,9 @@ export interface Attention {
 export async function attention(runtime: Runtime): Promise<Attention> {
   const { config, store } = runtime;
   const { inbox } = config;
-  const { workflows, feeds, retries } = await automationStatus(runtime);
+  const { workflows, feeds, queue } = await automationStatus(runtime);
   const grants = await grantsOf(runtime, "");
+  const lastDay = { after: new Date(Date.now() - DAY_MS).toISOString(), until: new Date().toISOString() };
   const reviews =
     inbox &&
     (await asMailboxOperator(runtime, new AbortController().signal, (session) =>
@@ -46,11 +50,12 @@ export async function attention(runtime: Runtime): Promise<Attention> {
   return {
     approvals: await pendingCount(store),
     reviews: reviews?.length ?? 0,
-    failedRuns: await failedSince(store, new Date(Date.now() - DAY_MS)),
+    failedRuns: sumOf(await failedRunsIn(store, lastDay), ({ count }) => count),
     automationFaults:
       workflows.filter(({ fault }) => fault).length +
       feeds.filter(({ error }) => error).length +
-      retries.length,
+      queue.faults.length,
+    queue,
     pausedConnectors: CONNECTORS.filter((connector) => policyOf(connector, grants) === "disabled").map(
       ({ name }) => name,
     ),

@@ -4,6 +4,7 @@ import { GATES } from "../../domain/inbox/action-gates.ts";
 import { isImplemented } from "../../domain/inbox/register.ts";
 import { type Harness, SKILL_FOLDER } from "../config/harness.ts";
 import { mailboxesIn } from "../config/mail.ts";
+import { inboxConfig } from "../jobs/mailboxes.ts";
 import { exchangeFor } from "../microsoft/mail/exchange.ts";
 import { ifFound } from "../microsoft/requests.ts";
 import type { Session } from "../microsoft/session.ts";
@@ -16,7 +17,6 @@ import { inboxPorts } from "../server/ports/inbox.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { isRestoreUnconfirmed, RESTORE_UNCONFIRMED } from "../store/restored.ts";
 import { remedyFor } from "./doctor/finding.ts";
-import { inboxConfig } from "./inbox.ts";
 
 export interface Check {
   readonly name: string;

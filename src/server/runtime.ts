@@ -53,3 +53,9 @@ export async function openRuntime(config: Config, log: Log): Promise<Runtime> {
     },
   };
 }
+
+/** Nothing else writes to the store while `work` runs. It must use the runtime that it is given. */
+export function inTransaction<T>(runtime: Runtime, work: (transaction: Runtime) => Promise<T>): Promise<T> {
+  const { store } = runtime;
+  return store.db.transaction().execute((db) => work({ ...runtime, store: { ...store, db } }));
+}

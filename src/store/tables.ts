@@ -2,11 +2,10 @@ import type { Generated } from "kysely";
 import type { AccessTables } from "./access/tables.ts";
 import type { ConsoleTables } from "./console/tables.ts";
 import type { InboxTables } from "./inbox/tables.ts";
-import type { RunTables } from "./runs/tables.ts";
-import type { WorkflowTables } from "./workflows/tables.ts";
+import type { JobTables } from "./jobs/tables.ts";
 
 /** Times are ISO 8601 text in UTC, which sorts and compares alike in every database. */
-export interface Tables extends InboxTables, AccessTables, RunTables, WorkflowTables, ConsoleTables {
+export interface Tables extends InboxTables, AccessTables, JobTables, ConsoleTables {
   migrations: { name: string };
   settings: { name: string; value: string };
   /** `expires` is in seconds, on the store's own clock. */

@@ -8,7 +8,7 @@ import { parseTenantFile, startTenant, type Tenant } from "../../sandbox/index.t
 import { writeConfiguration } from "../../src/cli/sandbox/configuration.ts";
 import { prepareInbox } from "../../src/cli/sandbox/prepare-inbox.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { workflowDocument } from "../../src/jobs/workflows/document.ts";
+import { workflowDocument } from "../../src/config/workflow.ts";
 import { openLog } from "../../src/monitoring/log.ts";
 import { applyWorkflow } from "../../src/operator/automations.ts";
 import { openRuntime } from "../../src/server/runtime.ts";
@@ -120,6 +120,12 @@ export async function openStage(setting: Setting) {
             agents: { analyst: { mailboxes }, reviewer: { mailboxes } },
             runner: { command: [process.execPath, PUPPET], concurrency: 64 },
             workflows: { pollSeconds: 2 },
+            strangers: {
+              startsPerDay: 1e6,
+              startsPerSender: 1e6,
+              pendingApprovals: 1e6,
+              pendingApprovalsPerSender: 1e6,
+            },
           }
         : null,
     };

@@ -1,14 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import {
-  endRun,
-  escalate,
-  mailForAgent,
-  resumeOpenPlans,
-} from "../../endpoints/inbox-agent/operations/runs.ts";
 import type { InboxPorts } from "../../endpoints/inbox-agent/ports.ts";
 import { withRuntime } from "../../src/cli/options.ts";
+import { escalate } from "../../src/jobs/inbox.ts";
 import { runCommand } from "../../src/server/gate/command.ts";
 import { inboxPorts } from "../../src/server/ports/inbox.ts";
 import { inStoreOf } from "../support/database.ts";
@@ -119,11 +114,15 @@ describe("runs", () => {
         return work({ ...inboxPorts(runtime, runtime.config.inbox!)(session), now });
       }),
     );
-  const end = (inbox: Inbox, daysLater = 0) =>
-    during(inbox, (ports) => endRun({ startedAt: ports.now(), succeeded: true }, ports), daysLater);
 
   test("code resumes open plans, and what stays stuck goes to a person", async () => {
-    const inbox = await ownInbox();
+    const tenant = emptyInbox();
+    // An agent that does nothing.
+    const inbox = await ownInbox({
+      ...tenant,
+      config: { ...tenant.config, automation: { runner: { command: ["true"] } } },
+    });
+    const run = async () => JSON.parse((await inbox.sandbox.cli("inbox", "run", "--json")).stdout);
     const ignored = await inbox.deliver({ subject: "Ignored" });
     const unanswered = await inbox.deliver({ from: BOTH, subject: "Unanswered" });
     const broken = await inbox.deliver({ text: "Add ann@gmail.com" });
@@ -133,15 +132,12 @@ describe("runs", () => {
       (await inbox.call("add_participants", { messageId: broken, participants: ["ann@gmail.com"] })).outcome,
     ).not.toBe("ok");
 
-    expect((await during(inbox, mailForAgent)).map(({ message }) => message.id)).toEqual([ignored]);
-    const answers = await during(inbox, (ports) =>
-      resumeOpenPlans(ports, (call) => inbox.finish(call.tool, call.arguments)),
-    );
-    expect(answers).toMatchObject([{ outcome: "ok" }]);
-
-    expect([await end(inbox), await end(inbox), await end(inbox)]).toEqual([[], [], [ignored]]);
-    expect(await end(inbox, 7)).toEqual([ignored, unanswered]);
-    for (const id of [ignored, unanswered]) await during(inbox, (ports) => escalate(id, ports), 7);
+    const reports = [await run(), await run(), await run()];
+    expect(reports.map(({ sentToReview }) => sentToReview)).toEqual([0, 0, 1]);
+    expect(reports.flatMap(({ runs }) => runs).filter(({ code }) => code === "no_action")).toHaveLength(3);
+    expect(await inbox.categories(broken)).toEqual(["Gatehouse - Completed"]);
+    expect(await during(inbox, (ports) => escalate(unanswered, ports), 6)).toBe(false);
+    expect(await during(inbox, (ports) => escalate(unanswered, ports), 7)).toBe(true);
     expect((await inbox.review()).map(({ reason }: any) => reason).toSorted()).toEqual([
       "pending_too_long",
       "waiting_too_long",

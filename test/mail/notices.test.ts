@@ -4,9 +4,9 @@ import { pino } from "pino";
 import { generate } from "selfsigned";
 import { expect, onTestFinished, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { datedCredentials } from "../../src/jobs/notifications/credentials.ts";
-import { notificationJobs } from "../../src/jobs/notifications/jobs.ts";
+import { datedCredentials, noticesTask } from "../../src/jobs/notices.ts";
 import { openRuntime } from "../../src/server/runtime.ts";
+import { listJobs, OPEN_JOBS } from "../../src/store/jobs/jobs.ts";
 import { eventually, reported } from "../runs/stage.ts";
 import { inStoreOf } from "../support/database.ts";
 import type { Sandbox } from "../support/sandbox.ts";
@@ -16,13 +16,18 @@ const OPERATOR = "operator@contoso.example";
 const DAY_MS = 86_400_000;
 const daysAgo = (days: number) => new Date(Date.now() - days * DAY_MS).toISOString();
 
-/** A second process's worth of the server, on the same store. Each call is one turn of both its jobs. */
+/** A second process's worth of the server, on the same store. A turn queues notices and waits until they are sent. */
 async function replicaOf(sandbox: Sandbox) {
   const config = loadConfig(sandbox.config);
   const runtime = await openRuntime(config, pino({ enabled: false }));
   onTestFinished(() => runtime.close());
-  const jobs = notificationJobs(runtime, config.inbox!);
-  return { runtime, turn: () => Promise.all(jobs.map(({ run }) => run(new AbortController().signal))) };
+  async function turn() {
+    await noticesTask(runtime).run(new AbortController().signal);
+    await eventually(async () =>
+      expect(await listJobs(runtime.store, { kind: "notice", states: OPEN_JOBS })).toEqual([]),
+    );
+  }
+  return { runtime, turn };
 }
 
 test("each operator hears of an approval once, and the notice starts nothing", async () => {
@@ -32,14 +37,14 @@ test("each operator hears of an approval once, and the notice starts nothing", a
   const steps = [{ action: "analyze", agent: "analyst", prompt: "Read it." }];
   await writeFile(workflow, JSON.stringify({ name: "all", enabled: true, mailbox: INBOX, steps }));
   expect(await sandbox.cli("automations", "apply", workflow)).toMatchObject({ status: 0 });
-  const replicas = [await replicaOf(sandbox), await replicaOf(sandbox)];
+  const replica = await replicaOf(sandbox);
   await sandbox.fault({ method: "POST", path: "/send", effect: "applied-then-504" });
 
   const mail = { to: "quokka@northwind.example", subject: "Quokka", text: "Quokka", idempotencyKey: "k" };
   const { approvalId } = await desk.call("email_send", mail);
-  await Promise.all(replicas.map(({ turn }) => turn()));
+  await replica.turn();
   await sandbox.control("POST", "/restart");
-  await (await replicaOf(sandbox)).turn();
+  await replica.turn();
 
   const { sent, inbox } = await sandbox.state();
   expect(sent.map(({ to }) => to)).toEqual([[OPERATOR], [INBOX]]);
@@ -54,7 +59,7 @@ test("each operator hears of an approval once, and the notice starts nothing", a
   // A later mail from a person shows that the feed has passed the notice.
   await desk.deliver({});
   await eventually(async () => expect(await reported(sandbox, "runs", "list")).toHaveLength(1));
-  expect(await inStoreOf(sandbox, "select id from workflow_occurrences")).toHaveLength(1);
+  expect(await inStoreOf(sandbox, "select id from jobs where kind = 'workflow'")).toHaveLength(1);
 });
 
 test("a notice that Exchange refuses is sent later", async () => {
@@ -63,6 +68,26 @@ test("a notice that Exchange refuses is sent later", async () => {
   await desk.call("email_send", { to: "a@northwind.example", subject: "S", text: "T", idempotencyKey: "k" });
   await eventually(async () => expect(await desk.sentTo(OPERATOR)).toHaveLength(1));
   expect(await desk.sandbox.audit("--outcome", "failed")).toMatchObject([{ tool: "approval notice" }]);
+});
+
+test("after five mails in an hour, approvals are gathered into one", async () => {
+  const desk = await ownDesk(mailTenant({ mail: { operators: [OPERATOR] } }));
+  const { turn } = await replicaOf(desk.sandbox);
+  for (let n = 0; n < 8; n++) {
+    await desk.call("email_send", {
+      to: "a@northwind.example",
+      subject: "S",
+      text: "T",
+      idempotencyKey: `k${n}`,
+    });
+    await turn();
+  }
+  expect(await desk.sentTo(OPERATOR)).toHaveLength(5);
+  await inStoreOf(desk.sandbox, `update jobs set created_at = '${daysAgo(0.05)}'`);
+  await turn();
+  expect((await desk.sentTo(OPERATOR)).slice(5)).toMatchObject([
+    { subject: "Gatehouse: 3 calls await your approval" },
+  ]);
 });
 
 test("the digest comes once, and only when there is something to say", async () => {
@@ -79,8 +104,8 @@ test("the digest comes once, and only when there is something to say", async () 
   for (const at of [1.5, 2, 4].map((days) => `'${daysAgo(days)}'`)) {
     await inStoreOf(
       sandbox,
-      "insert into runs (id, kind, agent, state, code, failures, created_at, due_at, ended_at) " +
-        `values (${at}, 'step', 'clerk', 'failed', 'timed_out', 0, ${at}, ${at}, ${at})`,
+      "insert into runs (id, kind, agent, state, code, failures, created_at, ended_at) " +
+        `values (${at}, 'step', 'clerk', 'failed', 'timed_out', 0, ${at}, ${at})`,
     );
   }
   await set("signed_in_at", daysAgo(25));

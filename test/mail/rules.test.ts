@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { newCase } from "../../domain/inbox/case.ts";
 import { requireUnclaimed } from "../../domain/mail/answering.ts";
-import { isAboutToExpire, owedWindow } from "../../domain/mail/digest.ts";
+import { dueWindow, isAboutToExpire } from "../../domain/mail/digest.ts";
 import { approvalNotice, digestNotice } from "../../domain/mail/notices.ts";
 import { isAllowedRecipient } from "../../domain/mail/recipients.ts";
 import { visibleText } from "../../domain/mail/text.ts";
@@ -48,10 +48,10 @@ test.each([
 ])("a digest at %s is owed once a day, without a gap, across the clock change after %s", (at, day) => {
   const time = { at, timeZone: "Europe/London" };
   const start = Date.parse(`${day}T12:00:00Z`);
-  let last = owedWindow(time, undefined, new Date(start))!.until;
+  let last = dueWindow(time, undefined, new Date(start))!.until;
   let digests = 0;
   for (let now = start; now <= start + 4 * DAY_MS; now += DAY_MS / 48) {
-    const window = owedWindow(time, last, new Date(now));
+    const window = dueWindow(time, last, new Date(now));
     if (window === undefined) continue;
     expect(window).toEqual({ after: last, until: new Date(now).toISOString() });
     last = window.until;
@@ -62,7 +62,7 @@ test.each([
 
 test("days without a server make one digest", () => {
   const after = "2027-01-01T08:00:00.000Z";
-  expect(owedWindow({ at: "8:00", timeZone: "UTC" }, after, new Date("2027-01-09T07:00:00Z"))).toEqual({
+  expect(dueWindow({ at: "8:00", timeZone: "UTC" }, after, new Date("2027-01-09T07:00:00Z"))).toEqual({
     after,
     until: "2027-01-08T08:00:00.000Z",
   });
@@ -82,6 +82,15 @@ test.each([
     validTo: new Date(life * DAY_MS),
   } as const;
   expect(isAboutToExpire(credential, new Date((life - left) * DAY_MS))).toBe(expected);
+});
+
+test("a mark that a fast clock left in the future costs no digest", () => {
+  const window = dueWindow(
+    { at: "8:00", timeZone: "UTC" },
+    "2027-02-01T08:00:00.000Z",
+    new Date("2027-01-09T09:00Z"),
+  );
+  expect(window).toEqual({ after: "2027-01-08T08:00:00.000Z", until: "2027-01-09T08:00:00.000Z" });
 });
 
 test("there is no digest of nothing, and a notice links to the console where there is one", () => {

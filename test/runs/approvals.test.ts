@@ -21,6 +21,7 @@ test("a run pauses with no process or token, survives a restart, and the server 
   expect(await reaches(id, "waiting_approval")).toMatchObject({ approvalId });
 
   await sandbox.control("POST", "/restart");
+  await inStoreOf(sandbox, "delete from leases");
   expect(await staged.sent()).toEqual([]);
   await sandbox.cli("approvals", "approve", approvalId);
   await reaches(id, "completed");

@@ -10,7 +10,7 @@ import { deliver, eventually, reported, stage } from "./stage.ts";
 const rowsOf = ({ prompt }) => JSON.parse(prompt.split("Pending messages: ")[1]);
 const ADD = "Please add Ann Lee <ann@fabrikam.example> to the Technology working group.";
 
-test("each pending conversation gets one run, in turn, and nothing pending starts no model", async () => {
+test("each pending conversation gets one run, in parallel, and nothing pending starts no model", async () => {
   const { sandbox, nextStart, starts } = await stage();
   const first = await deliver(sandbox, "Teams is blocked.", {
     headers: "Message-ID: <1@fabrikam.example>\r\n",
@@ -23,7 +23,8 @@ test("each pending conversation gets one run, in turn, and nothing pending start
   });
   const round = reported(sandbox, "inbox", "run");
 
-  const one = await nextStart();
+  const both = [await nextStart(), await nextStart()];
+  const [one, two] = both.toSorted((a, b) => rowsOf(b).length - rowsOf(a).length) as [any, any];
   expect(one.env).toMatchObject({ GATEHOUSE_AGENT: "scheduled-inbox", GATEHOUSE_MODEL: "gpt-5.6-sol" });
   expect(one.prompt).toContain("Triager");
   expect(rowsOf(one)).toEqual([{ id: first }, { id: second }]);
@@ -35,10 +36,8 @@ test("each pending conversation gets one run, in turn, and nothing pending start
   });
   await one.call("reply_access_guidance", { messageId: first });
   await one.call("close_message", { messageId: second, reason: "unrelated" });
-  expect(starts).toHaveLength(1);
   one.exit();
 
-  const two = await nextStart();
   expect(rowsOf(two)).toEqual([{ id: other }]);
   expect(two.prompt).not.toContain("Secret subject");
   await two.call("close_message", { messageId: other, reason: "unrelated" });
@@ -123,9 +122,10 @@ test("a server with no automation of its own still makes an approved call", asyn
 });
 
 test("disabling the workspace stops an inbox run before its next model, and counts against no mail", async () => {
-  const { sandbox, nextStart, starts } = await stage();
+  const { sandbox, nextStart, starts } = await stage({ automation: { runner: { concurrency: 1 } } });
   await deliver(sandbox, "One.");
   await deliver(sandbox, "Two.");
+  process.kill(sandbox.serverPid, "SIGKILL");
   const round = sandbox.cli("inbox", "run");
   const start = await nextStart();
   await sandbox.cli("permissions", "connector", "workspace", "disabled");

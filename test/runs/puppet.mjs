@@ -1,7 +1,8 @@
 // A runner command with no mind of its own. It tells the test what it was given, and ends as the test says.
 import { spawn } from "node:child_process";
 import { readdirSync } from "node:fs";
-import { text } from "node:stream/consumers";
+import { request } from "node:http";
+import { json, text } from "node:stream/consumers";
 
 const child = spawn("sleep", ["600"], { stdio: "ignore" });
 child.unref();
@@ -12,9 +13,12 @@ const given = {
   files: readdirSync("."),
   pids: [process.pid, child.pid],
 };
-const { output, status } = await (
-  await fetch(process.argv[2], { method: "POST", body: JSON.stringify(given) })
-).json();
-process.stderr.write("last words");
+// Loading fetch would double the cost of a start.
+const { output, status } = await json(
+  await new Promise((resolve) =>
+    request(process.argv[2], { method: "POST" }, resolve).end(JSON.stringify(given)),
+  ),
+);
+process.stderr.write("what went wrong");
 process.stdout.write(output);
 process.exitCode = status;

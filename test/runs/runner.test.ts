@@ -1,18 +1,21 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { cancelJob } from "../../src/jobs/lifecycle.ts";
+import { setMode, setPolicy } from "../../src/operator/permissions.ts";
+import { inTransaction } from "../../src/server/runtime.ts";
+import { addJob, hasJob, listJobs } from "../../src/store/jobs/jobs.ts";
 import { takeLease } from "../../src/store/leases.ts";
-import { cancelRun, createRun, readRun } from "../../src/store/runs/runs.ts";
 import { inStoreOf } from "../support/database.ts";
 import { eventually, isAlive, reported, sharedStage, stage } from "./stage.ts";
 
 const RECEIPT = { kind: "receipt", tool: "reply_access_guidance" } as const;
-const staged = sharedStage();
+const staged = sharedStage({
+  automation: { runner: { environment: { MODEL_KEY: { file: "ca.pem" } } } },
+});
 const gone = (pids: number[]) => eventually(() => expect(pids.filter(isAlive)).toEqual([]));
 
 test("a run gets its prompt, a clean environment and a token that dies with it", async () => {
-  const { sandbox, step, nextStart, reaches } = await stage({
-    automation: { runner: { environment: { MODEL_KEY: { file: "ca.pem" } } } },
-  });
+  const { sandbox, step, nextStart, reaches } = staged;
   const { id, messageId } = await step({ limits: { email_get_message: "allow" } });
   const start = await nextStart();
   expect(start).toMatchObject({ prompt: "Be brief.\n\nLook at the mail.\n", files: [] });
@@ -55,21 +58,21 @@ test("a run gets its prompt, a clean environment and a token that dies with it",
     expect(stored).not.toContain(personal);
 });
 
-test("a run exists only if its creator's transaction commits, and only once", async () => {
-  const { store, step, nextStart, reaches, starts } = staged;
-  const { id } = await step();
-  const again = { ...(await readRun(store, id))!.content!, agent: "other" };
-  const rolledBack = store.db.transaction().execute(async (db) => {
-    await createRun({ ...store, db }, { ...again, id: "never" });
+test("a job exists only if its creator's transaction commits, and only once", async () => {
+  const { runtime, store, step, nextStart, reaches, starts } = staged;
+  const { id, jobId } = await step();
+  const again = { kind: "category", content: { caseKey: "" }, mailbox: "" } as const;
+  const rolledBack = inTransaction(runtime, async (transaction) => {
+    await addJob(transaction.store, { ...again, id: "never" });
     throw new Error("changed its mind");
   });
   await expect(rolledBack).rejects.toThrow("changed its mind");
   (await nextStart()).exit("x".repeat(3_000_000));
   expect((await reaches(id, "completed")).content?.output).toMatch(/^x{64000}\n\[cut\]$/);
 
-  await createRun(store, { ...again, id });
-  expect(await readRun(store, id)).toMatchObject({ state: "completed", agent: "clerk" });
-  expect(await readRun(store, "never")).toBeUndefined();
+  await addJob(store, { ...again, id: jobId });
+  expect(await listJobs(store, { id: jobId })).toMatchObject([{ state: "completed", kind: "workflow" }]);
+  expect(await hasJob(store, "never")).toBe(false);
   expect(starts).toHaveLength(1);
 });
 
@@ -91,10 +94,10 @@ test("the server's records decide, whatever the agent says and however it exits"
 });
 
 test("a retry keeps the snapshot and kills the earlier token, but a disabled connector stops it at once", async () => {
-  const { sandbox, step, nextStart, reaches } = await stage();
+  const { runtime, step, nextStart, reaches } = staged;
   const { id, messageId } = await step();
   const first = await nextStart();
-  await sandbox.cli("permissions", "set", "clerk", "email_get_message", "no_access");
+  await setMode(runtime, "clerk", "email_get_message", "no_access");
   first.exit("", 1);
 
   const second = await nextStart();
@@ -105,11 +108,15 @@ test("a retry keeps the snapshot and kills the earlier token, but a disabled con
     code: "forbidden",
   });
 
-  await sandbox.cli("permissions", "connector", "workspace", "disabled");
+  await setPolicy(runtime, "workspace", "disabled");
   expect(await second.call("email_get_message", { messageId })).toMatchObject({ code: "forbidden" });
   second.exit("", 1);
-  (await nextStart()).exit("", 1);
-  expect((await reaches(id, "failed", "runner_failed")).content?.diagnostics).toBe("last words");
+  expect(await reaches(id, "pending", "connector_paused")).toMatchObject({ failures: 0 });
+
+  await setMode(runtime, "clerk", "email_get_message", undefined);
+  await setPolicy(runtime, "workspace", undefined);
+  (await nextStart()).exit();
+  await reaches(id, "completed");
 });
 
 test("cancelling ends the token and the whole process group", async () => {
@@ -128,8 +135,8 @@ test("cancelling ends the token and the whole process group", async () => {
 });
 
 test("a run that is cancelled while its call is being planned writes nothing", async () => {
-  const { sandbox, store, step, nextStart } = staged;
-  const { id, messageId } = await step();
+  const { sandbox, runtime, store, step, nextStart } = staged;
+  const { jobId, messageId } = await step();
   const start = await nextStart();
   const turn = await takeLease(store, {
     name: "inbox sender member@fabrikam.example",
@@ -138,18 +145,18 @@ test("a run that is cancelled while its call is being planned writes nothing", a
   await sandbox.control("DELETE", "/requests");
   const answer = start.request("reply_access_guidance", { messageId });
   await eventually(async () => expect(await sandbox.requests()).not.toEqual([]));
-  await cancelRun(store, id);
+  await cancelJob(runtime, jobId, "run_cancelled");
   await turn!.release();
   expect((await answer).status).toBe(401);
   expect(await staged.sent()).toEqual([]);
 });
 
 test.each([
-  ["timed_out", { minutes: 0.01 }],
-  ["runner_missing", { command: ["gatehouse-no-such-program"] }],
-])("a run fails as %s", async (code, runner) => {
+  ["failed", "timed_out", { minutes: 0.01 }],
+  ["pending", "runner_missing", { command: ["gatehouse-no-such-program"] }],
+])("a run is %s as %s", async (state, code, runner) => {
   const { step, reaches, starts } = await stage({ automation: { runner } });
-  expect(await reaches((await step()).id, "failed")).toMatchObject({ code });
+  expect(await reaches((await step()).id, state, code)).toMatchObject({ failures: 0 });
   await gone(starts.flatMap(({ pids }) => pids));
 });
 
@@ -170,6 +177,8 @@ test("after SIGKILL the orphan and its token are dead, and the run starts again 
   const { id, messageId } = await step({ goal: RECEIPT });
   const orphan = await nextStart();
   await sandbox.control("POST", "/restart");
+  // The killed server's leases would take 12 seconds to expire.
+  await inStoreOf(sandbox, "delete from leases");
   expect((await orphan.request("reply_access_guidance", { messageId })).status).toBe(401);
   await gone(orphan.pids);
   expect(existsSync(orphan.cwd)).toBe(false);

@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import type { Schedule } from "../../domain/runs/schedule.ts";
 import { readHarness } from "../../src/config/harness.ts";
-import { scheduleJob } from "../../src/jobs/inbox/schedule.ts";
-import { startJobs } from "../../src/jobs/jobs.ts";
+import { scheduleTask } from "../../src/jobs/inbox.ts";
+import { startTasks } from "../../src/jobs/tasks.ts";
 import { scratchStore } from "../support/scratch.ts";
 
 const RUNNING = new AbortController().signal;
@@ -15,7 +15,7 @@ async function replicas(schedule: Schedule = readHarness(undefined).schedule, wo
   const first = await scratchStore();
   const fired: string[] = [];
   const jobs = [first, await scratchStore(first.file)].map((store) =>
-    scheduleJob({ store }, schedule, () => {
+    scheduleTask({ store }, schedule, () => {
       fired.push(new Date().toISOString().slice(5, 16));
       return work();
     }),
@@ -79,7 +79,15 @@ test("a time that passes during a run starts nothing until that run has ended", 
   expect(fired).toEqual(["01-04T16:59", "01-04T17:01"]);
 });
 
-test("a run that could not read the mailbox stays owed", async () => {
+test("a clock that ran a week fast for a moment costs no run", async () => {
+  const { fired, at, between } = await replicas();
+  await at("2027-01-04T08:00Z");
+  await at("2027-01-11T08:00Z");
+  await between("2027-01-04T08:30Z", "2027-01-05");
+  expect(fired).toEqual(["01-11T08:00", "01-04T10:00", "01-04T17:00"]);
+});
+
+test("a run that could not read the mailbox stays due", async () => {
   const work = vi.fn<() => Promise<void>>().mockRejectedValue(new Error("outage"));
   const { at } = await replicas(readHarness(undefined).schedule, work);
   await at("2027-01-04T09:00Z");
@@ -90,10 +98,10 @@ test("a run that could not read the mailbox stays owed", async () => {
   expect(work).toHaveBeenCalledTimes(1);
 });
 
-test("a job that hangs delays no other, one that fails is logged once without its words, and stopping waits", async () => {
+test("a task that hangs delays no other, one that fails is logged once without its words, and stopping waits", async () => {
   const warn = vi.fn<(line: object, message: string) => void>();
   const turns = { poll: 0, schedule: 0, ended: 0 };
-  const jobs = startJobs({ warn } as any, [
+  const stop = startTasks({ warn } as any, [
     {
       name: "poll",
       everyMs: 1,
@@ -110,7 +118,7 @@ test("a job that hangs delays no other, one that fails is logged once without it
     },
   ]);
   await vi.waitUntil(() => turns.schedule > 5, { timeout: 40_000 });
-  await jobs.stop();
+  await stop();
   expect(turns).toMatchObject({ poll: 1, ended: 1 });
   expect(warn.mock.calls).toMatchObject([[{ job: "schedule", code: "internal_error" }, "job failed"]]);
   expect(JSON.stringify(warn.mock.calls)).not.toContain("fabrikam");

@@ -67,6 +67,7 @@ test.each(["--no-open", "--device-code"] as const)(
     expect(JSON.parse(Buffer.from(value.split(".")[0], "base64url").toString())).toEqual({
       alg: "dir",
       enc: "A256GCM",
+      kid: "0",
     });
     expect(await logins()).toBe(before + 1);
   },

@@ -1,21 +1,21 @@
 import { execFileSync } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, vi } from "vitest";
+import type { Assignment } from "../../domain/runs/run.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { cancelRun, createRun, listRuns, type NewRun, readRun } from "../../src/store/runs/runs.ts";
-import { openStore } from "../../src/store/store.ts";
+import { cancelJob } from "../../src/jobs/lifecycle.ts";
+import { openLog } from "../../src/monitoring/log.ts";
+import { inTransaction, openRuntime } from "../../src/server/runtime.ts";
+import { addJob, listJobs, OPEN_JOBS } from "../../src/store/jobs/jobs.ts";
+import { addRun, readRun } from "../../src/store/jobs/runs.ts";
 import { send, toolCall } from "../support/http.ts";
 import { type Sandbox, startSandbox } from "../support/sandbox.ts";
 
 export const MAILBOX = "inbox@contoso.example";
-
-/** These tests start many processes, and a busy machine takes seconds over each. */
-vi.setConfig({ testTimeout: 240_000, hookTimeout: 120_000 });
 
 export const eventually = <T>(check: () => T | Promise<T>) =>
   vi.waitFor(check, { timeout: 40_000, interval: 50 });
@@ -23,10 +23,10 @@ export const eventually = <T>(check: () => T | Promise<T>) =>
 export function deliver(
   sandbox: Sandbox,
   text: string,
-  { subject = "Hello", headers = "" } = {},
+  { subject = "Hello", headers = "", from = "member@fabrikam.example", auth = "pass" } = {},
 ): Promise<string> {
-  const head = `From: member@fabrikam.example\r\nTo: ${MAILBOX}\r\nSubject: ${subject}\r\n${headers}`;
-  return sandbox.control("POST", "/mail", `${head}\r\n${text}\r\n`).then(({ id }) => id);
+  const head = `From: ${from}\r\nTo: ${MAILBOX}\r\nSubject: ${subject}\r\n${headers}`;
+  return sandbox.control("POST", `/mail?auth=${auth}`, `${head}\r\n${text}\r\n`).then(({ id }) => id);
 }
 
 export const reported = async (sandbox: Sandbox, ...command: string[]) =>
@@ -65,8 +65,12 @@ function startOf(given: any, response: ServerResponse) {
 /** A sandbox with an empty inbox, whose runner is the puppet. */
 async function openStage({ automation = {}, ...config }: any = {}) {
   const starts: ReturnType<typeof startOf>[] = [];
+  let player: ((start: (typeof starts)[number]) => unknown) | undefined;
   const strings = createServer((request, response) => {
-    void json(request).then((given) => starts.push(startOf(given, response)));
+    void json(request).then((given) => {
+      starts.push(startOf(given, response));
+      return player?.(starts.at(-1)!);
+    });
   });
   await once(strings.listen(0, "127.0.0.1"), "listening");
 
@@ -81,7 +85,8 @@ async function openStage({ automation = {}, ...config }: any = {}) {
     mail: [],
     config: { ...config, automation: { agents, ...automation, runner: { command, ...automation.runner } } },
   });
-  const store = await openStore(loadConfig(sandbox.config).store);
+  const runtime = await openRuntime(loadConfig(sandbox.config), openLog("silent"));
+  const { store } = runtime;
   let [taken, sentBefore] = [0, 0];
 
   async function conversationOf(messageId: string): Promise<string> {
@@ -90,13 +95,15 @@ async function openStage({ automation = {}, ...config }: any = {}) {
 
   return {
     sandbox,
+    runtime,
     store,
     starts,
     sent: async () => (await sandbox.state()).sent.slice(sentBefore),
 
     /** Leaves no run, start, fault or sent mail for the next test to see. */
     async clear() {
-      for (const { id } of await listRuns(store, { limit: 1000 })) await cancelRun(store, id);
+      for (const { id } of await listJobs(store, { states: OPEN_JOBS }))
+        await cancelJob(runtime, id, "cleared");
       await eventually(() => expect(starts.flatMap(({ pids }) => pids).filter(isAlive)).toEqual([]));
       await sandbox.control("DELETE", "/faults");
       sentBefore = (await sandbox.state()).sent.length;
@@ -104,28 +111,36 @@ async function openStage({ automation = {}, ...config }: any = {}) {
     },
 
     async close() {
-      await store.db.destroy();
+      await runtime.close();
       await sandbox.stop();
       strings.close().closeAllConnections();
     },
 
+    /** Has every start from now on played by this function. */
+    play: (next: typeof player) => void (player = next),
+
     nextStart: () => vi.waitUntil(() => starts[taken], { timeout: 40_000 }).finally(() => taken++),
 
     /** A step about a new mail, as a workflow would create it. */
-    step: async (given: Partial<NewRun> = {}) => {
-      const [id, messageId] = [randomUUID(), await deliver(sandbox, "Our firewall blocks Teams.")];
-      await createRun(store, {
-        id,
-        agent: "clerk",
+    step: async ({ agent = "clerk", ...given }: Partial<Assignment> & { agent?: string } = {}) => {
+      const messageId = await deliver(sandbox, "Our firewall blocks Teams.");
+      const assignment: Omit<Assignment, "approvalOwner"> = {
         prompt: "Look at the mail.",
         limits: { email_get_message: "allow", reply_access_guidance: "allow" },
         scope: { account: MAILBOX, conversationId: await conversationOf(messageId), replyTo: messageId },
-        approvalOwner: id,
         goal: { kind: "output" },
         ...given,
+      };
+      const content: any = { trigger: { account: MAILBOX, messageId }, claims: false };
+      return inTransaction(runtime, async ({ store }) => {
+        const jobId = await addJob(store, { kind: "workflow", content, mailbox: MAILBOX });
+        const id = await addRun(store, { jobId, kind: "step", agent, step: 0, assignment });
+        return { id, jobId, messageId };
       });
-      return { id, messageId };
     },
+
+    /** Spares a test the delay before the next try. */
+    hurry: () => store.db.updateTable("jobs").set({ due_at: null }).execute(),
 
     reaches: (id: string, state: string, code?: string) =>
       eventually(async () => {

@@ -1,3 +1,4 @@
+import { recentExecutions } from "../../src/operator/automation-status.ts";
 import { listApprovals } from "../../src/store/access/approvals.ts";
 import { storedGrants } from "../../src/store/access/permissions.ts";
 import { type AuditRecord, auditRecords, verifyAudit } from "../../src/store/audit-reading.ts";
@@ -6,13 +7,12 @@ import { readSignIn } from "../../src/store/console/sign-ins.ts";
 import { inboxLedger } from "../../src/store/inbox/ledger.ts";
 import { inboxNotes } from "../../src/store/inbox/notes.ts";
 import { sendLog } from "../../src/store/inbox/send-log.ts";
-import { listRuns, readRun } from "../../src/store/runs/runs.ts";
+import { listJobs } from "../../src/store/jobs/jobs.ts";
+import { listRuns, readRun } from "../../src/store/jobs/runs.ts";
 import { readSetting } from "../../src/store/settings.ts";
 import type { Store } from "../../src/store/store.ts";
 import { listWorkflows } from "../../src/store/workflows/definitions.ts";
-import { listExecutions } from "../../src/store/workflows/executions.ts";
 import { feedOf, unseen } from "../../src/store/workflows/feeds.ts";
-import { listOccurrences } from "../../src/store/workflows/occurrences.ts";
 
 export const MAILBOX = "inbox@contoso.example";
 export const GUEST = "ann@fabrikam.example";
@@ -40,6 +40,8 @@ export async function contentsOf(store: Store, { received, sent }: MailIds) {
     MAILBOX,
     [...received, "never seen"].map((id) => ({ id })),
   );
+  const jobs = await listJobs(store, { isExecution: true });
+  const executions = await recentExecutions({ store }, {});
 
   return {
     audit,
@@ -64,8 +66,13 @@ export async function contentsOf(store: Store, { received, sent }: MailIds) {
     workflows: await listWorkflows(store, { listeningTo: MAILBOX }),
     feed: await feedOf(store, MAILBOX),
     unseen: fresh,
-    occurrences: await listOccurrences(store, { state: "dispatched" }),
-    executions: await listExecutions(store, {}),
+    // Fixtures know a job as an occurrence and its execution.
+    occurrences: executions.map(({ id, steps }, index) => {
+      const { workflowId, workflow, conversation: thread, reason, failures, dueAt, createdAt } = jobs[index]!;
+      const job = { id, workflowId, workflow, thread, reason, failures, createdAt };
+      return { ...job, state: "dispatched", runId: steps[0]?.runId, nextAttemptAt: dueAt };
+    }),
+    executions: executions.map((execution, index) => ({ ...execution, snapshot: jobs[index]?.content })),
     consoleSignIn: await readSignIn(store, COOKIE),
     contacts: (await listContacts(store)).toSorted((a, b) =>
       a.endpoint + a.kind < b.endpoint + b.kind ? -1 : 1,

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { stringify } from "yaml";
+import { listJobs } from "../../src/store/jobs/jobs.ts";
 import { readSetting, saveSetting } from "../../src/store/settings.ts";
-import { listExecutions } from "../../src/store/workflows/executions.ts";
 import { deliver, MAILBOX, stage } from "../runs/stage.ts";
 import { gatehouse } from "../support/cli.ts";
 import { day, ONE_CONTRACT } from "../support/one-contract.ts";
@@ -90,7 +90,7 @@ test("with one of two replicas killed under load, each message is answered once 
   process.kill(replicas.find(({ url }) => scheduledAt!.startsWith(`${url}/`))!.pid, "SIGKILL");
   expect((await racing).map(({ status }) => status)).toContain("rejected");
   await interrupted;
-  await until(async () => (await listExecutions(store, { isActive: true })).length === 0);
+  await until(async () => (await listJobs(store, { states: ["queued", "started"] })).length === 0);
   await scheduledRun();
   // Long enough for a run that was wrongly still owed to start.
   await sleep(2_500);
@@ -98,7 +98,7 @@ test("with one of two replicas killed under load, each message is answered once 
   const { sent, drafts } = await sandbox.state();
   expect(sent.map(({ subject }) => subject.replace(/^re: /i, "")).toSorted()).toEqual(subjects.toSorted());
   expect(drafts).toEqual([]);
-  expect(await listExecutions(store, { state: "completed" })).not.toEqual([]);
+  expect(await listJobs(store, { kind: "workflow", states: ["completed"] })).not.toEqual([]);
   expect((await sandbox.audit("--tool", "inbox run")).map(({ outcome }) => outcome)).toEqual([
     "ok",
     "ok",

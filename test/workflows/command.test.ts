@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { workflowDocument } from "../../src/jobs/workflows/document.ts";
+import { workflowDocument } from "../../src/config/workflow.ts";
 import { MAILBOX } from "./arrivals.ts";
 import { eventually, sharedDesk, step } from "./desk.ts";
 

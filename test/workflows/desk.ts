@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { afterAll, afterEach, beforeAll, expect, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { workflowDocument } from "../../src/jobs/workflows/document.ts";
+import { workflowDocument } from "../../src/config/workflow.ts";
 import { openLog } from "../../src/monitoring/log.ts";
 import {
   automationStatus,
@@ -13,15 +13,12 @@ import {
 } from "../../src/operator/automation-status.ts";
 import { applyWorkflow } from "../../src/operator/automations.ts";
 import { openRuntime, type Runtime } from "../../src/server/runtime.ts";
-import { readRun } from "../../src/store/runs/runs.ts";
+import { readRun } from "../../src/store/jobs/runs.ts";
 import { sharedSandbox } from "../support/sandbox.ts";
 import { MAILBOX } from "./arrivals.ts";
 
 export const HELP = "help@contoso.example";
 const PUPPET = fileURLToPath(new URL("./puppet.mjs", import.meta.url));
-
-/** These tests start many processes, and a busy machine takes seconds over each. */
-vi.setConfig({ testTimeout: 240_000, hookTimeout: 120_000 });
 
 /** Steps for the puppet. */
 export const step = (action: string, script: object = {}, agent = "analyst") => ({

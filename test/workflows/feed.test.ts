@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, test } from "vitest";
 import { automationStatus } from "../../src/operator/automation-status.ts";
 import { deleteWorkflow, setEnabled } from "../../src/operator/automations.ts";
-import { setMode } from "../../src/operator/permissions.ts";
+import { setMode, setPolicy } from "../../src/operator/permissions.ts";
+import { eraseEndedJobs, listJobs, OPEN_JOBS } from "../../src/store/jobs/jobs.ts";
 import { listWorkflows } from "../../src/store/workflows/definitions.ts";
-import { eraseEndedExecutions } from "../../src/store/workflows/executions.ts";
 import { allStoredBy, inStoreOf } from "../support/database.ts";
 import { eventually, HELP, sharedDesk, step } from "./desk.ts";
 
@@ -81,7 +81,8 @@ test("a mailbox that hangs and an agent that fails hold up no other", async () =
   await deliver("healthy");
   await eventually(() => states("healthy")).toEqual(["completed"]);
   expect(await states("stuck")).toEqual([]);
-  expect(await states("broken")).toHaveLength(10);
+  const broken = await listJobs(runtime.store, { workflow: "broken", states: OPEN_JOBS });
+  expect(broken).toHaveLength(10);
   expect(await states("broken")).not.toContain("completed");
 });
 
@@ -113,6 +114,48 @@ test("access taken away while an occurrence waits skips it", async () => {
   await setMode(runtime, "writer", "email_get_message", undefined);
 });
 
+test("mail that arrives while a connector is paused is held, shown, and handled afterwards", async () => {
+  await define("paused", LOOK);
+  await setPolicy(runtime, "workspace", "disabled");
+  await deliver("paused");
+  await eventually(() => automationStatus(runtime)).toMatchObject({
+    workflows: [{ pendingCount: 1, fault: null }],
+    queue: { faults: [{ code: "connector_paused", jobCount: 1 }] },
+  });
+  expect(await states("paused")).toEqual([]);
+  await setPolicy(runtime, "workspace", undefined);
+  await eventually(() => states("paused")).toEqual(["completed"]);
+});
+
+test("a poll and a retry that a fast clock put 50 minutes ahead happen at once", async () => {
+  await define("clock", LOOK);
+  await polls();
+  await setPolicy(runtime, "workspace", "disabled");
+  const ahead = new Date(Date.now() + 50 * 60_000).toISOString();
+  await runtime.store.db.transaction().execute(async (db) => {
+    await db.updateTable("workflow_feeds").set({ next_poll_at: ahead }).execute();
+  });
+  await deliver("clock");
+  await eventually(() => occurrences("clock", "pending")).toMatchObject([{ reason: "connector_paused" }]);
+
+  // By hand, since a command would make the job due by itself.
+  await runtime.store.db.transaction().execute(async (db) => {
+    await db.updateTable("jobs").set({ due_at: ahead }).execute();
+    await db.deleteFrom("connector_policies").execute();
+  });
+  await eventually(() => states("clock")).toEqual(["completed"]);
+  expect(Date.parse((await feed())!.nextPollAt!)).toBeLessThan(Date.parse(ahead));
+});
+
+test("mail that failed authentication starts no model", async () => {
+  await define("forged", LOOK);
+  await deliver("forged", {}, "?auth=fail");
+  await eventually(() => occurrences("forged", "skipped")).toMatchObject([
+    { reason: "sender_not_authenticated" },
+  ]);
+  expect(await states("forged")).toEqual([]);
+});
+
 test("the feed asks for no body, the store shows no mail, and a trigger is erased in time", async () => {
   await define("private", LOOK);
   await sandbox.control("DELETE", "/requests");
@@ -124,9 +167,9 @@ test("the feed asks for no body, the store shows no mail, and a trigger is erase
   for (const personal of ["aardvark", "wombat", "member@fabrikam", id])
     expect(stored.includes(personal)).toBe(false);
 
-  await eraseEndedExecutions(runtime.store, new Date(Date.now() - 60_000));
+  await eraseEndedJobs(runtime.store, new Date(Date.now() - 60_000));
   expect(await subjects("private")).toEqual(["private: aardvark"]);
-  await eraseEndedExecutions(runtime.store, new Date(Date.now() + 1));
+  await eraseEndedJobs(runtime.store, new Date(Date.now() + 1));
   expect(await executions("private")).toMatchObject([{ state: "completed", trigger: null }]);
 });
 

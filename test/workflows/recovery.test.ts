@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { decide } from "../../src/operator/access.ts";
 import { setEnabled } from "../../src/operator/automations.ts";
 import { listApprovals } from "../../src/store/access/approvals.ts";
+import { inStoreOf } from "../support/database.ts";
 import { MAILBOX } from "./arrivals.ts";
 import { eventually, HELP, replyStep, sharedDesk, step } from "./desk.ts";
 
@@ -14,7 +15,7 @@ const { sandbox, runtime, define, deliver, executions, states, occurrences, repl
   },
 });
 
-// A killed server's leases take some seconds to lapse, so one kill finds a workflow at every stage at once.
+// One kill finds a workflow at every stage at once.
 test("SIGKILL at any stage ends in one execution and one reply", async () => {
   const held = latch();
   const plain = [step("analyze"), replyStep()];
@@ -75,6 +76,8 @@ test("SIGKILL at any stage ends in one execution and one reply", async () => {
   expect(await stepStates("sent-unconfirmed")).toBe("completed,running");
 
   await sandbox.control("POST", "/restart");
+  // The killed server's leases would take 12 seconds to expire.
+  await inStoreOf(sandbox, "delete from leases");
   await sandbox.control("DELETE", "/faults");
   held.open();
   await approve("awaiting-approval");

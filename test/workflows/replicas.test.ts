@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { listRuns } from "../../src/store/runs/runs.ts";
+import { listRuns } from "../../src/store/jobs/runs.ts";
 import { MAIN } from "../support/cli.ts";
 import { eventually, sharedDesk, step } from "./desk.ts";
 

@@ -1,13 +1,15 @@
 import { expect, test } from "vitest";
 import { triage } from "../../endpoints/inbox-agent/reading.ts";
-import { asMailboxOperator } from "../../src/jobs/session.ts";
-import { watchedMailboxes } from "../../src/jobs/workflows/mailboxes.ts";
+import { watchedMailboxes } from "../../src/jobs/feed.ts";
 import { decide } from "../../src/operator/access.ts";
-import { cancelExecution, setEnabled } from "../../src/operator/automations.ts";
+import { cancelExecution, deleteWorkflow, setEnabled } from "../../src/operator/automations.ts";
+import { retry, runById } from "../../src/operator/jobs.ts";
+import { attention } from "../../src/operator/overview.ts";
+import { asMailboxOperator } from "../../src/server/gate/command.ts";
 import { inboxPorts } from "../../src/server/ports/inbox.ts";
 import { listApprovals } from "../../src/store/access/approvals.ts";
 import { inboxLedger } from "../../src/store/inbox/ledger.ts";
-import { unmarkedCases } from "../../src/store/workflows/unmarked.ts";
+import { listJobs, OPEN_JOBS } from "../../src/store/jobs/jobs.ts";
 import { arrival, MAILBOX } from "./arrivals.ts";
 import { eventually, HELP, REPLY, replyStep, sharedDesk, step } from "./desk.ts";
 
@@ -29,6 +31,9 @@ const { sandbox, runtime, define, deliver, executions, states, occurrences, run,
 
 const writes = async () =>
   (await sandbox.requests()).filter(({ method, url }) => method !== "GET" && url.includes("/v1.0/"));
+const categoriesToSet = () => listJobs(runtime.store, { kind: "category", states: OPEN_JOBS });
+const categoriesOf = async (id: string) =>
+  (await sandbox.state()).inbox.find((mail: any) => mail.id === id).categories;
 const lastRun = async (name: string) => run((await executions(name))[0]?.steps.at(-1)?.runId);
 const approvalOf = async (name: string) =>
   (await listApprovals(runtime.store, { runId: (await lastRun(name)).id }))[0]!;
@@ -84,7 +89,7 @@ test("a reply step cannot answer another message or account, and Microsoft sees 
     (await sandbox.requests()).filter(({ clientRequestId }) => theirIds.includes(clientRequestId)),
   ).toEqual([]);
   // The one write is the category, which the server sets.
-  await eventually(() => unmarkedCases(runtime.store)).toEqual([]);
+  await eventually(categoriesToSet).toEqual([]);
   expect(await writes()).toMatchObject([
     { method: "PATCH", url: expect.stringContaining(encodeURIComponent(id)) },
   ]);
@@ -154,7 +159,7 @@ test("a denied reply fails its execution, and the message goes to a person", asy
   await eventually(
     async () => (await sandbox.state()).inbox.find((mail: any) => mail.id === id).categories,
   ).toEqual(["Gatehouse - Failed"]);
-  await eventually(() => unmarkedCases(runtime.store)).toEqual([]);
+  await eventually(categoriesToSet).toEqual([]);
 });
 
 test("a claim on internal mail from another mailbox's domain is filed where the inbox agent looks", async () => {
@@ -176,4 +181,73 @@ test("an approval is dismissed when its execution ends", async () => {
   const { id, state } = await approvalOf("dismissed");
   expect(state).toBe("expired");
   await expect(decide(runtime, id, "approve")).rejects.toMatchObject({ code: "conflict" });
+});
+
+/** Approves a new workflow's reply while Microsoft has this fault. */
+async function approvedDuring(name: string, fault: object) {
+  await define(name, [replyStep({}, "writer")]);
+  await deliver(name);
+  await eventually(() => states(name)).toEqual(["waiting_approval"]);
+  await sandbox.fault({ method: "POST", path: "/send", times: 1, ...fault });
+  await decide(runtime, (await approvalOf(name)).id, "approve");
+  return (await executions(name))[0]!;
+}
+const faultIsUsed = () => eventually(() => sandbox.control("GET", "/faults")).toEqual([]);
+const replyCalls = async (name: string) =>
+  (await runById(runtime, (await lastRun(name)).id)).calls.filter(({ tool }) => tool === "email_reply");
+
+test.each([
+  ["cancel-draft", "/createReply", (id: string) => cancelExecution(runtime, id)],
+  ["cancel-send", "/send", (id: string) => cancelExecution(runtime, id)],
+  ["delete-send", "/send", () => deleteWorkflow(runtime, "delete-send")],
+])("%s: a reply that waits after a 429 on %s is not sent", async (name, path, stop) => {
+  const { id } = await approvedDuring(name, { path, effect: "429", retryAfter: 2 });
+  await faultIsUsed();
+  await eventually(() =>
+    runtime.store.db.selectFrom("runs").select("replied_at").where("job_id", "=", id).execute(),
+  ).toEqual([{ replied_at: null }]);
+  await stop(id);
+  await eventually(async () => (await replyCalls(name)).at(-1)?.code).toBe("run_ended");
+  expect([await states(name), await replies(name)]).toEqual([["cancelled"], []]);
+});
+
+test("a cancellation after the reply has left says that it is too late, and the record shows the reply", async () => {
+  const { id } = await approvedDuring("late", { effect: "applied-then-504" });
+  await faultIsUsed();
+  await expect(cancelExecution(runtime, id)).rejects.toThrow("too late");
+  await eventually(() => states("late")).toEqual(["completed"]);
+  expect((await replyCalls("late")).at(-1)).toMatchObject({ outcome: "ok" });
+  expect(await replies("late")).toHaveLength(1);
+});
+
+test("a lasting 403 on sending shows its reason and counts as a fault, until it is mended", async () => {
+  const { id } = await approvedDuring("refused", { effect: "403", times: 1_000 });
+  await eventually(() => executions("refused")).toMatchObject([{ reason: "upstream_denied", endedAt: null }]);
+  expect(await attention(runtime)).toMatchObject({
+    automationFaults: 1,
+    queue: { faults: [{ code: "upstream_denied", explanation: expect.stringContaining("Mail.Send") }] },
+  });
+  await sandbox.control("DELETE", "/faults");
+  await retry(runtime, id);
+  await eventually(() => states("refused")).toEqual(["completed"]);
+  expect([await replies("refused"), await attention(runtime)]).toMatchObject([[{}], { automationFaults: 0 }]);
+});
+
+test("a failed execution is run again from its failed step, and takes its mail back from review", async () => {
+  await define("again", [step("analyze"), replyStep({}, "writer")]);
+  const messageId = await deliver("again");
+  await eventually(() => states("again")).toEqual(["waiting_approval"]);
+  await decide(runtime, (await approvalOf("again")).id, "deny");
+  await eventually(() => categoriesOf(messageId)).toEqual(["Gatehouse - Failed"]);
+  const [failed] = await executions("again");
+
+  await retry(runtime, failed!.id);
+  await eventually(() => states("again")).toEqual(["waiting_approval"]);
+  expect(await caseOf(messageId)).toMatchObject({ state: "answered" });
+  await decide(runtime, (await approvalOf("again")).id, "approve");
+  await eventually(() => executions("again")).toMatchObject([
+    { state: "completed", steps: [failed!.steps[0], {}] },
+  ]);
+  expect([await replies("again"), await categoriesOf(messageId)]).toMatchObject([[{}], []]);
+  await expect(retry(runtime, failed!.id)).rejects.toThrow("Only a job that has failed");
 });

@@ -1,84 +1,65 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
-import {
-  advance,
-  begin,
-  currentStep,
-  hasEnded,
-  type RunReport,
-  stop,
-} from "../../domain/workflows/execution.ts";
+import { type JobState, progressOf, strangerName } from "../../domain/runs/job.ts";
+import { isDue } from "../../domain/runs/outcome.ts";
 import { stepsOf } from "./arrivals.ts";
 
-const THREE = stepsOf("analyze", "draft_reply", "review_and_reply");
-const said = (output: string): RunReport => ({ state: "completed", output });
-const is = (state: RunReport["state"], more = {}): RunReport => ({ state, ...more });
-const [a, b] = [said("findings"), said("draft")];
+const steps = stepsOf("analyze", "draft_reply", "review_and_reply");
 
+// A run is written as its step and its state. The last is the job's current one.
 test.each([
-  ["a queued run", [is("pending")], "pending", null, "pending pending pending"],
-  ["a first step at work", [is("running")], "running", null, "running pending pending"],
-  ["a first step done", [a], "running", null, "completed pending pending"],
-  ["a middle step with no output", [a, said(" \n")], "failed", "no_output", "completed failed skipped"],
-  ["a failed run", [is("failed", { code: "timed_out" })], "failed", "timed_out", "failed skipped skipped"],
-  ["a cancelled run", [a, is("cancelled")], "cancelled", "run_cancelled", "completed cancelled skipped"],
+  ["a first step that waits", "started", "0:pending", "pending", "pending pending pending"],
+  ["a first step at work", "started", "0:running", "running", "running pending pending"],
+  ["a first step done", "started", "0:completed 1:pending", "running", "completed pending pending"],
+  ["a failed run", "failed", "0:failed", "failed", "failed skipped skipped"],
+  ["a cancelled run", "cancelled", "0:completed 1:cancelled", "cancelled", "completed cancelled skipped"],
   [
-    "a reply that awaits approval",
-    [a, b, is("waiting_approval")],
+    "an approval",
+    "started",
+    "0:completed 1:completed 2:waiting_approval",
     "waiting_approval",
-    null,
     "completed completed waiting_approval",
   ],
+  ["no receipt", "failed", "0:completed 1:completed 2:failed", "failed", "completed completed failed"],
   [
-    "no receipt",
-    [a, b, is("failed", { code: "no_receipt" })],
-    "failed",
-    "no_receipt",
-    "completed completed failed",
+    "a receipt",
+    "completed",
+    "0:completed 1:completed 2:completed",
+    "completed",
+    "completed completed completed",
   ],
-  ["a receipt", [a, b, is("completed")], "completed", null, "completed completed completed"],
-])("%s", (_name, reports, state, reason, steps) => {
-  const progress = reports.reduce(
-    (now, report, n) => advance(now, report, `r${n + 1}`).progress,
-    begin(THREE, "r0"),
-  );
-  expect([progress.state, progress.reason, progress.steps.map((step) => step.state).join(" ")]).toEqual([
-    state,
-    reason,
-    steps,
-  ]);
+  ["a step queued again", "queued", "0:failed 0:pending", "pending", "pending pending pending"],
+  [
+    "a step that was run again",
+    "started",
+    "0:failed 0:completed 1:running",
+    "running",
+    "completed running pending",
+  ],
+])("%s", (_name, state, written, derived, stepStates) => {
+  const runs = written
+    .split(" ")
+    .map((run, n) => ({ id: `r${n}`, step: Number(run[0]), state: run.slice(2) as any }));
+  const progress = progressOf({ state: state as JobState, steps, runId: runs.at(-1)!.id }, runs);
+  expect([progress.state, progress.steps.map((step) => step.state).join(" ")]).toEqual([derived, stepStates]);
 });
 
-test("each step starts once, in order, with the output before it, and an ended execution never changes", () => {
-  const report = fc.record({
-    state: fc.constantFrom(
-      "pending",
-      "running",
-      "waiting_approval",
-      "completed",
-      "completed",
-      "completed",
-      "failed",
-      "cancelled",
-    ),
-    output: fc.constantFrom("", "one", "two"),
-  });
-  const property = fc.property(fc.array(report, { maxLength: 12 }), (reports) => {
-    let progress = begin(THREE, "r");
-    let started = 1;
-    for (const [n, run] of reports.entries()) {
-      const { progress: after, next } = advance(progress, run, `r${n}`);
-      const wasOver = hasEnded(progress.state);
-      expect(wasOver ? [after, stop(progress, "cancelled", "late")] : [progress, progress]).toEqual([
-        progress,
-        progress,
-      ]);
-      expect(next).toEqual(next && { runId: `r${n}`, index: started++, handoff: run.output });
-      expect(currentStep(after)?.runId).toBe(next ? `r${n}` : currentStep(progress)?.runId);
-      expect(after.steps.filter(({ runId }) => runId !== null)).toHaveLength(started);
-      expect(after.steps.every(({ state }) => hasEnded(state))).toBe(hasEnded(after.state));
-      progress = after;
-    }
-  });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+test.each([
+  ["member@fabrikam.example", true, undefined],
+  ["anyone@contoso.example", true, undefined],
+  ["colleague@fabrikam.example", true, "colleague@fabrikam.example"],
+  ["one+7@spam.example", true, "one@spam.example"],
+  ["member@fabrikam.example", false, "unauthenticated member@fabrikam.example"],
+])("%s, authenticated: %s, is counted as %s", (address, isAuthenticated, name) => {
+  const members = { addresses: new Set(["member@fabrikam.example"]), ownDomains: ["contoso.example"] };
+  expect(strangerName(address, isAuthenticated, members)).toBe(name);
+});
+
+test("a time is due once it has passed, or if no delay could have put it that far ahead", () => {
+  expect([999, 1_000, 1_001, 1_030, 1_031].map((time) => isDue(time, 1_000, 30))).toEqual([
+    true,
+    true,
+    false,
+    false,
+    true,
+  ]);
 });

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { newCase } from "../../domain/inbox/case.ts";
-import { backoffMs } from "../../domain/workflows/backoff.ts";
-import { isTaken } from "../../domain/workflows/claim.ts";
+import { backoffMs } from "../../domain/runs/outcome.ts";
+import { reasonToSkip } from "../../domain/workflows/checklist.ts";
+import { admit, isTaken } from "../../domain/workflows/claim.ts";
 import { listeningSince } from "../../domain/workflows/definition.ts";
-import { admit, reasonToSkip } from "../../domain/workflows/occurrence.ts";
 import { handoffOf, LABELS, LONGEST_HANDOFF, promptFor } from "../../domain/workflows/prompt.ts";
 import {
   conversationKey,
@@ -166,6 +166,7 @@ describe("who answers", () => {
     [{}, { mailboxes: [] }, "agent_has_mailbox"],
     [{}, { reading: none }, "agent_can_read"],
     [{}, { replying: none }, "agent_can_reply"],
+    [{}, { replying: { ...none, decidedBy: "connector" } }, undefined],
   ])("before dispatch, workflow %j and agent %j give %s", (change, agent, reason) => {
     const facts = { isEnabled: true, mailboxes: [MAILBOX], reading: allow, replying: allow, ...agent };
     const policy = { mailboxes: [MAILBOX], agents: new Map([["analyst", facts]]) };

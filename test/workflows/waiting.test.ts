@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { decide } from "../../src/operator/access.ts";
-import { runById } from "../../src/operator/runs.ts";
+import { runById } from "../../src/operator/jobs.ts";
 import { listApprovals } from "../../src/store/access/approvals.ts";
 import { MAIN } from "../support/cli.ts";
 import { inStoreOf } from "../support/database.ts";
@@ -37,9 +37,9 @@ test("a reply over the hourly cap waits for room, with no model and no limit on 
   await eventually(() => firstRun("capped")).toMatchObject(waiting);
 
   const { id, calls } = await runById(runtime, (await firstRun("capped")).id);
-  const wake = () => inStoreOf(sandbox, `update runs set due_at = '2020' where id = '${id}'`);
+  const wake = () => inStoreOf(sandbox, `update jobs set due_at = '2020' where run_id = '${id}'`);
   await wake();
-  await eventually(() => inStoreOf(sandbox, "select id from runs where due_at = '2020'")).toEqual([]);
+  await eventually(() => inStoreOf(sandbox, "select id from jobs where due_at = '2020'")).toEqual([]);
   expect(await runById(runtime, id)).toMatchObject({ ...waiting, calls });
 
   await inStoreOf(sandbox, "update mail_sends set changed_at = '2020'");
@@ -59,6 +59,7 @@ test("an execution still ends after the last agent has left the configuration", 
   } = parse(readFileSync(sandbox.config, "utf8"));
   writeFileSync(sandbox.config, stringify(rest));
   await sandbox.control("POST", "/restart");
+  await inStoreOf(sandbox, "delete from leases");
   await decide(runtime, (await firstRun("orphaned")).approvalId!, "approve");
   await eventually(() => states("orphaned")).toEqual(["failed"]);
   expect(await executions("orphaned")).toMatchObject([{ reason: "agent_unavailable" }]);

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Workflow } from "../../../domain/workflows/definition.ts";
+import { workflowDocument } from "../../config/workflow.ts";
 import { parseYaml } from "../../config/yaml.ts";
-import { workflowDocument } from "../../jobs/workflows/document.ts";
 import { applyWorkflow, cancelExecution, deleteWorkflow, setEnabled } from "../../operator/automations.ts";
 import { messageOf, Problem } from "../../problem.ts";
 import { type ReportOptions, withRuntime } from "../options.ts";
@@ -20,8 +20,11 @@ export async function toggle(name: string, enabled: boolean, options: ReportOpti
 }
 
 export async function remove(name: string, options: ReportOptions): Promise<void> {
-  await withRuntime(options, (runtime) => deleteWorkflow(runtime, name));
-  await (options.json ? printJson({ deleted: name }) : print("The workflow is deleted."));
+  const { tooLate } = await withRuntime(options, (runtime) => deleteWorkflow(runtime, name));
+  if (options.json) return printJson({ deleted: name, tooLate: tooLate.length > 0 ? tooLate : undefined });
+  await print("The workflow is deleted.");
+  for (const id of tooLate)
+    await print(`It was too late to cancel ${id}: its reply had been handed to Exchange.`);
 }
 
 export async function cancel(id: string, options: ReportOptions): Promise<void> {

@@ -1,6 +1,6 @@
-import type { ExecutionState } from "../../../domain/workflows/execution.ts";
+import type { RunState } from "../../../domain/runs/run.ts";
 import type { Trigger } from "../../../domain/workflows/trigger.ts";
-import { documentOf, yamlOf } from "../../jobs/workflows/document.ts";
+import { documentOf, yamlOf } from "../../config/workflow.ts";
 import {
   automationStatus,
   checklistFor,
@@ -13,6 +13,7 @@ import { workflowNamed } from "../../operator/automations.ts";
 import { Problem } from "../../problem.ts";
 import { type ReportOptions, withRuntime } from "../options.ts";
 import { print, printable, printJson, table } from "../output.ts";
+import { printWaiting } from "../runs/runs.ts";
 
 const SHOWN = 10;
 
@@ -37,7 +38,8 @@ export async function list(options: ReportOptions): Promise<void> {
     ];
   });
   if (polls.length > 0) await print(await table(["Feed", "Last read", "Next try", "Error"], polls));
-  await printOccurrences("Dispatch failed", retries);
+  await printOccurrences("Could not start", retries);
+  await printWaiting(status.queue);
 }
 
 export async function show(name: string, options: ReportOptions): Promise<void> {
@@ -76,7 +78,7 @@ export async function check(name: string, options: ReportOptions): Promise<void>
 
 export async function executions(
   name: string | undefined,
-  options: ReportOptions & { readonly state?: ExecutionState; readonly limit: number },
+  options: ReportOptions & { readonly state?: RunState; readonly limit: number },
 ): Promise<void> {
   const filter = { workflow: name?.toLowerCase(), state: options.state, limit: options.limit };
   const found = await withRuntime(options, async (runtime) => {

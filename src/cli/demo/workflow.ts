@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
 import { z } from "zod";
-import { type ExecutionState, hasEnded } from "../../../domain/workflows/execution.ts";
-import { workflowDocument } from "../../jobs/workflows/document.ts";
+import type { RunState } from "../../../domain/runs/run.ts";
+import { workflowDocument } from "../../config/workflow.ts";
 import { decide } from "../../operator/access.ts";
+import { type ExecutionView, recentExecutions } from "../../operator/automation-status.ts";
 import { applyWorkflow } from "../../operator/automations.ts";
 import { Problem } from "../../problem.ts";
 import type { Runtime } from "../../server/runtime.ts";
 import { listApprovals } from "../../store/access/approvals.ts";
-import { type Execution, listExecutions } from "../../store/workflows/executions.ts";
 import { withRuntime } from "../options.ts";
 import { sampleWorkflow } from "../sandbox/automation.ts";
 import type { Sandbox } from "../sandbox/launch.ts";
@@ -55,11 +55,11 @@ export async function workflowTour(sandbox: Sandbox): Promise<void> {
   });
 }
 
-async function executionOnce({ store }: Runtime, state: ExecutionState): Promise<Execution> {
+async function executionOnce(runtime: Runtime, state: RunState): Promise<ExecutionView> {
   for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(50)) {
-    const [execution] = await listExecutions(store, { limit: 1 });
+    const [execution] = await recentExecutions(runtime, { limit: 1 });
     if (execution?.state === state) return execution;
-    if (execution && hasEnded(execution.state)) {
+    if (execution?.endedAt) {
       throw new Problem(`The sample workflow is ${execution.state}, not ${state}: ${execution.reason}`);
     }
   }

@@ -19,6 +19,16 @@ export function addRuns(program: Command): void {
   );
 }
 
+export function addJobs(program: Command): void {
+  const jobs = program.command("jobs").description("see why work waits, and run failed work again");
+  under(jobs, "status", "show the queue and its faults; exits 1 if there is a fault", true).action(
+    async (options) => (await work()).status(options),
+  );
+  under(jobs, "retry [id]", "run a failed job again, by the id of its execution or its run")
+    .option("--all", "every failed job, except those that an operator denied")
+    .action(async (id, options) => (await work()).retry(id, options));
+}
+
 export function addInboxRun(inbox: Command): void {
   under(inbox, "run", "handle the pending mail now, as the schedule would").action(async (options) =>
     (await import("./inbox-run.ts")).inboxRun(options),

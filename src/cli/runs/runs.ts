@@ -1,7 +1,18 @@
-import { cancel as cancelById, type RunSummary, runById, runList } from "../../operator/runs.ts";
-import type { RunFilter } from "../../store/runs/runs.ts";
+import { counted } from "../../../domain/contracts/typed-text.ts";
+import {
+  cancelRun,
+  type QueueStatus,
+  queueStatus,
+  type RunSummary,
+  retryAll,
+  retry as retryOne,
+  runById,
+  runList,
+} from "../../operator/jobs.ts";
+import { Problem } from "../../problem.ts";
+import type { RunFilter } from "../../store/jobs/runs.ts";
 import { type ReportOptions, withRuntime } from "../options.ts";
-import { described, print, printJson, table } from "../output.ts";
+import { described, print, printable, printJson, table } from "../output.ts";
 
 export async function list(options: ReportOptions & RunFilter): Promise<void> {
   const runs = await withRuntime(options, (runtime) => runList(runtime, options));
@@ -32,8 +43,38 @@ export async function show(id: string, options: ReportOptions): Promise<void> {
 }
 
 export async function cancel(id: string, options: ReportOptions): Promise<void> {
-  const run = await withRuntime(options, (runtime) => cancelById(runtime, id));
+  const run = await withRuntime(options, (runtime) => cancelRun(runtime, id));
   await (options.json ? printJson(run) : print("The run is cancelled."));
+}
+
+export async function status(options: ReportOptions): Promise<void> {
+  const queue = await withRuntime(options, queueStatus);
+  if (queue.faults.length > 0) process.exitCode = 1;
+  if (options.json) return printJson(queue);
+  await print(`Jobs: ${queue.queued} queued, ${queue.started} started, ${queue.failed} failed.`);
+  await printWaiting(queue);
+}
+
+/** Prints nothing if no job is held up. */
+export async function printWaiting({ faults, overBudget }: QueueStatus): Promise<void> {
+  for (const { code, explanation, cause, jobCount, runId } of faults) {
+    await print(`Fault ${code}, met by ${counted(jobCount, "job", "jobs")}: ${explanation}`);
+    if (cause) await print(`  Cause: ${printable(cause)}`);
+    if (runId) await print(`  Details: gatehouse runs show ${runId}`);
+  }
+  if (overBudget > 0)
+    await print(`Strangers' jobs that wait for room in the budget of automation.strangers: ${overBudget}.`);
+}
+
+export async function retry(
+  id: string | undefined,
+  options: ReportOptions & { readonly all?: true },
+): Promise<void> {
+  if ((id === undefined) !== (options.all === true)) throw new Problem("Give either an id or --all.");
+  const result = await withRuntime(options, (runtime) =>
+    id === undefined ? retryAll(runtime) : retryOne(runtime, id),
+  );
+  await (options.json ? printJson(result) : print(`Jobs queued again: ${result.retried}.`));
 }
 
 /** Each code is explained once, under the table. */

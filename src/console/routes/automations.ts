@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { RUN_STATES } from "../../../domain/runs/run.ts";
 import { MOST_STEPS, STEP_ACTIONS } from "../../../domain/workflows/definition.ts";
-import { workflowDocument } from "../../jobs/workflows/document.ts";
-import { currentPolicy } from "../../jobs/workflows/policy.ts";
+import { workflowDocument } from "../../config/workflow.ts";
+import { currentPolicy } from "../../jobs/mailboxes.ts";
 import {
   automationStatus,
   checklistFor,
@@ -16,7 +16,7 @@ import {
   setEnabled,
   workflowNamed,
 } from "../../operator/automations.ts";
-import { cancel, runById, runList } from "../../operator/runs.ts";
+import { cancelRun, retry, retryAll, runById, runList } from "../../operator/jobs.ts";
 import { MOST_LISTED } from "../limits.ts";
 import { BY_ID, NOTHING, route } from "../route.ts";
 
@@ -65,5 +65,8 @@ export const automationRoutes = {
     runList(runtime, { state, limit: MOST_LISTED }),
   ),
   "GET /runs/:id": route(BY_ID, ({ id }, { runtime }) => runById(runtime, id)),
-  "POST /runs/:id/cancel": route(BY_ID, ({ id }, { runtime }) => cancel(runtime, id)),
+  "POST /runs/:id/cancel": route(BY_ID, ({ id }, { runtime }) => cancelRun(runtime, id)),
+
+  "POST /jobs/retry": route(NOTHING, (_input, { runtime }) => retryAll(runtime)),
+  "POST /jobs/:id/retry": route(BY_ID, ({ id }, { runtime }) => retry(runtime, id)),
 };

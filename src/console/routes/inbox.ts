@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { isImplemented } from "../../../domain/inbox/register.ts";
 import { address, text } from "../../../endpoints/settings.ts";
-import { actOnCase, decideOnDomain, inboxConfig, listReviews, resend } from "../../operator/inbox.ts";
+import { inboxConfig } from "../../jobs/mailboxes.ts";
+import { actOnCase, decideOnDomain, listReviews, resend } from "../../operator/inbox.ts";
 import { BY_ID, NOTHING, route } from "../route.ts";
 
 export const inboxRoutes = {

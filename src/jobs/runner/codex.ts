@@ -2,7 +2,12 @@ import { mkdir, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import type { AutomationConfig } from "../../config/automation.ts";
-import type { Agent } from "./agents.ts";
+
+export interface Agent {
+  readonly instructions?: string | undefined;
+  readonly model?: string | undefined;
+  readonly reasoning?: string | undefined;
+}
 
 /** Every way in which Codex could run a command, read a file, or reach anything but its model and this server. */
 const FEATURES_OFF = [
@@ -31,7 +36,7 @@ const FEATURES_OFF = [
   "unbounded_connection_retries",
 ];
 
-export interface CodexTerms {
+export interface CodexOptions {
   readonly codex: AutomationConfig["runner"]["codex"];
   readonly agent: Agent;
   readonly url: string;
@@ -39,11 +44,11 @@ export interface CodexTerms {
 }
 
 /** Writes Codex's whole configuration into the throwaway home, and gives the command line. */
-export async function prepareCodex(home: string, terms: CodexTerms): Promise<string[]> {
-  const { command, authFile } = terms.codex;
+export async function prepareCodex(home: string, options: CodexOptions): Promise<string[]> {
+  const { command, authFile } = options.codex;
   const codexHome = join(home, ".codex");
   await mkdir(codexHome);
-  await writeFile(join(codexHome, "config.toml"), stringify(settingsOf(terms)));
+  await writeFile(join(codexHome, "config.toml"), stringify(settingsOf(options)));
   // With no environment to work in, even a file tool that no switch covers, such as apply_patch, has no files.
   await writeFile(join(codexHome, "environments.toml"), stringify({ default: "none", include_local: false }));
   // A link and not a copy, because Codex renews the sign-in in place.
@@ -61,7 +66,7 @@ export async function prepareCodex(home: string, terms: CodexTerms): Promise<str
   ];
 }
 
-function settingsOf({ codex: { provider }, agent, url, callSeconds }: CodexTerms): object {
+function settingsOf({ codex: { provider }, agent, url, callSeconds }: CodexOptions): object {
   return {
     model: agent.model,
     model_reasoning_effort: agent.reasoning,

@@ -108,6 +108,7 @@ export function outbox(exchange: Exchange, log: SendLog): Outbox {
     }
     if (state === "errored" && status === "not_submitted") {
       await log.setState(mail, "drafted");
+      await session.guard?.mailRefused();
       throw couldNot("send a mail", { status: 503, code: "draft_not_submitted" });
     }
     if (Date.now() >= changedAt + UNCONFIRMED_AFTER_MS) throw mailUnconfirmed();

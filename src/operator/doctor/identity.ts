@@ -1,5 +1,5 @@
 import { isAboutToExpire } from "../../../domain/mail/digest.ts";
-import { datedCredentials } from "../../jobs/notifications/credentials.ts";
+import { datedCredentials } from "../../jobs/notices.ts";
 import type { Caller } from "../../server/auth/caller.ts";
 import { needsLogin } from "../../server/auth/sign-in.ts";
 import type { Runtime } from "../../server/runtime.ts";

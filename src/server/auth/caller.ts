@@ -23,7 +23,7 @@ export interface RunGrant extends RunTerms {
   readonly id: string;
   readonly kind: RunKind;
   readonly agent: string;
-  /** The start that is under way. Null when the server makes an approved call after its run has ended. */
+  /** The start that is under way. */
   readonly attempt: string | null;
   /** The work that the run's approvals belong to. It can outlast the run, as a message does. */
   readonly approvalOwner: string;

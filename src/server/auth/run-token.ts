@@ -1,11 +1,12 @@
 import { createSecretKey, randomBytes } from "node:crypto";
 import { jwtVerify, SignJWT } from "jose";
 import type { Run } from "../../../domain/runs/run.ts";
-import type { ToolError } from "../../../domain/tool-error.ts";
+import { refused, type ToolError } from "../../../domain/tool-error.ts";
+import type { WriteGuard } from "../../microsoft/session.ts";
 import { RUN_APP_ID } from "../../store/audit-reading.ts";
-import { readRun } from "../../store/runs/runs.ts";
+import { clearReplied, permitWrite, readRun } from "../../store/jobs/runs.ts";
 import type { Store } from "../../store/store.ts";
-import type { Caller } from "./caller.ts";
+import type { Caller, RunGrant } from "./caller.ts";
 import { invalidToken } from "./challenge.ts";
 import type { Unattended } from "./unattended.ts";
 
@@ -13,7 +14,7 @@ const PREFIX = "run_";
 const CLAIMS = { issuer: "gatehouse", audience: "run" };
 
 export interface RunTokens {
-  readonly issue: (runId: string, attempt: string, seconds: number) => Promise<string>;
+  readonly issue: (runId: string, attempt: string) => Promise<string>;
   readonly verify: (token: string) => Promise<Caller>;
 }
 
@@ -25,17 +26,36 @@ export function runEnded(): ToolError {
   return invalidToken("run_ended", "This run has ended, paused or been cancelled. Stop here.");
 }
 
-/** The key never leaves this process's memory, so a command that outlives the server holds a dead token. */
+/** Stops a run's writes once it is cancelled. `refusal` is the call's result if it did. */
+export function writeGuard(
+  store: Store,
+  { id, scope }: RunGrant,
+): WriteGuard & { refusal: () => ToolError | false } {
+  let hasRefused = false;
+  return {
+    async permit(sendsMail) {
+      hasRefused ||= !(await permitWrite(store, id, sendsMail && scope.replyTo !== undefined));
+      return !hasRefused;
+    },
+    mailRefused: () => clearReplied(store, id),
+    refusal: () =>
+      hasRefused && refused("run_ended", "The run has ended, so this call stopped before its next write."),
+  };
+}
+
+/**
+ * A token works for one start, whatever the clock says. The key never leaves this process's memory, so a command
+ * that outlives the server holds a dead token.
+ */
 export function runTokens(store: Store, unattended: Unattended): RunTokens {
   const key = createSecretKey(randomBytes(32));
   return {
-    issue: async (runId, attempt, seconds) =>
+    issue: async (runId, attempt) =>
       PREFIX +
       (await new SignJWT({ sub: runId, jti: attempt })
         .setProtectedHeader({ alg: "HS256" })
         .setIssuer(CLAIMS.issuer)
         .setAudience(CLAIMS.audience)
-        .setExpirationTime(Math.ceil(Date.now() / 1000 + seconds))
         .sign(key)),
 
     async verify(token) {

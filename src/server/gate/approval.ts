@@ -12,7 +12,7 @@ import {
   raiseApproval,
   spendApproval,
 } from "../../store/access/approvals.ts";
-import { pauseRun } from "../../store/runs/attempts.ts";
+import { pauseRun } from "../../store/jobs/runs.ts";
 import { agentOf, type Caller } from "../auth/caller.ts";
 import type { Runtime } from "../runtime.ts";
 import type { AuditRecorder } from "./audit-recorder.ts";

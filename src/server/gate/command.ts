@@ -1,12 +1,24 @@
+import { randomUUID } from "node:crypto";
+import { OPERATOR_FAULTS } from "../../../domain/runs/outcome.ts";
 import { failed } from "../../../domain/tool-error.ts";
 import type { Session } from "../../microsoft/session.ts";
 import { Problem } from "../../problem.ts";
+import { wakeJobs } from "../../store/jobs/queue.ts";
 import type { Runtime } from "../runtime.ts";
 import { startAuditRecorder } from "./audit-recorder.ts";
 import { toToolError } from "./boundary.ts";
 import { openSession } from "./session.ts";
 
 const COMMAND_SECONDS = 600;
+const BACKGROUND_SECONDS = 120;
+
+/** Whom the audit names for work that no operator asked for. */
+export interface Actor {
+  readonly endpoint: string;
+  readonly callerId: string;
+}
+
+export const SERVER: Actor = { endpoint: "jobs", callerId: "server" };
 
 export interface OperatorCommand<Result = unknown> {
   /** As the audit names it, such as `inbox activate`. */
@@ -20,21 +32,26 @@ export interface OperatorCommand<Result = unknown> {
   readonly arguments?: Readonly<Record<string, unknown>>;
   /** For a command whose result can be a failure, such as a check: the code to audit that result with. */
   readonly failureIn?: (result: Result) => string | undefined;
+  readonly actor?: Actor | undefined;
+  readonly stopping?: AbortSignal;
 }
 
 /**
- * Runs an operator's command, audited like a call. It is authorised by a console sign-in or, on the host, by the
- * state key. By default it reaches Microsoft with the server's own certificate.
+ * Runs an operator's command or the server's own work, audited like a call. A command is authorised by a console
+ * sign-in or, on the host, by the state key. By default it reaches Microsoft with the server's own certificate.
  */
 export async function runCommand<T>(
   runtime: Runtime,
   command: OperatorCommand<NoInfer<T>>,
-  work: (session: Session) => Promise<T>,
+  work: (session: Session, audit: (facts: Readonly<Record<string, unknown>>) => void) => Promise<T>,
 ): Promise<T> {
   const { operator } = runtime;
-  const callerId = operator?.id ?? "host";
-  const auditRecorder = startAuditRecorder(runtime, {
+  const { endpoint, callerId } = command.actor ?? {
     endpoint: operator ? "console" : "cli",
+    callerId: operator?.id ?? "host",
+  };
+  const auditRecorder = startAuditRecorder(runtime, {
+    endpoint,
     tool: command.name,
     callerId,
     appId: operator?.appId ?? null,
@@ -51,9 +68,10 @@ export async function runCommand<T>(
     identity,
     correlationId: auditRecorder.correlationId,
     tokens,
-    seconds: command.seconds ?? COMMAND_SECONDS,
+    seconds: command.seconds ?? (command.stopping ? BACKGROUND_SECONDS : COMMAND_SECONDS),
+    stopping: command.stopping,
   });
-  const result = await work(session)
+  const result = await work(session, (facts) => auditRecorder.note({ arguments: facts }))
     .finally(session.close)
     .catch(async (error: unknown) => {
       const toolError = toToolError(error, session.hasSentWrite);
@@ -78,5 +96,22 @@ export async function runCommand<T>(
           )
         : auditError;
     });
+  // Jobs may be waiting for this command, such as a sign-in. If waking them fails, they only wait longer.
+  if (command.writes && !command.actor) await wakeJobs(runtime.store, OPERATOR_FAULTS).catch(() => {});
   return result;
+}
+
+/**
+ * Lets background work read from Microsoft as the mailbox operator. When the stored sign-in has lapsed, the first
+ * request throws an error that `needsLogin` knows. Work that writes goes through `runCommand`.
+ */
+export function asMailboxOperator<T>(
+  runtime: Runtime,
+  stopping: AbortSignal,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const { identity, tokens } = runtime.unattended;
+  const options = { callerId: SERVER.callerId, correlationId: randomUUID(), seconds: BACKGROUND_SECONDS };
+  const session = openSession(runtime, { ...options, identity, tokens, stopping });
+  return work(session).finally(session.close);
 }

@@ -6,9 +6,8 @@ import type { Result } from "../../../endpoints/tool.ts";
 import type { Session } from "../../microsoft/session.ts";
 import type { CallWatch } from "../../monitoring/monitor.ts";
 import { requireRestoreConfirmed } from "../../store/restored.ts";
-import { isUnderWay } from "../../store/runs/attempts.ts";
 import { agentOf, type Caller } from "../auth/caller.ts";
-import { runEnded } from "../auth/run-token.ts";
+import { runEnded, writeGuard } from "../auth/run-token.ts";
 import type { Runtime } from "../runtime.ts";
 import { type Answer, auditAndAnswer, NO_WRITES } from "./answer.ts";
 import { requireApproval } from "./approval.ts";
@@ -104,7 +103,7 @@ export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: Ga
     for (const name of accepted.leases(ports).toSorted()) await session.hold(name);
     const planned = await accepted.plan(ports, session.hold);
     // Waiting for leases and planning take time, in which the run may have been cancelled.
-    if (caller.run?.attempt && !(await isUnderWay(runtime.store, caller.run))) throw runEnded();
+    if (session.guard && !(await session.guard.permit(false))) throw runEnded();
     if (planned.approval === "always" || (planned.approval === "by_mode" && ruling.mode === "ask")) {
       await approve(planned.preview());
     }
@@ -147,7 +146,9 @@ export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: Ga
     async call(caller, call) {
       const auditRecorder = auditRecorderFor(caller, call);
       const watch = watchOf(call, auditRecorder);
+      const guard = caller.run && writeGuard(runtime.store, caller.run);
       const session = openSession(runtime, {
+        guard,
         callerId: caller.id,
         identity: caller.kind,
         correlationId: auditRecorder.correlationId,
@@ -158,7 +159,7 @@ export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: Ga
       });
       const ending = await checkAndRun(caller, call, session, auditRecorder).then(
         (result) => ({ result }),
-        (error: unknown) => ({ error }),
+        (error: unknown) => ({ error: (session.hasSentWrite && guard?.refusal()) || error }),
       );
       await session.close();
       return reported(watch, await auditAndAnswer(auditRecorder, ending, session));

@@ -8,8 +8,10 @@ import type { Runtime } from "../runtime.ts";
 const QUEUEING_SHARE = 0.5;
 
 export interface SessionOptions
-  extends Pick<Session, "callerId" | "identity" | "correlationId" | "scope" | "tokens" | "watch"> {
+  extends Pick<Session, "callerId" | "identity" | "correlationId" | "scope" | "tokens" | "watch" | "guard"> {
   readonly seconds: number;
+  /** Ends the session early. */
+  readonly stopping?: AbortSignal | undefined;
 }
 
 export interface OpenSession extends Session {
@@ -21,7 +23,7 @@ const ENDED = failed("interrupted", "The call has ended.");
 
 export function openSession(
   { store, monitor }: Runtime,
-  { seconds, ...options }: SessionOptions,
+  { seconds, stopping, ...options }: SessionOptions,
 ): OpenSession {
   const controller = new AbortController();
   // Every request of the call listens, and Node takes more than ten listeners for a leak.
@@ -31,6 +33,9 @@ export function openSession(
     stop("upstream_unavailable", "Microsoft 365 did not answer in time, and nothing was changed. Try again."),
     seconds * 1000,
   );
+  const end = (): void => controller.abort(ENDED);
+  if (stopping?.aborted) end();
+  stopping?.addEventListener("abort", end, { signal: controller.signal });
   const leases = new Map<string, Promise<Lease | undefined>>();
 
   return {
@@ -61,7 +66,7 @@ export function openSession(
 
     async close() {
       clearTimeout(timer);
-      controller.abort(ENDED);
+      end();
       await Promise.allSettled([...leases.values()].map(async (lease) => (await lease)?.release()));
     },
   };

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { UpdateQueryBuilder, UpdateResult } from "kysely";
 import type { ApprovalState } from "../../../domain/access/approvals.ts";
+import type { AwaitedApproval } from "../../../domain/mail/notices.ts";
 import type { Store } from "../store.ts";
 import type { Tables } from "../tables.ts";
 import type { ApprovalRow } from "./tables.ts";
@@ -103,6 +104,25 @@ export async function pendingCount({ db }: Store, owner?: string): Promise<numbe
   return pending.length;
 }
 
+/** The pending approvals that operators have had no mail about, oldest first. It reads nothing sealed. */
+export function unnotifiedApprovals({ db }: Store): Promise<AwaitedApproval[]> {
+  return db
+    .selectFrom("approvals")
+    .select(["id", "agent", "tool", "expires_at as expiresAt"])
+    .where((row) => row.and({ state: "pending", notified_at: null }))
+    .where("expires_at", ">", now())
+    .orderBy("created_at")
+    .execute();
+}
+
+export async function markNotified({ db }: Store): Promise<void> {
+  await db
+    .updateTable("approvals")
+    .set({ notified_at: now() })
+    .where((row) => row.and({ state: "pending", notified_at: null }))
+    .execute();
+}
+
 /** Asks anew. Whatever was open for the same call was about another plan, and expires. */
 export async function raiseApproval(
   { db, keys }: Store,
@@ -177,7 +197,7 @@ export async function dismissApprovals(
 }
 
 /** For an approved call that turned out to have nothing left to do, or that a rule now refuses. */
-export async function dismissApproval(store: Store, id: string): Promise<void> {
+export async function dismissApproval(store: Pick<Store, "db">, id: string): Promise<void> {
   await expire(store).where("id", "=", id).execute();
 }
 
@@ -192,8 +212,14 @@ export async function eraseEndedApprovals(store: Store, before: Date): Promise<v
     .execute();
 }
 
+/** Looks first, so that reading approvals takes no write lock. */
 async function expireOverdue(store: Store): Promise<void> {
-  await expire(store).where("expires_at", "<=", now()).execute();
+  const overdue = store.db
+    .selectFrom("approvals")
+    .select("id")
+    .where("state", "in", OPEN)
+    .where("expires_at", "<=", now());
+  if (await overdue.executeTakeFirst()) await expire(store).where("id", "in", overdue).execute();
 }
 
 function expire({

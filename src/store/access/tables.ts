@@ -25,6 +25,8 @@ export interface ApprovalRow {
   decided_at: string | null;
   decided_by: string | null;
   ended_at: string | null;
+  /** When a mail about it was queued for the operators. */
+  notified_at: string | null;
   /** Made with the state key on approval, so that editing the row approves nothing. */
   warrant: string | null;
   /** The arguments and the plan. Erased some time after the approval ends. */

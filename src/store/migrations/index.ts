@@ -9,6 +9,7 @@ import { consoleTables } from "./007-console.ts";
 import { leaseClock } from "./008-leases.ts";
 import { sendColumns } from "./009-sends.ts";
 import { keyCount } from "./010-keys.ts";
+import { jobTables } from "./011-jobs.ts";
 
 /** Run in name order, once each. They use only what SQLite and PostgreSQL have in common. */
 export function migrations(keys: Keys): Record<string, Migration> {
@@ -22,5 +23,6 @@ export function migrations(keys: Keys): Record<string, Migration> {
     "008-leases": leaseClock,
     "009-sends": sendColumns,
     "010-keys": keyCount,
+    "011-jobs": jobTables(keys),
   };
 }

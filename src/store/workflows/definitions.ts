@@ -51,16 +51,6 @@ export async function saveWorkflow(store: Store, workflow: Workflow): Promise<bo
   return saved.length === 1;
 }
 
-/** Whether this is still the latest version. In a transaction, it stays so until the commit. */
-export async function holdVersion({ db }: Pick<Store, "db">, { id, version }: Workflow): Promise<boolean> {
-  const { numUpdatedRows } = await db
-    .updateTable("workflows")
-    .set({ version })
-    .where((row) => row.and({ id, version }))
-    .executeTakeFirstOrThrow();
-  return numUpdatedRows === 1n;
-}
-
 export async function removeWorkflow({ db }: Store, id: string): Promise<void> {
   await db.deleteFrom("workflows").where("id", "=", id).execute();
 }

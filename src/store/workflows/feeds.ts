@@ -1,8 +1,10 @@
 import type { Cursor } from "../../../domain/workflows/cursor.ts";
 import { batchesOf } from "../batches.ts";
 import type { Store } from "../store.ts";
+import type { Tables } from "../tables.ts";
 import { mailboxDigest } from "./definitions.ts";
-import type { FeedRow } from "./tables.ts";
+
+type FeedRow = Tables["workflow_feeds"];
 
 export interface Feed {
   readonly cursor: Cursor | undefined;
@@ -37,7 +39,7 @@ export async function savePoll(
   cursor: Cursor,
   nextPollAt: Date,
 ): Promise<void> {
-  await save(store, mailbox, {
+  await saveFeed(store, mailbox, {
     cursor: await store.keys.seal(cursor),
     polled_at: new Date().toISOString(),
     next_poll_at: nextPollAt.toISOString(),
@@ -46,22 +48,7 @@ export async function savePoll(
   });
 }
 
-export function saveFailedPoll(
-  store: Store,
-  mailbox: string,
-  { failures, error, retryAt }: Setback,
-): Promise<void> {
-  return save(store, mailbox, { failures, error, next_poll_at: retryAt });
-}
-
-/** A failure that will be tried again. */
-export interface Setback {
-  readonly failures: number;
-  readonly error: string;
-  readonly retryAt: string;
-}
-
-async function save(
+export async function saveFeed(
   store: Store,
   mailbox: string,
   change: Partial<FeedRow> & Pick<FeedRow, "failures" | "next_poll_at">,

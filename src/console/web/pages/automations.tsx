@@ -5,6 +5,7 @@ import type { Filters } from "../../../../domain/workflows/definition.ts";
 import type { AutomationStatus, WorkflowStatus } from "../../../operator/automation-status.ts";
 import { LIVE_MS, useAction, useReading } from "../api.ts";
 import { Card, Page } from "../parts/page.tsx";
+import { QueueFaults } from "../parts/queue.tsx";
 import { Banner, Empty, Loaded } from "../parts/states.tsx";
 import { Badge } from "../parts/status.tsx";
 import { Lines, Table } from "../parts/table.tsx";
@@ -54,7 +55,7 @@ export function Automations(): ReactNode {
   );
 }
 
-function Faults({ workflows, feeds, retries }: AutomationStatus): ReactNode {
+function Faults({ workflows, feeds, retries, queue }: AutomationStatus): ReactNode {
   const retry = (time: string | null): string => (time ? `Next retry: ${exactly(time)}.` : "");
   return (
     <>
@@ -80,12 +81,13 @@ function Faults({ workflows, feeds, retries }: AutomationStatus): ReactNode {
             </Banner>
           ),
       )}
-      {retries.map(({ id, workflow, trigger, reason, nextRetryAt }) => (
+      <QueueFaults {...queue} />
+      {retries.slice(0, 1).map(({ id, workflow, trigger, nextRetryAt }) => (
         <Banner key={id} tone="warn">
           <b>
             {workflow} could not start on “{trigger?.subject}”.
           </b>{" "}
-          {reason} {retry(nextRetryAt)}
+          {retry(nextRetryAt)}
         </Banner>
       ))}
     </>

@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { StepProgress } from "../../../../domain/workflows/execution.ts";
+import type { StepProgress } from "../../../../domain/runs/job.ts";
 import type { ExecutionView, OccurrenceView } from "../../../operator/automation-status.ts";
 import { LIVE_MS, useAction, useReading } from "../api.ts";
 import { Confirm } from "../parts/controls.tsx";
 import { Card } from "../parts/page.tsx";
+import { RunAgain } from "../parts/queue.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { Mark, Status, stateName, toneOf } from "../parts/status.tsx";
 import { Lines, Table } from "../parts/table.tsx";
@@ -60,16 +61,21 @@ export function Executions({ workflow }: { workflow: string | undefined }): Reac
                   {
                     name: "Action",
                     kind: "actions",
-                    cell: ({ id, endedAt }) =>
-                      endedAt === null && (
-                        <Confirm
-                          label="Cancel"
-                          question="Cancel this execution?"
-                          isDangerous
-                          onConfirm={() => cancel.mutate({ id })}
-                        >
-                          Its current step is stopped and the rest are skipped. No reply is sent.
-                        </Confirm>
+                    cell: ({ id, state, endedAt }) =>
+                      state === "failed" ? (
+                        <RunAgain id={id} />
+                      ) : (
+                        endedAt === null && (
+                          <Confirm
+                            label="Cancel"
+                            question="Cancel this execution?"
+                            isDangerous
+                            onConfirm={() => cancel.mutate({ id })}
+                          >
+                            Its current step is stopped and the rest are skipped. No reply is sent, unless it
+                            has already left.
+                          </Confirm>
+                        )
                       ),
                   },
                 ]}

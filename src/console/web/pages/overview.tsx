@@ -5,6 +5,7 @@ import type { Attention, EndpointTraffic, ScheduleStatus } from "../../../operat
 import { LIVE_MS, useAttention, useReading, useSession } from "../api.ts";
 import { Refresh } from "../parts/controls.tsx";
 import { Card, Facts, Page } from "../parts/page.tsx";
+import { QueueFaults } from "../parts/queue.tsx";
 import { Banner, Loaded } from "../parts/states.tsx";
 import { Badge, Mark } from "../parts/status.tsx";
 import { Lines, Table } from "../parts/table.tsx";
@@ -47,6 +48,7 @@ function Needs({
   reviews,
   failedRuns,
   automationFaults,
+  queue,
   pausedConnectors,
   isRestoreUnconfirmed,
 }: Attention): ReactNode {
@@ -65,6 +67,7 @@ function Needs({
           <Link href="/agents">Go to Agents</Link>
         </Banner>
       )}
+      <QueueFaults {...queue} />
       <div className="tiles">
         <Need
           href="/approvals"

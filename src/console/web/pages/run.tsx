@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { hasEnded } from "../../../../domain/runs/run.ts";
-import type { RunDetail } from "../../../operator/runs.ts";
+import type { RunDetail } from "../../../operator/jobs.ts";
 import { LIVE_MS, useAction, useReading } from "../api.ts";
 import { Confirm } from "../parts/controls.tsx";
 import { Card, Facts, Page } from "../parts/page.tsx";
+import { RunAgain } from "../parts/queue.tsx";
 import { Banner, Empty, Loaded } from "../parts/states.tsx";
 import { Badge, Status } from "../parts/status.tsx";
 import { Table } from "../parts/table.tsx";
@@ -28,17 +29,21 @@ export function Run({ id }: { id: string }): ReactNode {
         )
       }
       actions={
-        run &&
-        !hasEnded(run) && (
-          <Confirm
-            label="Cancel run"
-            question="Cancel this run?"
-            isDangerous
-            onConfirm={() => cancel.mutate({ id })}
-          >
-            Its agent is stopped, and what it has asked to do is withdrawn. What it has already done stays
-            done.
-          </Confirm>
+        run?.state === "failed" ? (
+          <RunAgain id={id} />
+        ) : (
+          run &&
+          !hasEnded(run) && (
+            <Confirm
+              label="Cancel run"
+              question="Cancel this run?"
+              isDangerous
+              onConfirm={() => cancel.mutate({ id })}
+            >
+              Its agent is stopped, and what it has asked to do is withdrawn. What it has already done stays
+              done.
+            </Confirm>
+          )
         )
       }
     >

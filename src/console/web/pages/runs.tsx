@@ -2,11 +2,12 @@ import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { RUN_STATES } from "../../../../domain/runs/run.ts";
-import type { RunSummary } from "../../../operator/runs.ts";
+import type { RunSummary } from "../../../operator/jobs.ts";
 import { MOST_LISTED } from "../../limits.ts";
 import { LIVE_MS, useReading } from "../api.ts";
 import { Choice, useParameter } from "../parts/controls.tsx";
 import { Card, Page } from "../parts/page.tsx";
+import { RunAgain } from "../parts/queue.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { Status, stateName } from "../parts/status.tsx";
 import { Lines, Table } from "../parts/table.tsx";
@@ -36,6 +37,7 @@ export function Runs(): ReactNode {
           onChange={choose}
           options={[[undefined, "All"], ...options]}
         />
+        {state === "failed" && <RunAgain />}
       </div>
       <Card>
         <Loaded from={runs}>
