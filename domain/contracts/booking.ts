@@ -1,6 +1,6 @@
 import { needsChoice, refused } from "../tool-error.ts";
 import { type Contract, idsOf, periodOf } from "./contract.ts";
-import { type Day, daysOf, formatDay, includes, isWeekend, type Period } from "./day.ts";
+import { type Day, daysOf, formatDay, includes, type Period } from "./day.ts";
 import { type Entry, type EntryItem, type EntryType, entriesIn } from "./entries.ts";
 import { groupBy } from "./grouping.ts";
 import type { WorkCalendars } from "./holidays.ts";
@@ -66,11 +66,15 @@ export function planBooking(request: BookingRequest, own: OwnCalendar, calendars
   const booked = groupBy(entriesIn(request.period, own.entries), (entry) => entry.day);
 
   const decisions = daysOf(request.period).map((day): DayPlan | Question => {
-    if (isWeekend(day)) return { action: "skip", day, reason: "weekend" };
     const covering = bookable.filter(({ period }) => includes(period, day)).map(({ contract }) => contract);
-    const open = covering.filter(({ country }) => !calendars(country).holidayOn(day));
+    const open = covering.filter(({ country }) => calendars(country).isWorkingDay(day));
     const [first, ...others] = open;
-    if (!first) return { action: "skip", day, reason: covering.length > 0 ? "holiday" : "outside_contract" };
+    if (!first) {
+      const judged = covering.length > 0 ? covering : bookable.map(({ contract }) => contract);
+      if (judged.every(({ country }) => calendars(country).isWeekend(day)))
+        return { action: "skip", day, reason: "weekend" };
+      return { action: "skip", day, reason: covering.length > 0 ? "holiday" : "outside_contract" };
+    }
     return decideOpenDay(day, [first, ...others], booked.get(day) ?? [], request, own);
   });
 

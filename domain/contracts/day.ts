@@ -1,4 +1,5 @@
 import { refused } from "../tool-error.ts";
+import { countOf } from "./grouping.ts";
 
 /** A calendar date, as days since 1970-01-01. It has no time and no zone, so a clock change cannot move it. */
 export type Day = number;
@@ -10,6 +11,9 @@ export interface Period {
 }
 
 export const DAY_MS = 86_400_000;
+
+export const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"] as const;
+export type Weekday = (typeof WEEKDAYS)[number];
 
 const FIRST_MONDAY: Day = 4;
 
@@ -34,19 +38,24 @@ export function formatDayIfAny(day: Day | undefined): string | null {
   return day === undefined ? null : formatDay(day);
 }
 
-export function isWeekend(day: Day): boolean {
-  return daysSinceMonday(day) >= 5;
+export function yearOf(day: Day): number {
+  return new Date(day * DAY_MS).getUTCFullYear();
 }
 
-function daysSinceMonday(day: Day): number {
-  return (((day - FIRST_MONDAY) % 7) + 7) % 7;
+/** The calendar years that a period touches, from first day to last. */
+export function wholeYears({ from, to }: Period): Period {
+  return { from: daysSinceEpoch(`${yearOf(from)}-01-01`), to: daysSinceEpoch(`${yearOf(to)}-12-31`) };
+}
+
+export function weekdayOf(day: Day): Weekday {
+  return WEEKDAYS.at((day - FIRST_MONDAY) % 7) as Weekday;
 }
 
 /** Counted by whole weeks, since a contract without a real end is often given one in the year 9999. */
-export function weekdaysIn({ from, to }: Period): number {
-  const weekdaysBefore = (day: Day): number =>
-    Math.floor((day - FIRST_MONDAY) / 7) * 5 + Math.min(daysSinceMonday(day), 5);
-  return Math.max(weekdaysBefore(to + 1) - weekdaysBefore(from), 0);
+export function countWeekdays({ from, to }: Period, weekdays: readonly Weekday[]): number {
+  const length = Math.max(to - from + 1, 0);
+  const rest = daysOf({ from, to: from + (length % 7) - 1 });
+  return Math.floor(length / 7) * weekdays.length + countOf(rest, (day) => weekdays.includes(weekdayOf(day)));
 }
 
 export function includes({ from, to }: Period, day: Day | undefined): boolean {

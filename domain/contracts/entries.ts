@@ -44,6 +44,16 @@ export function worthOf({ type }: Pick<Entry, "type">, place?: Place): number {
   return place ? WORTH[type][place] : WORTH[type].onSite + WORTH[type].offSite;
 }
 
+/** Whether two entries may share a date: halves that are on site and off, or on two contracts. */
+export function canShareDate(a: Omit<Entry, "day">, b: Omit<Entry, "day">): boolean {
+  return worthOf(a) === 0.5 && worthOf(b) === 0.5 && (a.type !== b.type || a.contractId !== b.contractId);
+}
+
+/** Whether one person's entries on one date are more than it may hold. */
+export function isDoubleBooking([first, second, third]: readonly Omit<Entry, "day">[]): boolean {
+  return first !== undefined && second !== undefined && (third !== undefined || !canShareDate(first, second));
+}
+
 export function entriesIn<Item extends Entry>(period: Period, entries: readonly Item[]): Item[] {
   return entries.filter((entry) => includes(period, entry.day));
 }

@@ -1,4 +1,15 @@
-import { type Day, distinctDays, formatDay, includes, isWeekend, type Period, weekdaysIn } from "./day.ts";
+import {
+  countWeekdays,
+  type Day,
+  distinctDays,
+  formatDay,
+  includes,
+  type Period,
+  WEEKDAYS,
+  type Weekday,
+  weekdayOf,
+  yearOf,
+} from "./day.ts";
 import { countOf, groupBy } from "./grouping.ts";
 
 export const EVERY_COUNTRY = "*";
@@ -6,6 +17,8 @@ export const EVERY_COUNTRY = "*";
 export const NO_COUNTRY = "?";
 
 const MAX_DATES_NAMED = 10;
+const MAX_YEARS_NAMED = 5;
+const USUAL_WEEKEND: readonly Weekday[] = ["Sat", "Sun"];
 
 export interface Holiday {
   readonly day: Day;
@@ -14,36 +27,83 @@ export interface Holiday {
   readonly country: string;
 }
 
+/** By country code: the weekends that replace the built-in ones. */
+export type Weekends = Readonly<Record<string, readonly Weekday[]>>;
+
 /** The days off in one country. */
 export interface WorkCalendar {
+  readonly weekend: readonly Weekday[];
   /** In date order, one a day. */
   readonly holidays: readonly Holiday[];
+  readonly isWeekend: (day: Day) => boolean;
   readonly holidayOn: (day: Day) => Holiday | undefined;
+  readonly isWorkingDay: (day: Day) => boolean;
   readonly workingDaysIn: (period: Period) => number;
 }
 
-/** Without a country, only the holidays of every country apply. */
+/** Without a country, the weekend is Saturday and Sunday, and only the holidays of every country apply. */
 export type WorkCalendars = (country: string | undefined) => WorkCalendar;
 
-export function workCalendars(holidays: readonly Holiday[]): WorkCalendars {
+export function workCalendars(holidays: readonly Holiday[], weekends: Weekends): WorkCalendars {
   const byCountry = groupBy(holidays, (holiday) => holiday.country);
   const everywhere = byCountry.get(EVERY_COUNTRY) ?? [];
-  const calendars = new Map(
-    [...byCountry].map(([country, own]) => [country, workCalendar([...everywhere, ...own])]),
-  );
-  const elsewhere = workCalendar(everywhere);
-  return (country) => calendars.get(country ?? EVERY_COUNTRY) ?? elsewhere;
+  const calendars = new Map([[EVERY_COUNTRY, workCalendar(everywhere, USUAL_WEEKEND)]]);
+  return (country = EVERY_COUNTRY) => {
+    const calendar =
+      calendars.get(country) ??
+      workCalendar(
+        [...everywhere, ...(byCountry.get(country) ?? [])],
+        weekends[country] ?? weekendOf(country),
+      );
+    calendars.set(country, calendar);
+    return calendar;
+  };
 }
 
-function workCalendar(listed: readonly Holiday[]): WorkCalendar {
+/** Node 20 has the property, and later versions the method. Monday is 1. */
+interface LocaleWithWeek extends Intl.Locale {
+  readonly weekInfo: { readonly weekend: readonly number[] };
+  readonly getWeekInfo?: () => LocaleWithWeek["weekInfo"];
+}
+
+/** From the Unicode locale data (CLDR). Where that gives a single day, as for India, offices mostly close for two. */
+function weekendOf(country: string): readonly Weekday[] {
+  const locale = new Intl.Locale("und", { region: country }) as LocaleWithWeek;
+  const { weekend } = locale.getWeekInfo?.() ?? locale.weekInfo;
+  return weekend.length < 2 ? USUAL_WEEKEND : WEEKDAYS.filter((_name, index) => weekend.includes(index + 1));
+}
+
+function workCalendar(listed: readonly Holiday[], weekendDays: readonly Weekday[]): WorkCalendar {
   const byDay = new Map(listed.map((holiday) => [holiday.day, holiday]));
   const holidays = [...byDay.values()].sort((a, b) => a.day - b.day);
-  const onWeekdays = holidays.filter(({ day }) => !isWeekend(day));
+  const weekend = WEEKDAYS.filter((name) => weekendDays.includes(name));
+  const workingWeek = WEEKDAYS.filter((name) => !weekend.includes(name));
+  const isWeekend = (day: Day): boolean => weekend.includes(weekdayOf(day));
+  const inWorkingWeek = holidays.filter(({ day }) => !isWeekend(day));
   return {
+    weekend,
     holidays,
+    isWeekend,
     holidayOn: (day) => byDay.get(day),
-    workingDaysIn: (period) => weekdaysIn(period) - countOf(onWeekdays, ({ day }) => includes(period, day)),
+    isWorkingDay: (day) => !isWeekend(day) && !byDay.has(day),
+    workingDaysIn: (period) =>
+      countWeekdays(period, workingWeek) - countOf(inWorkingWeek, ({ day }) => includes(period, day)),
   };
+}
+
+/** Names the years of these days in which the country has no holiday on file. Give it the holidays of whole years. */
+export function uncheckedHolidaysWarning(
+  country: string | undefined,
+  days: readonly Day[],
+  calendars: WorkCalendars,
+): string | undefined {
+  if (country === undefined) return undefined;
+  const own = calendars(country).holidays.filter((holiday) => holiday.country === country);
+  const onFile = new Set(own.map(({ day }) => yearOf(day)));
+  const years = [...new Set(days.map(yearOf))].filter((year) => !onFile.has(year)).sort((a, b) => a - b);
+  if (years.length === 0) return undefined;
+  const named = years.length > MAX_YEARS_NAMED ? `${years.length} years from ${years[0]}` : years.join(", ");
+  return `Holidays were not checked: none are on file for ${country} in ${named}. An administrator can add them with "gatehouse setup --holidays".`;
 }
 
 export function holidaysIn(period: Period, calendar: WorkCalendar): Holiday[] {

@@ -7,12 +7,13 @@ import {
   type RequiredField,
   type SavedReconciliation,
 } from "./contract.ts";
-import { type Day, distinctDays, includes, isWeekend } from "./day.ts";
+import { type Day, distinctDays, includes } from "./day.ts";
 import {
   type BookedContract,
   daysBooked,
   type Entry,
   entriesIn,
+  isDoubleBooking,
   placesOverTarget,
   runningTotals,
   worthOf,
@@ -65,7 +66,7 @@ export interface Reconciliation {
 export interface ReconciliationContext {
   readonly today: Day;
   readonly calendars: WorkCalendars;
-  /** By contractor: the dates on which they have several entries, on any contracts. */
+  /** By contractor: the dates on which their entries, on any contracts, are a double booking. */
   readonly bookedTwice: ReadonlyMap<number, ReadonlySet<Day>>;
   /** From bookings that SharePoint applied after the contractor had corrected or removed the day. */
   readonly lateEntries?: readonly Entry[];
@@ -92,18 +93,17 @@ export function doubleBookings(
   );
   const bookedTwice = new Map<number, Set<Day>>();
   for (const [contractorId, own] of groupBy(entries, (entry) => contractorOf.get(entry.contractId))) {
-    if (contractorId !== undefined) bookedTwice.set(contractorId, repeatedDays(own));
+    if (contractorId !== undefined) bookedTwice.set(contractorId, doubleBookedDays(own));
   }
   return bookedTwice;
 }
 
-function repeatedDays(entries: readonly Entry[]): Set<Day> {
-  const seen = new Set<Day>();
-  const repeated = new Set<Day>();
-  for (const { day } of entries) {
-    if (day !== undefined) (seen.has(day) ? repeated : seen).add(day);
+function doubleBookedDays(entries: readonly Entry[]): Set<Day> {
+  const days = new Set<Day>();
+  for (const [day, booked] of groupBy(entries, (entry) => entry.day)) {
+    if (day !== undefined && isDoubleBooking(booked)) days.add(day);
   }
-  return repeated;
+  return days;
 }
 
 export function reconcile(booked: BookedContract, context: ReconciliationContext): Reconciliation {
@@ -149,7 +149,7 @@ function entryFindings(
 ): Finding[] {
   const { from, to } = boundsOf(contract);
   const calendar = calendars(contract.country);
-  const twice = (contract.contractor && bookedTwice.get(contract.contractor.id)) ?? repeatedDays(entries);
+  const twice = (contract.contractor && bookedTwice.get(contract.contractor.id)) ?? doubleBookedDays(entries);
   const isHistory = (day: Day): boolean => contract.status === "Closed" && day <= today;
 
   function where(kind: FindingKind, fits: (day: Day, entry: Entry) => boolean): Finding {
@@ -163,7 +163,7 @@ function entryFindings(
   return [
     where("before_start", (day) => day < from),
     where("after_end", (day) => day > to),
-    where("weekend", isWeekend),
+    where("weekend", calendar.isWeekend),
     where("holiday", (day) => calendar.holidayOn(day) !== undefined),
     where("double_booking", (day) => twice.has(day)),
     where("late_booking", (day) =>

@@ -47,7 +47,7 @@ export const bookDays = writeTool({
     const contract = contractId === undefined ? undefined : await ownContract(contracts, contractId, ports);
     const request = { period, type, contract, note: note || undefined };
     const plan = await planDays(contracts, ports, (own) =>
-      planBooking(request, own, workCalendars(holidays)),
+      planBooking(request, own, workCalendars(holidays, ports.weekends)),
     );
     const taken = new Set(plan.days.flatMap(({ action, day }) => (action === "skip" ? [] : day)));
     const warnings = [

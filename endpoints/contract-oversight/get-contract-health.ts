@@ -79,7 +79,7 @@ export async function assess(
       "No health thresholds are set, so no colours can be given. Ask an administrator to add contracts.health to the server's configuration.",
     );
   }
-  const context = { today, thresholds, calendars: workCalendars(holidays) };
+  const context = { today, thresholds, calendars: workCalendars(holidays, ports.weekends) };
   return { selected, notes, thresholds, results: selected.map((booked) => healthOf(booked, context)) };
 }
 

@@ -44,7 +44,7 @@ export async function contextFor(
 ): Promise<ReconciliationContext> {
   return {
     today: ports.today,
-    calendars: workCalendars(holidays),
+    calendars: workCalendars(holidays, ports.weekends),
     bookedTwice: doubleBookings(links, entries),
     lateEntries: await lateEntriesOn(contracts, ports),
   };

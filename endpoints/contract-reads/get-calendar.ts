@@ -43,7 +43,7 @@ export const getCalendar = readTool({
     ]);
 
     const inPeriod = entriesIn(period, entries).sort((a, b) => Number(a.day) - Number(b.day) || a.id - b.id);
-    const holidays = holidaysIn(period, workCalendars(everyHoliday)(contract.country));
+    const holidays = holidaysIn(period, workCalendars(everyHoliday, ports.weekends)(contract.country));
     const holidaysShown = holidayPage(holidays, undefined).rows;
     const row = contractRow({ contract, entries });
     const page = pageOf(inPeriod, {

@@ -25,7 +25,7 @@ export const getHolidays = readTool({
   async run({ country, cursor, ...dates }, ports: ContractPorts) {
     const period = requestedPeriod(dates, MAX_DAYS_READ);
     const listed = await ports.holidays(period);
-    const calendar = workCalendars(listed)(country);
+    const calendar = workCalendars(listed, ports.weekends)(country);
     const holidays = holidaysIn(period, calendar);
     const page = holidayPage(holidays, cursor);
     const [message] = strayHolidayWarnings(

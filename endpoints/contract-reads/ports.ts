@@ -4,7 +4,7 @@ import type { Day, Period } from "../../domain/contracts/day.ts";
 import type { Entry, EntryItem } from "../../domain/contracts/entries.ts";
 import type { EntryWrite, UnconfirmedWrite } from "../../domain/contracts/entry-writes.ts";
 import type { Thresholds } from "../../domain/contracts/health-lines.ts";
-import type { Holiday } from "../../domain/contracts/holidays.ts";
+import type { Holiday, Weekends } from "../../domain/contracts/holidays.ts";
 import type { ContractorLink, ReconciliationStatus } from "../../domain/contracts/reconciliation.ts";
 import type { Viewer } from "../../domain/contracts/visibility.ts";
 import type { CallPorts, WriteOutcome } from "../ports.ts";
@@ -17,6 +17,7 @@ export interface ContractPorts extends CallPorts {
   readonly now: number;
   readonly thresholds: Thresholds | undefined;
   readonly fillBands: FillBands;
+  readonly weekends: Weekends;
   readonly contracts: Contracts;
   readonly entries: Entries;
   readonly unconfirmedWrites: UnconfirmedWrites;

@@ -102,7 +102,7 @@ export async function readReport(
   const report = periodReport(request, {
     selected: related.filter(({ contract }) => ids.has(contract.id)),
     related,
-    calendars: workCalendars(holidays),
+    calendars: workCalendars(holidays, ports.weekends),
   });
   return { ...report, notes };
 }

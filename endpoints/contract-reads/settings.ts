@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { CONTRACT_STATUSES } from "../../domain/contracts/contract.ts";
+import { parseCountry } from "../../domain/contracts/countries.ts";
+import { WEEKDAYS } from "../../domain/contracts/day.ts";
 import { ENTRY_TYPES } from "../../domain/contracts/entries.ts";
 import type { Thresholds } from "../../domain/contracts/health-lines.ts";
 import { choiceKey, type OwnWords } from "../../domain/contracts/typed-text.ts";
@@ -139,6 +141,13 @@ function ownWords<Choice extends string>(
     .optional();
 }
 
+const weekends = z
+  .record(z.string(), z.array(z.enum(WEEKDAYS)).max(6))
+  .refine(
+    (byCountry) => Object.keys(byCountry).every((code) => parseCountry(code) === code),
+    "must name each country by its code in capitals, such as IL",
+  );
+
 export const contractsSection = z.strictObject({
   siteUrl: httpsUrl,
   timeZone,
@@ -152,6 +161,7 @@ export const contractsSection = z.strictObject({
   statuses: ownWords(CONTRACT_STATUSES),
   entryTypes: ownWords(ENTRY_TYPES),
   placeholders,
+  weekends: weekends.default({}),
   fillRate: fillRate.prefault({}),
   health: health.optional(),
   /** The library that the packaged oversight agent may search. The server never reads it. */

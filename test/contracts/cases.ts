@@ -57,4 +57,5 @@ export const booked = (date: string, type = "OnSiteFull", contractId = 1) => ({
 export const calendarsWith = (holidays: Record<string, string> = {}) =>
   workCalendars(
     Object.entries(holidays).map(([date, country]) => ({ day: day(date), name: "Holiday", country })),
+    {},
   );

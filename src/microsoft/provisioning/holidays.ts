@@ -20,7 +20,7 @@ export function importHolidays(
   const { holidays: list, dates } = site;
 
   return applyChanges(run, async (): Promise<Change[]> => {
-    const calendarOf = workCalendars(await existingHolidays(site, run.dryRun));
+    const calendarOf = workCalendars(await existingHolidays(site, run.dryRun), config.weekends);
     const missing = wanted.filter(({ country, day }) => !calendarOf(country).holidayOn(day));
     await dates.confirmZoneOn(distinctDays(missing.map(({ day }) => day)));
     return missing.map(({ country, day, name }) => ({

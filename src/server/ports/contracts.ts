@@ -32,6 +32,7 @@ export function contractPorts(
       now: Date.now(),
       thresholds: config.health,
       fillBands: config.fillRate,
+      weekends: config.weekends,
       contracts: contractsPort(site, viewer, session, config),
       entries: entriesPort(site, viewer, session),
       unconfirmedWrites: unconfirmedWrites(runtime.store, session.callerId),
