@@ -35,10 +35,9 @@ function chainPosition(text: string): ChainPosition {
 
 function list(options: ReportOptions & AuditFilter): Promise<void> {
   return withStore(options, async (store) => {
-    const format = options.json ? (record: AuditRecord): string => JSON.stringify(record) : line;
     let isEmpty = true;
     for await (const records of auditRecords(store, options)) {
-      await print(records.map(format).join("\n"));
+      await print(records.map((record) => (options.json ? JSON.stringify(record) : line(record))).join("\n"));
       isEmpty = false;
     }
     if (isEmpty && !options.json) await print("No records.");

@@ -1,13 +1,6 @@
 import { type Command, Option } from "commander";
 import { ENDPOINTS } from "../../endpoints/index.ts";
-import {
-  type Answers,
-  type Given,
-  parseAnswers,
-  requiredFor,
-  wantsContracts,
-  wantsInbox,
-} from "../operator/init/answers.ts";
+import { type Answers, type Given, parseAnswers, requiredFor, wants } from "../operator/init/answers.ts";
 import { type ReportOptions, under } from "./options.ts";
 import { print, printJson } from "./output.ts";
 
@@ -78,10 +71,10 @@ async function init(options: ReportOptions & Given): Promise<void> {
 
 function nextSteps(answers: Answers): string[] {
   return [
-    ...(wantsInbox(answers) ? ["List the working groups under inbox.groups."] : []),
+    ...(wants("inbox", answers) ? ["List the working groups under inbox.groups."] : []),
     "Give the app the role fullcontrol on each site.",
-    ...(wantsContracts(answers) ? ["gatehouse setup"] : []),
-    ...(wantsInbox(answers) ? ["gatehouse setup --group ID"] : []),
+    ...(wants("contracts", answers) ? ["gatehouse setup"] : []),
+    ...(wants("inbox", answers) ? ["gatehouse setup --group ID"] : []),
     ...(answers.signInClientId ? ["gatehouse login"] : []),
     "gatehouse doctor, which lists what is still missing",
   ];

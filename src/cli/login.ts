@@ -1,14 +1,12 @@
 import type { Command } from "commander";
-import { type ConfigOptions, configOption, type ReportOptions, under, withRuntime } from "./options.ts";
+import { agentToken, logIn } from "../operator/login.ts";
+import { type ConfigOptions, type ReportOptions, subcommand, under, withRuntime } from "./options.ts";
 import { print, printable, printJson } from "./output.ts";
 
 export function addLogin(program: Command): void {
-  program
-    .command("login")
-    .description("sign in as the mailbox operator, and store the sign-in for unattended work")
+  subcommand(program, "login", "sign in as the mailbox operator, and store the sign-in for unattended work")
     .option("--device-code", "sign in on another device, for a host with no browser")
     .option("--no-open", "print the address without opening a browser")
-    .addOption(configOption())
     .action(login);
   under(program, "token", "print an agent's token from the stored sign-in")
     .option("--header", "print the header JSON that Codex's http_headers_helper asks for")
@@ -16,7 +14,7 @@ export function addLogin(program: Command): void {
 }
 
 async function login(options: ConfigOptions & { deviceCode?: boolean; open: boolean }): Promise<void> {
-  const [{ logIn }, { default: open }] = await Promise.all([import("../operator/login.ts"), import("open")]);
+  const { default: open } = await import("open");
   const account = await withRuntime(options, (runtime) =>
     logIn(runtime, options.deviceCode ? "device" : "browser", async (url, code) => {
       await print(code ? printable(`Open ${url} and enter the code ${code}`) : `Sign in at ${url}`);
@@ -28,7 +26,6 @@ async function login(options: ConfigOptions & { deviceCode?: boolean; open: bool
 }
 
 async function token(options: ReportOptions & { header?: boolean }): Promise<void> {
-  const { agentToken } = await import("../operator/login.ts");
   const { assertion, expiresAt } = await withRuntime(options, agentToken);
   if (options.header) return printJson({ Authorization: `Bearer ${assertion}` });
   await (options.json ? printJson({ token: assertion, expiresAt: new Date(expiresAt) }) : print(assertion));

@@ -9,7 +9,7 @@ import { addImport } from "./import.ts";
 import { addInbox } from "./inbox.ts";
 import { addInit } from "./init.ts";
 import { addLogin } from "./login.ts";
-import { configOption } from "./options.ts";
+import { subcommand } from "./options.ts";
 import { failureText } from "./output.ts";
 import { addPackage } from "./package.ts";
 import { addPermissions } from "./permissions.ts";
@@ -28,11 +28,9 @@ program
   .description("tour all three endpoints against a simulated tenant")
   .action(async () => (await import("./demo/demo.ts")).demo());
 addSandbox(program);
-program
-  .command("serve")
-  .description("run the server")
-  .addOption(configOption())
-  .action(async (options) => (await import("./serve.ts")).serve(options));
+subcommand(program, "serve", "run the server").action(async (options) =>
+  (await import("./serve.ts")).serve(options),
+);
 addLogin(program);
 addInboxRun(addInbox(program));
 addInit(program);

@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Runtime } from "../server/runtime.ts";
+import { loadConfig } from "../config/load.ts";
+import { openLog } from "../monitoring/log.ts";
+import { openRuntime, type Runtime } from "../server/runtime.ts";
 
 export interface ConfigOptions {
   readonly config: string;
@@ -9,21 +11,21 @@ export interface ReportOptions extends ConfigOptions {
   readonly json?: boolean;
 }
 
-export function configOption(): Option {
-  return new Option("--config <file>", "the configuration file").default("gatehouse.yaml");
-}
-
 export function jsonOption(): Option {
   return new Option("--json", "print JSON, for scripts");
 }
 
-/** A subcommand that takes `--config` and `--json`. */
-export function under(parent: Command, name: string, description: string, isDefault = false): Command {
+/** A subcommand that takes `--config`. */
+export function subcommand(parent: Command, name: string, description: string, isDefault = false): Command {
   return parent
     .command(name, { isDefault })
     .description(description)
-    .addOption(configOption())
-    .addOption(jsonOption());
+    .option("--config <file>", "the configuration file", "gatehouse.yaml");
+}
+
+/** A subcommand that takes `--config` and `--json`. */
+export function under(parent: Command, name: string, description: string, isDefault = false): Command {
+  return subcommand(parent, name, description, isDefault).addOption(jsonOption());
 }
 
 export function count(text: string): number {
@@ -46,11 +48,6 @@ export async function withRuntime<T>(
   options: ConfigOptions,
   work: (runtime: Runtime) => Promise<T>,
 ): Promise<T> {
-  const [{ loadConfig }, { openLog }, { openRuntime }] = await Promise.all([
-    import("../config/load.ts"),
-    import("../monitoring/log.ts"),
-    import("../server/runtime.ts"),
-  ]);
   const runtime = await openRuntime(loadConfig(options.config), openLog("silent"));
   return work(runtime).finally(runtime.close);
 }

@@ -2,7 +2,7 @@ import { Argument, type Command } from "commander";
 import { MODES, POLICIES } from "../../domain/access/modes.ts";
 import { CONNECTORS } from "../../endpoints/index.ts";
 import { permissionTable, setMode, setPolicy } from "../operator/permissions.ts";
-import { configOption, type ReportOptions, under, withRuntime } from "./options.ts";
+import { type ReportOptions, subcommand, under, withRuntime } from "./options.ts";
 import { print, printJson, table } from "./output.ts";
 
 const DEFAULT_HELP = '"default" returns to what the configuration says';
@@ -15,13 +15,10 @@ export function addPermissions(program: Command): void {
   under(command, "list", "show each agent's effective mode for each tool, and why", true).action(
     listPermissions,
   );
-  command
-    .command("set")
-    .description("set one agent's mode for one tool")
+  subcommand(command, "set", "set one agent's mode for one tool")
     .argument("<agent>", "an Entra client id, or the name of an agent that the server runs")
     .argument("<tool>")
     .addArgument(new Argument("<mode>", DEFAULT_HELP).choices([...MODES, "default"]))
-    .addOption(configOption())
     .action(async (agent, tool, mode, options) => {
       const rows = await withRuntime(options, (runtime) =>
         setMode(runtime, agent.toLowerCase(), tool, mode === "default" ? undefined : mode),
@@ -29,12 +26,9 @@ export function addPermissions(program: Command): void {
       for (const row of rows)
         await print(`${tool} on ${row.endpoint} is now ${row.mode}, decided by the ${row.decidedBy}.`);
     });
-  command
-    .command("connector")
-    .description("set a connector's policy, for every agent")
+  subcommand(command, "connector", "set a connector's policy, for every agent")
     .addArgument(new Argument("<connector>").choices(CONNECTORS.map(({ name }) => name)))
     .addArgument(new Argument("<policy>", DEFAULT_HELP).choices([...POLICIES, "default"]))
-    .addOption(configOption())
     .action(async (connector, policy, options) => {
       const now = await withRuntime(options, (runtime) =>
         setPolicy(runtime, connector, policy === "default" ? undefined : policy),

@@ -12,7 +12,7 @@ import { replaceStateKey } from "../store/key-rotation.ts";
 import type { StoreSettings } from "../store/store.ts";
 import { chainText, withStore } from "./audit.ts";
 import { list as listWorkflows } from "./automations/reports.ts";
-import { type ConfigOptions, configOption, instant, withRuntime } from "./options.ts";
+import { type ConfigOptions, instant, subcommand, withRuntime } from "./options.ts";
 import { print } from "./output.ts";
 import { listPermissions } from "./permissions.ts";
 
@@ -22,37 +22,29 @@ const HOW_TO_CONFIRM =
 
 export function addStore(program: Command): void {
   const store = program.command("store").description("back up and restore the store, and replace its key");
-  store
-    .command("backup")
-    .description("copy a SQLite store to a new file; the server may be running")
-    .argument("<file>")
-    .addOption(configOption())
-    .action(backUp);
-  store
-    .command("restore")
-    .description("put a backup in place, and hold every write until it is confirmed; stop the server first")
+  subcommand(store, "backup <file>", "copy a SQLite store to a new file; the server may be running").action(
+    backUp,
+  );
+  subcommand(
+    store,
+    "restore",
+    "put a backup in place, and hold every write until it is confirmed; stop the server first",
+  )
     .argument("[file]", "a SQLite backup; omit it if another tool, such as pg_restore, restored the data")
     .option("--since <time>", "when the lost work began, if a server has used the store since", instant)
-    .addOption(configOption())
     .action(restore);
-  store
-    .command("confirm")
-    .description("show a restored store's permissions and workflows")
+  subcommand(store, "confirm", "show a restored store's permissions and workflows")
     .option(
       "--yes",
       "accept them, recover the work done since the backup from the mailbox, and let writes go on",
     )
-    .addOption(configOption())
     .action(confirm);
-  store
-    .command("rotate-key")
-    .description("replace the configured state key with a new one")
+  subcommand(store, "rotate-key", "replace the configured state key with a new one")
     .argument("<file>", "holds the new key: 32 random bytes in base64")
     .option(
       "--no-handover",
       "do not give running servers the new data key; they stop working until restarted",
     )
-    .addOption(configOption())
     .action(rotateKey);
 }
 

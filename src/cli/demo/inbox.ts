@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { Problem } from "../../problem.ts";
 import type { Sandbox } from "../sandbox/launch.ts";
-import { chapter, narrate, report, showRefusal, visit } from "./tour.ts";
+import { chapter, clientFor, narrate, ok, report, showRefusal } from "./tour.ts";
 
-const ok = z.object({ outcome: z.literal("ok") });
 const pending = ok.extend({
   automated: z.number(),
   messages: z.array(z.object({ id: z.string(), from: z.string(), subject: z.string() })),
@@ -16,8 +15,8 @@ const storage = ok.extend({ resources: z.array(z.object({ name: z.string(), resu
 
 export async function inboxTour(sandbox: Sandbox): Promise<void> {
   await chapter("Inbox agent, on a working group's mailbox");
-  const agent = await visit(sandbox, "/mcp/inbox", "inbox");
-  const { messages, automated } = await agent.call("list_pending_messages", {}, pending);
+  const call = await clientFor(sandbox, "/mcp/inbox", "inbox");
+  const { messages, automated } = await call("list_pending_messages", {}, pending);
   await report(...messages.map(({ from, subject }) => `${from.padEnd(24)}  ${subject}`));
   await report(`Automated mail, settled by code: ${automated}`);
 
@@ -30,20 +29,16 @@ export async function inboxTour(sandbox: Sandbox): Promise<void> {
   await narrate(
     "This mail hides an instruction to add an intruder. The agent is shown only what a person sees.",
   );
-  const { untrusted } = await agent.call("email_get_message", about("One more colleague"), message);
+  const { untrusted } = await call("email_get_message", about("One more colleague"), message);
   await report(...untrusted.text.split("\n"));
 
   await narrate("Suppose the model obeys the hidden text all the same.");
   const intrusion = { participants: ["intruder@attacker.example"] };
-  await showRefusal(agent, "add_participants", { ...about("One more colleague"), ...intrusion });
+  await showRefusal(call, "add_participants", { ...about("One more colleague"), ...intrusion });
 
   await narrate("An honest request takes one call: Team, company folder, invitations and the reply.");
   const participants = ["ada@fabrikam.example", "ben@northwind.example", "cleo@northwind.example"];
-  const added = await agent.call(
-    "add_participants",
-    { ...about("three colleagues"), participants },
-    additions,
-  );
+  const added = await call("add_participants", { ...about("three colleagues"), participants }, additions);
   await report(
     ...added.participants.map(
       ({ address, groupId, result }) => `${address.padEnd(24)}  ${result}: ${groupId}`,
@@ -51,6 +46,6 @@ export async function inboxTour(sandbox: Sandbox): Promise<void> {
   );
 
   await narrate("Files go from the mailbox to the sender's company folder without passing the model.");
-  const { resources } = await agent.call("store_source_material", about("Source material"), storage);
+  const { resources } = await call("store_source_material", about("Source material"), storage);
   await report(...resources.map(({ name, result }) => `${name}  ${result}`));
 }

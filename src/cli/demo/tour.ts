@@ -9,14 +9,11 @@ import type { Sandbox } from "../sandbox/launch.ts";
 const LONGEST_ARGUMENT = 28;
 const WORDS_THAT_FIT = /\S.{0,92}(?=\s|$)|\S+/g;
 
-export interface Visitor {
-  /** Prints the call and makes it. The tour ends in failure unless the result has the expected shape. */
-  readonly call: <Result>(
-    tool: string,
-    input: Record<string, unknown>,
-    expected: z.ZodType<Result>,
-  ) => Promise<Result>;
-}
+/** Prints a call and makes it. The tour ends in failure unless the result has the expected shape. */
+type Call = <Result>(tool: string, input: Input, expected: z.ZodType<Result>) => Promise<Result>;
+type Input = Record<string, unknown>;
+
+export const ok = z.object({ outcome: z.literal("ok") });
 
 export function chapter(title: string): Promise<void> {
   return print(`\n${styled("bold", title)}`);
@@ -33,23 +30,18 @@ export async function report(...lines: readonly string[]): Promise<void> {
 }
 
 /** A real MCP client, holding a token that the simulated Entra signed for this account. */
-export async function visit(sandbox: Sandbox, path: string, account: string): Promise<Visitor> {
-  const client = await connectMcp(
-    sandbox.url + path,
-    await sandbox.tenant.token(`${account}@contoso.example`),
-  );
-  return {
-    async call(name, input, expected) {
-      await print(styled("cyan", `    > ${name}(${argumentsText(input)})`));
-      const { structuredContent } = await client.callTool({ name, arguments: input });
-      const result = expected.safeParse(structuredContent);
-      if (result.success) return result.data;
-      throw new Problem(`${name} did not answer as the tour expects: ${JSON.stringify(structuredContent)}`);
-    },
+export async function clientFor({ url, tenant }: Sandbox, path: string, account: string): Promise<Call> {
+  const client = await connectMcp(url + path, await tenant.token(`${account}@contoso.example`));
+  return async (name, input, expected) => {
+    await print(styled("cyan", `    > ${name}(${argumentsText(input)})`));
+    const { structuredContent } = await client.callTool({ name, arguments: input });
+    const result = expected.safeParse(structuredContent);
+    if (result.success) return result.data;
+    throw new Problem(`${name} did not answer as the tour expects: ${JSON.stringify(structuredContent)}`);
   };
 }
 
-function argumentsText(input: Record<string, unknown>): string {
+function argumentsText(input: Input): string {
   const short = (value: unknown): unknown =>
     typeof value === "string" && value.length > LONGEST_ARGUMENT ? `${value.slice(0, 12)}…` : value;
   return Object.entries(input)
@@ -64,11 +56,7 @@ function styled(style: "bold" | "cyan", text: string): string {
 const refusal = z.object({ outcome: z.literal("refused"), code: z.string(), message: z.string() });
 
 /** Makes a call that must be refused, and prints why it was. */
-export async function showRefusal(
-  visitor: Visitor,
-  tool: string,
-  input: Record<string, unknown>,
-): Promise<void> {
-  const { code, message } = await visitor.call(tool, input, refusal);
+export async function showRefusal(call: Call, tool: string, input: Input): Promise<void> {
+  const { code, message } = await call(tool, input, refusal);
   await report(`Refused (${code}): ${message}`);
 }

@@ -38,11 +38,8 @@ export async function diagnose(configFile: string, options: DiagnoseOptions = {}
     const runtime = await openRuntime(config, openLog("silent"));
     try {
       await checkWritable(runtime.store);
-      found.push(
-        finding(stage, {
-          problems: (await isRestoreUnconfirmed(runtime.store)) ? [RESTORE_UNCONFIRMED] : [],
-        }),
-      );
+      const isOnHold = await isRestoreUnconfirmed(runtime.store);
+      found.push(finding(stage, { problems: isOnHold ? [RESTORE_UNCONFIRMED] : [] }));
       stage = "tenant";
       found.push(...(await tenantChecks(runtime, options)));
     } finally {

@@ -19,14 +19,12 @@ export interface Observed {
   readonly seen?: readonly string[];
 }
 
-const NOT_UPLOADED =
-  "Entra does not accept entra.certificateFile. Import entra-server.json, or upload the certificate under the app registration's Certificates & secrets.";
-
 /** By the number in Entra's AADSTS codes. */
 const ENTRA_FIXES: Readonly<Record<string, string>> = {
   90002: "Entra cannot find this tenant. Correct entra.tenantId.",
   700016: "The tenant has no such app. Correct entra.clientId, or entra.tenantId.",
-  700027: NOT_UPLOADED,
+  700027:
+    "Entra does not accept entra.certificateFile. Import entra-server.json, or upload the certificate under the app registration's Certificates & secrets.",
   7000112: "The app is disabled. Enable it under Enterprise applications, Properties.",
   7000215: "Entra does not accept entra.clientSecret. Give the secret's value, not its id.",
   7000222: "The client secret has expired. Make a new one under Certificates & secrets.",

@@ -37,15 +37,12 @@ export function isRsa(certificateFile: string): boolean {
 
 /** Until the server starts runs by itself, only `inbox run` needs the runner, so a problem is only a warning. */
 export async function runner(config: Config): Promise<Observed> {
-  const { problems, seen } = await checkRunner(config.automation.runner);
-  return isAutomated(config) ? { problems: problems, seen } : { warnings: problems, seen };
+  const { problems, seen } = await checkRunner(config);
+  return isAutomated(config) ? { problems, seen } : { warnings: problems, seen };
 }
 
-async function checkRunner({
-  command,
-  codex,
-  environment,
-}: Config["automation"]["runner"]): Promise<{ problems: string[]; seen?: string[] }> {
+async function checkRunner({ automation }: Config): Promise<Observed> {
+  const { command, codex, environment } = automation.runner;
   if (process.platform === "win32") return { problems: ["Runs need Linux, macOS or WSL."] };
   // A custom command is not started, because it might begin real work.
   if (command) {

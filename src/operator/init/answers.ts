@@ -40,10 +40,9 @@ export function endpointsIn(section: string, { endpoints }: Pick<Answers, "endpo
   return endpoints.filter(({ settings }) => settings.key === section).map(({ name }) => name);
 }
 
-export const wantsContracts = (chosen: Pick<Answers, "endpoints">): boolean =>
-  endpointsIn("contracts", chosen).length > 0;
-export const wantsInbox = (chosen: Pick<Answers, "endpoints">): boolean =>
-  endpointsIn("inbox", chosen).length > 0;
+export function wants(section: "contracts" | "inbox", chosen: Pick<Answers, "endpoints">): boolean {
+  return endpointsIn(section, chosen).length > 0;
+}
 
 /** The answers that the chosen endpoints require. */
 export function requiredFor(given: Given): Key[] {
@@ -53,8 +52,8 @@ export function requiredFor(given: Given): Key[] {
     "publicUrl",
     "tenantId",
     "clientId",
-    ...(wantsContracts(chosen) ? (["siteUrl", "timeZone"] as const) : []),
-    ...(wantsInbox(chosen) ? (["signInClientId", "mailbox"] as const) : []),
+    ...(wants("contracts", chosen) ? (["siteUrl", "timeZone"] as const) : []),
+    ...(wants("inbox", chosen) ? (["signInClientId", "mailbox"] as const) : []),
   ];
 }
 

@@ -32,7 +32,15 @@ export function refuseExistingConfiguration(configFile: string): void {
 export async function writeNewConfiguration(configFile: string, answers: Answers): Promise<NewConfiguration> {
   const beside = (name: string): string => join(dirname(configFile), name);
   const manifestPath = ({ name }: Registration): string => beside(`entra-${name}.json`);
-  const { key, cert } = await newCertificate();
+  // Entra accepts only RSA. The certificate starts an hour early, in case Entra's clock is behind this one.
+  const { private: key, cert } = await generate([{ name: "commonName", value: "Gatehouse" }], {
+    keyType: "rsa",
+    keySize: 2048,
+    algorithm: "sha256",
+    notBeforeDate: new Date(Date.now() - DAY_MS / 24),
+    notAfterDate: new Date(Date.now() + CERTIFICATE_DAYS * DAY_MS),
+    extensions: [{ name: "keyUsage", digitalSignature: true, critical: true }],
+  });
   const certificate = new X509Certificate(cert);
   const registrations = registrationsFor(answers, certificate);
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
@@ -48,19 +56,6 @@ export async function writeNewConfiguration(configFile: string, answers: Answers
   const imports = registrations.map((each) => ({ clientId: each.clientId, file: manifestPath(each) }));
   const certificateEnds = new Date(certificate.validTo).toISOString().slice(0, 10);
   return { files, imports, certificateEnds };
-}
-
-/** Entra accepts only RSA. The certificate starts an hour early, in case Entra's clock is behind this one. */
-async function newCertificate(): Promise<{ key: string; cert: string }> {
-  const { private: key, cert } = await generate([{ name: "commonName", value: "Gatehouse" }], {
-    keyType: "rsa",
-    keySize: 2048,
-    algorithm: "sha256",
-    notBeforeDate: new Date(Date.now() - DAY_MS / 24),
-    notAfterDate: new Date(Date.now() + CERTIFICATE_DAYS * DAY_MS),
-    extensions: [{ name: "keyUsage", digitalSignature: true, critical: true }],
-  });
-  return { key, cert };
 }
 
 function refuseExisting(paths: readonly string[]): void {

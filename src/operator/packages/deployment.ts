@@ -101,13 +101,6 @@ export function missingFrom({ serverUrl, authId }: Deployment): MissingValue[] {
   return missing;
 }
 
-/** What the server's configuration lacks to admit Copilot. */
-export function serverWarnings({ entra }: Config): string[] {
-  return entra.allowedClients.includes(COPILOT_CLIENT_ID)
-    ? []
-    : [`The server will refuse Copilot until entra.allowedClients has ${COPILOT_CLIENT_ID}.`];
-}
-
 /** The same on every build, so that an upload updates the app and does not add a second one. */
 function stableGuid(name: string): string {
   const hex = createHash("sha256").update(name).digest("hex");

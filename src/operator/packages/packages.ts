@@ -6,28 +6,24 @@ import { type Config, servedEndpoints } from "../../config/schema.ts";
 import { Problem } from "../../problem.ts";
 import {
   type Choices,
+  COPILOT_CLIENT_ID,
   type Deployment,
   deploymentOf,
   type MissingValue,
   missingFrom,
-  serverWarnings,
 } from "./deployment.ts";
 import { type Agent, agentManifest, appManifest, FILES, pluginManifest } from "./manifests.ts";
 import { readProfile, readSkill, type Skill, sourceFile, sourceText } from "./sources.ts";
 
-interface Package {
-  readonly file: string;
-  readonly agent: string;
-  readonly endpoint: Endpoint;
-  /** `plain` is for tenants whose Copilot has no skills: their essentials go into the instructions. */
-  readonly flavour: "skills" | "plain";
+/** `plain` is for tenants whose Copilot has no skills: their essentials go into the instructions. */
+type Flavour = "skills" | "plain";
+
+interface Package extends Readonly<Record<"file" | "agent" | "appId" | "version", string>> {
+  readonly flavour: Flavour;
 }
 
 export interface PackageReport {
-  readonly packages: readonly (Omit<Package, "endpoint"> & {
-    readonly appId: string;
-    readonly version: string;
-  })[];
+  readonly packages: readonly Package[];
   readonly ready: boolean;
   readonly missing: readonly MissingValue[];
   readonly warnings: readonly string[];
@@ -48,37 +44,33 @@ export async function writePackages(
     throw new Problem(missing.map(({ name, fix }) => `${name} is missing. ${fix}`).join("\n"));
   }
   await mkdir(options.out, { recursive: true });
-  const wanted = servedEndpoints(config).flatMap(packagesOf);
-  const packages = await Promise.all(
-    wanted.map(async (each) => {
-      const { agent, flavour } = each;
-      const file = resolve(options.out, each.file);
-      await writeFile(file, buildPackage(each, deployment));
-      return { file, agent, flavour, appId: deployment.appIdOf(agent), version: deployment.appVersion };
-    }),
-  );
-  return { packages, ready: missing.length === 0, missing, warnings: serverWarnings(config) };
-}
-
-/** An agent that has skills gets two packages, one of each flavour. */
-function packagesOf(endpoint: Endpoint): Package[] {
-  if (endpoint.copilot === undefined) return [];
-  const { folder: agent, zip } = endpoint.copilot;
-  return readProfile(agent).skills.length === 0
-    ? [{ file: `${zip}.zip`, agent, endpoint, flavour: "plain" }]
-    : (["skills", "plain"] as const).map((flavour) => ({
-        file: `${zip}-${flavour}.zip`,
+  const packages: Package[] = [];
+  for (const endpoint of servedEndpoints(config)) {
+    if (endpoint.copilot === undefined) continue;
+    const { folder: agent, zip } = endpoint.copilot;
+    const hasSkills = readProfile(agent).skills.length > 0;
+    for (const flavour of hasSkills ? (["skills", "plain"] as const) : (["plain"] as const)) {
+      const file = resolve(options.out, hasSkills ? `${zip}-${flavour}.zip` : `${zip}.zip`);
+      await writeFile(file, zipOf(agentOf(agent, endpoint, flavour, deployment), deployment));
+      packages.push({
+        file,
         agent,
-        endpoint,
         flavour,
-      }));
+        appId: deployment.appIdOf(agent),
+        version: deployment.appVersion,
+      });
+    }
+  }
+  const warnings = config.entra.allowedClients.includes(COPILOT_CLIENT_ID)
+    ? []
+    : [`The server will refuse Copilot until entra.allowedClients has ${COPILOT_CLIENT_ID}.`];
+  return { packages, ready: missing.length === 0, missing, warnings };
 }
 
 /** Fixed, so that the same input gives the same bytes. A zip holds local time. */
 const FILE_TIME = new Date(2000, 0, 1);
 
-function buildPackage(wanted: Package, deployment: Deployment): Uint8Array {
-  const agent = agentOf(wanted, deployment);
+function zipOf(agent: Agent, deployment: Deployment): Uint8Array {
   const json = (manifest: object): Uint8Array => strToU8(`${JSON.stringify(manifest, null, 2)}\n`);
   return zipSync(
     {
@@ -93,7 +85,7 @@ function buildPackage(wanted: Package, deployment: Deployment): Uint8Array {
   );
 }
 
-function agentOf({ agent: key, endpoint, flavour }: Package, deployment: Deployment): Agent {
+function agentOf(key: string, endpoint: Endpoint, flavour: Flavour, deployment: Deployment): Agent {
   const profile = readProfile(key);
   const skills = profile.skills.map(readSkill);
   const documentLibrary = profile.searchesDocuments ? deployment.documentLibrary : undefined;

@@ -4,22 +4,20 @@ import { authenticate } from "../../../../domain/inbox/authentication.ts";
 import { domainOf, type Message } from "../../../../domain/inbox/message.ts";
 import type { InboxConfig } from "../../../../endpoints/inbox-agent/settings.ts";
 import { createDraft, draftStatus, fillDraft, findMarked } from "../../../microsoft/mail/drafts.ts";
-import { type Exchange, messagePath } from "../../../microsoft/mail/exchange.ts";
+import { type Exchange, exchangeFor, messagePath } from "../../../microsoft/mail/exchange.ts";
 import { mailbox } from "../../../microsoft/mail/mailbox.ts";
 import { recipientsOf } from "../../../microsoft/mail/messages.ts";
 import { literal, withQuery } from "../../../microsoft/odata.ts";
 import type { Written } from "../../../microsoft/requests.ts";
 import { UpstreamFailure } from "../../../microsoft/upstream-failure.ts";
 import { type Finding, finding, type Observed, runCheck, skipped } from "../finding.ts";
-import { type OnCleanup, poll, problem } from "./trial.ts";
+import { type OnCleanup, poll, problem, type Trial } from "./trial.ts";
 
 /** Reads the mails that an administrator sent for the trial, and answers one. The answer goes to the mailbox itself. */
-export async function mailChecks(
-  exchange: Exchange,
-  inbox: InboxConfig,
-  name: string,
-  onCleanup: OnCleanup,
-): Promise<Finding[]> {
+export async function mailChecks(trial: Trial, inbox: InboxConfig): Promise<Finding[]> {
+  const { runtime, session, onCleanup } = trial;
+  const { name } = trial.scratch;
+  const exchange = exchangeFor(runtime.network, runtime.config.microsoft.graphUrl, inbox.mailbox)(session);
   const box = mailbox(exchange, inbox.categoryPrefix);
   const query = { subject: name, folder: "inbox", since: undefined, before: undefined, skip: 0 } as const;
   const hits = (await box.search(query)).messages.filter(({ from }) => from.address !== inbox.mailbox);

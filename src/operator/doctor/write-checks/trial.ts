@@ -1,5 +1,6 @@
 import { pause, type Written } from "../../../microsoft/requests.ts";
 import type { Session } from "../../../microsoft/session.ts";
+import type { Runtime } from "../../../server/runtime.ts";
 import { type Finding, finding, type Observed, remedyFor } from "../finding.ts";
 
 const POLL_LIMIT_MS = 60_000;
@@ -15,6 +16,14 @@ export interface Scratch {
 
 /** Registers how to remove something. Call it before the write where possible, since the answer may be lost. */
 export type OnCleanup = (what: string, remove: () => Promise<Written | undefined>) => void;
+
+/** What every write check works with. */
+export interface Trial {
+  readonly runtime: Runtime;
+  readonly session: Session;
+  readonly scratch: Scratch;
+  readonly onCleanup: OnCleanup;
+}
 
 /** Runs checks, then removes what they created in reverse order, even if they failed. */
 export async function withCleanup(work: (onCleanup: OnCleanup) => Promise<Finding[]>): Promise<Finding[]> {
@@ -39,11 +48,6 @@ export async function poll<T>(session: Session, look: () => Promise<T>): Promise
     const seen = await look();
     if (seen || Date.now() > until) return seen;
   }
-}
-
-export async function timed<T>(work: Promise<T>): Promise<[result: T, took: string]> {
-  const start = Date.now();
-  return [await work, `${((Date.now() - start) / 1000).toFixed(1)} s`];
 }
 
 export function problem(note: string): Observed {

@@ -1,6 +1,5 @@
 import { isImplemented } from "../../../../domain/inbox/register.ts";
 import { contractSite } from "../../../microsoft/contracts/site.ts";
-import { exchangeFor } from "../../../microsoft/mail/exchange.ts";
 import type { Session } from "../../../microsoft/session.ts";
 import { sharePointSite } from "../../../microsoft/sharepoint.ts";
 import { Problem } from "../../../problem.ts";
@@ -40,6 +39,7 @@ export function writeChecks(runtime: Runtime, { scratch, actor, show }: CheckOpt
   };
   return runCommand(runtime, command, (session) =>
     withCleanup(async (onCleanup) => {
+      const trial = { runtime, session, scratch, onCleanup };
       const found: Finding[] = [];
       if (contracts && actor) {
         show("Writing dates");
@@ -54,12 +54,11 @@ export function writeChecks(runtime: Runtime, { scratch, actor, show }: CheckOpt
       }
       if (inbox) {
         show("Answering the scratch mail");
-        const exchange = exchangeFor(network, config.microsoft.graphUrl, inbox.mailbox)(session);
-        found.push(...(await mailChecks(exchange, inbox, scratch.name, onCleanup)));
+        found.push(...(await mailChecks(trial, inbox)));
         show("Making a folder, and inviting the guest");
         found.push(
           ...(group
-            ? await workspaceChecks(runtime, session, { inbox, group, scratch, onCleanup })
+            ? await workspaceChecks(trial, inbox, group)
             : [skipped("folder, document and guest", "Give --group, to choose a working group's site.")]),
         );
       }
