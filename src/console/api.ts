@@ -14,7 +14,6 @@ import { bodyError } from "../server/http/body.ts";
 import { HTTP_STATUS } from "../server/http/refusal.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { version } from "../version.ts";
-import type { Cookie } from "./cookies.ts";
 import type { Route } from "./route.ts";
 import { accessRoutes } from "./routes/access.ts";
 import { auditRoutes } from "./routes/audit.ts";
@@ -39,7 +38,6 @@ export type Routes = typeof OPERATOR_ROUTES & ReturnType<typeof contractRoutes>;
 
 export interface SessionView extends Omit<Person, "caller"> {
   readonly id: string;
-  readonly csrfToken: string;
   readonly hasInbox: boolean;
   readonly hasContracts: boolean;
   readonly endpoints: readonly string[];
@@ -47,17 +45,10 @@ export interface SessionView extends Omit<Person, "caller"> {
 }
 
 /** These routes accept only the console's cookie. They ignore Authorization, so no agent's token works here. */
-export function api(
-  runtime: Runtime,
-  signInService: SignIns,
-  signInCookie: Cookie,
-  signInUrl: string,
-): Router {
-  const { config, log, store } = runtime;
+export function api(runtime: Runtime, signInService: SignIns, signInUrl: string): Router {
+  const { config, log } = runtime;
   const router = Router();
   const signedIn = new WeakMap<Request, Person>();
-  const secretOf = (request: Request): string => signInCookie.read(request) ?? "";
-  const csrfTokenOf = (request: Request): string => store.keys.digest("csrf", secretOf(request));
 
   function personOf(request: Request): Person {
     const person = signedIn.get(request);
@@ -67,9 +58,10 @@ export function api(
 
   const authenticate: RequestHandler = async (request, response, next) => {
     response.set("cache-control", "no-store");
-    signedIn.set(request, await signInService.personFor(signInCookie.read(request)));
+    const person = await signInService.personFor(request);
+    signedIn.set(request, person);
     const isReading = request.method === "GET" || request.method === "HEAD";
-    if (!isReading && !isSame(request.get("x-csrf-token") ?? "", csrfTokenOf(request))) {
+    if (!isReading && !isSame(request.get("x-csrf-token") ?? "", person.csrfToken)) {
       throw refused(
         "forbidden",
         "This request did not come from the console's page. Reload it and try again.",
@@ -125,22 +117,12 @@ export function api(
   const hasContracts = isServed(config, contractViews);
   router.get("/session", (request, response) => {
     const { caller, ...person } = personOf(request);
-    const served = {
-      hasInbox: config.inbox !== undefined,
-      hasContracts,
-      endpoints: ENDPOINTS.map(({ name }) => name),
-      version,
-    };
-    response.json({
-      ...person,
-      ...served,
-      id: caller.id,
-      csrfToken: csrfTokenOf(request),
-    } satisfies SessionView);
+    const endpoints = ENDPOINTS.map(({ name }) => name);
+    const served = { hasInbox: config.inbox !== undefined, hasContracts, endpoints, version };
+    response.json({ ...person, ...served, id: caller.id } satisfies SessionView);
   });
   router.post("/sign-out", async (request, response) => {
-    await signInService.end(secretOf(request), personOf(request));
-    signInCookie.clear(response);
+    await signInService.end(request, response, personOf(request));
     response.json({});
   });
   if (hasContracts) serve("anyone", contractRoutes(runtime));

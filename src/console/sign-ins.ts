@@ -1,4 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { parse } from "cookie";
+import type { Request, Response } from "express";
 import { decodeJwt } from "jose";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
@@ -8,11 +10,12 @@ import { OPERATOR_ROLE } from "../server/auth/admission.ts";
 import type { Caller } from "../server/auth/caller.ts";
 import { SignInNeeded } from "../server/auth/challenge.ts";
 import { byBrowser, refreshed } from "../server/auth/public-client.ts";
+import { accountName } from "../server/auth/verify.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { addSignIn, readSignIn, removeSignIn, renewSignIn } from "../store/console/sign-ins.ts";
 
-export const ATTEMPT_MS = 600_000;
+const ATTEMPT_MS = 600_000;
 const HOUR_MS = 3_600_000;
 /** A withdrawn role or a disabled account takes effect at renewal, so tokens are renewed long before expiry. */
 const RENEW_AFTER_MS = 600_000;
@@ -25,10 +28,13 @@ const attempt = z.strictObject({
   until: z.number(),
 });
 
-const profile = z.object({
-  name: z.string().optional(),
-  preferred_username: z.string().optional(),
-  upn: z.string().optional(),
+/** A sign-in returns to a page of the console and nowhere else. The length leaves its cookie under 4 kB. */
+const OWN_PAGE = /^\/console(?:[/?][!-~]{0,1000})?$/;
+
+const signInRequest = z.object({
+  page: z.string().regex(OWN_PAGE).catch("/console"),
+  /** What Entra asked for when it refused an earlier sign-in as too weak. */
+  claims: z.base64().optional().catch(undefined),
 });
 
 export interface Person {
@@ -36,21 +42,16 @@ export interface Person {
   readonly name: string;
   readonly address: string;
   readonly isOperator: boolean;
+  readonly csrfToken: string;
 }
 
 /** Entra's tokens stay on the server. A browser holds only a random secret that names them. */
 export interface SignIns {
-  /** `claims` is what Entra asked for when it refused an earlier sign-in as too weak. */
-  readonly begin: (
-    page: string,
-    claims: string | undefined,
-  ) => Promise<{ readonly url: string; readonly sealedAttempt: string }>;
-  readonly finish: (
-    query: string,
-    sealedAttempt: string | undefined,
-  ) => Promise<{ readonly secret: string; readonly page: string }>;
-  readonly personFor: (secret: string | undefined) => Promise<Person>;
-  readonly end: (secret: string, person: Person) => Promise<void>;
+  /** Each of these two gives the address that the browser goes to next. */
+  readonly begin: (request: Request, response: Response) => Promise<string>;
+  readonly finish: (request: Request, response: Response) => Promise<string>;
+  readonly personFor: (request: Request) => Promise<Person>;
+  readonly end: (request: Request, response: Response, person: Person) => Promise<void>;
 }
 
 const random = (): string => randomBytes(32).toString("base64url");
@@ -59,9 +60,13 @@ function signedOut(): SignInNeeded {
   return new SignInNeeded("signed_out", "Sign in to the console. It accepts no bearer token.", {});
 }
 
-export function signIns(runtime: Runtime, settings: ConsoleConfig, redirectUri: string): SignIns {
+export function signIns(runtime: Runtime, settings: ConsoleConfig, publicUrl: string): SignIns {
   const { config, network, store } = runtime;
   const entra = { ...config.entra, signInClientId: settings.clientId, scope: settings.scope };
+  const redirectUri = `${publicUrl}/console/callback`;
+  const signInCookie = cookie(publicUrl, "gatehouse", "strict");
+  // Lax, because it must come back with the browser from Entra.
+  const attemptCookie = cookie(publicUrl, "gatehouse-attempt", "lax");
 
   // A page's requests come together, and share one renewal. So do those that follow an outage.
   const renewals = new LRUCache<string, Promise<string | undefined>, string>({
@@ -86,55 +91,80 @@ export function signIns(runtime: Runtime, settings: ConsoleConfig, redirectUri: 
     });
   }
 
-  async function personOf(token: string): Promise<Person> {
+  async function personOf(token: string, secret: string): Promise<Person> {
     const caller = await runtime.verifyToken(token);
     if (caller.appId !== settings.clientId || !caller.scopes.includes(settings.scope)) throw signedOut();
-    const { name, preferred_username, upn } = profile.parse(decodeJwt(token));
-    const address = preferred_username ?? upn ?? caller.id;
-    return { caller, name: name ?? address, address, isOperator: caller.roles.includes(OPERATOR_ROLE) };
+    const address = accountName(caller);
+    const { name = address } = decodeJwt<{ name?: string }>(token);
+    const isOperator = caller.roles.includes(OPERATOR_ROLE);
+    return { caller, name, address, isOperator, csrfToken: store.keys.digest("csrf", secret) };
   }
 
   return {
-    async begin(page, claims) {
+    async begin(request, response) {
+      const { page, claims } = signInRequest.parse(request.query);
       const [state, verifier] = [random(), random()];
       const { url } = await byBrowser(entra, network, redirectUri, state, verifier);
       const target = new URL(
         (settings.authorityHost ?? entra.authorityHost) + url.slice(entra.authorityHost.length),
       );
       if (claims !== undefined) target.searchParams.set("claims", Buffer.from(claims, "base64").toString());
-      return {
-        url: target.href,
-        sealedAttempt: await store.keys.seal({ state, verifier, page, until: Date.now() + ATTEMPT_MS }),
-      };
+      const sealed = await store.keys.seal({ state, verifier, page, until: Date.now() + ATTEMPT_MS });
+      attemptCookie.write(response, sealed, ATTEMPT_MS);
+      return target.href;
     },
 
-    async finish(query, sealedAttempt = "") {
-      const started = attempt.safeParse(await store.keys.unseal(sealedAttempt).catch(() => undefined)).data;
+    async finish(request, response) {
+      attemptCookie.clear(response);
+      const sealed = attemptCookie.read(request) ?? "";
+      const started = attempt.safeParse(await store.keys.unseal(sealed).catch(() => undefined)).data;
       if (started === undefined || started.until < Date.now()) {
         throw refused("sign_in_stale", "The sign-in took too long, or began in another browser.");
       }
       const { finish } = await byBrowser(entra, network, redirectUri, started.state, started.verifier);
-      const tokens = await finish(new URL(redirectUri + query));
-      const { caller, isOperator } = await personOf(tokens.accessToken);
-
+      const tokens = await finish(new URL(redirectUri + new URL(request.originalUrl, publicUrl).search));
       const secret = random();
+      const { caller, isOperator } = await personOf(tokens.accessToken, secret);
+
       const until = new Date(Date.now() + settings.signInHours * HOUR_MS);
       const command = { name: "sign-in", writes: false, arguments: { isOperator } };
       await runCommand({ ...runtime, operator: caller }, command, () =>
         addSignIn(store, secret, tokens, until),
       );
-      return { secret, page: started.page };
+      signInCookie.write(response, secret);
+      return started.page;
     },
 
-    async personFor(secret) {
-      const token = secret === undefined ? undefined : await currentToken(secret);
-      if (token === undefined) throw signedOut();
-      return personOf(token);
+    async personFor(request) {
+      const secret = signInCookie.read(request);
+      const token = secret && (await currentToken(secret));
+      if (!secret || !token) throw signedOut();
+      return personOf(token, secret);
     },
 
-    end: (secret, { caller }) =>
-      runCommand({ ...runtime, operator: caller }, { name: "sign-out", writes: false }, () =>
-        removeSignIn(store, secret),
-      ),
+    async end(request, response, { caller }) {
+      await runCommand({ ...runtime, operator: caller }, { name: "sign-out", writes: false }, () =>
+        removeSignIn(store, signInCookie.read(request) ?? ""),
+      );
+      signInCookie.clear(response);
+    },
+  };
+}
+
+interface Cookie {
+  readonly read: (request: Request) => string | undefined;
+  readonly write: (response: Response, value: string, maxAge?: number) => void;
+  readonly clear: (response: Response) => void;
+}
+
+/** The prefix keeps a sibling domain from planting the cookie. Browsers allow it only over HTTPS. */
+function cookie(publicUrl: string, bareName: string, sameSite: "strict" | "lax"): Cookie {
+  const secure = publicUrl.startsWith("https:");
+  const name = secure ? `__Host-${bareName}` : bareName;
+  const options = { httpOnly: true, secure, sameSite, path: secure ? "/" : "/console" };
+  return {
+    read: (request) => parse(request.headers.cookie ?? "")[name],
+    write: (response, value, maxAge) => void response.cookie(name, value, { ...options, maxAge }),
+    clear: (response) => void response.clearCookie(name, options),
   };
 }

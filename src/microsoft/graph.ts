@@ -1,37 +1,28 @@
 import {
   AuthenticationHandler,
   Client,
-  type GraphRequest,
   type Middleware,
   ResponseType,
 } from "@microsoft/microsoft-graph-client";
-import type { Network, Received, Sending } from "./network.ts";
-import type { Outgoing } from "./requests.ts";
-import { type Request, type Service, service } from "./service.ts";
+import type { Network, Sending } from "./network.ts";
+import { type Service, service } from "./service.ts";
 import type { Session } from "./session.ts";
 
 /** Exchange allows an app four requests at a time in one mailbox. */
 const REQUESTS_IN_FLIGHT_PER_MAILBOX = 4;
 const REQUESTS_IN_FLIGHT_PER_CALLER = 8;
 
-/** Graph's directory, Teams and files. Paths start after the version, as in `me/checkMemberGroups`. */
-export function graph(network: Network, session: Session, graphUrl: string): Service {
-  const queue = network.queue(`graph ${session.callerId}`, REQUESTS_IN_FLIGHT_PER_CALLER);
-  return graphService(network, session, graphUrl, { service: "graph", queue });
-}
+const SDK_METHODS = { GET: "get", POST: "post", PATCH: "patch", PUT: "put", DELETE: "delete" } as const;
 
-/** Graph, within the limits of one mailbox, whoever calls. */
-export function mailboxGraph(network: Network, session: Session, graphUrl: string, mailbox: string): Service {
-  const queue = network.queue(`mailbox ${mailbox}`, REQUESTS_IN_FLIGHT_PER_MAILBOX);
-  return graphService(network, session, graphUrl, { service: "exchange", queue });
-}
-
-function graphService(
-  network: Network,
-  session: Session,
-  graphUrl: string,
-  route: Pick<Outgoing, "service" | "queue">,
-): Service {
+/**
+ * Paths start after the version, as in `me/checkMemberGroups`. With a `mailbox`, requests keep within that mailbox's
+ * limit, whoever calls.
+ */
+export function graph(network: Network, session: Session, graphUrl: string, mailbox?: string): Service {
+  const queue =
+    mailbox === undefined
+      ? network.queue(`graph ${session.callerId}`, REQUESTS_IN_FLIGHT_PER_CALLER)
+      : network.queue(`mailbox ${mailbox}`, REQUESTS_IN_FLIGHT_PER_MAILBOX);
   // The SDK's own chain would repeat writes after a 503 or 504, and follow redirects to any host.
   const sendOnce: Middleware = {
     async execute(context) {
@@ -50,32 +41,19 @@ function graphService(
       middleware: [new AuthenticationHandler({ getAccessToken: async () => token }), sendOnce],
     });
 
-  return service(session, `${graphUrl}/v1.0/`, (request) => ({
-    ...route,
-    method: request.method,
+  return service(session, `${graphUrl}/v1.0/`, ({ method, path, body, headers }) => ({
+    service: mailbox === undefined ? "graph" : "exchange",
+    queue,
+    method,
     resource: graphUrl,
-    send: (token, tracing) =>
-      dispatch(
-        client(token)
-          .api(request.path)
-          .headers({ ...tracing, ...request.headers })
-          .responseType(ResponseType.RAW),
-        request,
-      ),
+    send(token, tracing) {
+      const request = client(token)
+        .api(path)
+        .headers({ ...tracing, ...headers })
+        .responseType(ResponseType.RAW);
+      return method === "GET" || method === "DELETE"
+        ? request[SDK_METHODS[method]]()
+        : request[SDK_METHODS[method]](body);
+    },
   }));
-}
-
-function dispatch(prepared: GraphRequest, { method, body }: Request): Promise<Received> {
-  switch (method) {
-    case "GET":
-      return prepared.get();
-    case "POST":
-      return prepared.post(body);
-    case "PATCH":
-      return prepared.patch(body);
-    case "PUT":
-      return prepared.put(body);
-    case "DELETE":
-      return prepared.delete();
-  }
 }

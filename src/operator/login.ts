@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
-import { decodeJwt } from "jose";
 import { bind } from "../bind.ts";
 import { Problem } from "../problem.ts";
 import { admitStoredSignIn } from "../server/auth/admission.ts";
 import type { Caller } from "../server/auth/caller.ts";
 import { byBrowser, byDeviceCode } from "../server/auth/public-client.ts";
 import { type SignIn, saveSignIn, storedSignIn } from "../server/auth/sign-in.ts";
+import { accountName } from "../server/auth/verify.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
 
@@ -26,10 +26,7 @@ export async function logIn(
   if (config.inbox) await credentials.of(caller).tokenFor(config.microsoft.graphUrl);
   const command = { name: "login", writes: true, arguments: { userId: caller.id } };
   await runCommand(runtime, command, () => saveSignIn(store, signIn));
-  const { preferred_username, upn } = decodeJwt<{ preferred_username?: string; upn?: string }>(
-    signIn.accessToken,
-  );
-  return preferred_username ?? upn ?? caller.id;
+  return accountName(caller);
 }
 
 export function agentToken(runtime: Runtime): Promise<Caller> {

@@ -52,9 +52,8 @@ function poolFor(connectionString: string, max: number): Pool {
 }
 
 interface Connection extends DatabaseConnection {
-  readonly begin: (statement: string) => Promise<void>;
-  readonly commit: () => Promise<void>;
-  readonly rollBack: () => Promise<void>;
+  /** Sends a statement that begins or ends a transaction. */
+  readonly control: (statement: string) => Promise<void>;
   readonly release: () => void;
 }
 
@@ -64,13 +63,13 @@ function driver(pool: Pool): Driver {
     acquireConnection: async () => connectionOver(await pool.connect()),
     // A transaction that names its isolation level does its own locking.
     beginTransaction: (connection: Connection, { isolationLevel }) =>
-      connection.begin(
+      connection.control(
         isolationLevel === undefined
           ? beginWithLock("exclusive")
           : `begin isolation level ${isolationLevel}; ${LIMITS}`,
       ),
-    commitTransaction: (connection: Connection) => connection.commit(),
-    rollbackTransaction: (connection: Connection) => connection.rollBack(),
+    commitTransaction: (connection: Connection) => connection.control("commit"),
+    rollbackTransaction: (connection: Connection) => connection.control("rollback").catch(() => {}),
     releaseConnection: async (connection: Connection) => connection.release(),
     destroy: () => pool.end(),
   };
@@ -99,15 +98,12 @@ function connectionOver(client: PoolClient): Connection {
       throw error;
     }
   }
-  async function sendControl(statement: string, opens: boolean): Promise<void> {
-    await send(statement);
-    isInTransaction = opens;
-  }
 
   return {
-    begin: (statement) => sendControl(statement, true),
-    commit: () => sendControl("commit", false),
-    rollBack: () => sendControl("rollback", false).catch(() => {}),
+    async control(statement) {
+      await send(statement);
+      isInTransaction = statement.startsWith("begin");
+    },
     release: () => client.release(failure !== undefined),
     async executeQuery<Row>({ query, sql, parameters }: CompiledQuery) {
       if (isInTransaction || query.kind === "SelectQueryNode") return send<Row>(sql, parameters);

@@ -37,11 +37,6 @@ class Database extends Kysely<Tables> {
   }
 }
 
-/** Opens the store, creating it if need be, and brings it up to date. */
-export function openStore(settings: StoreSettings): Promise<Store> {
-  return open(settings, true);
-}
-
 /** For commands that only report: a newly created, empty store would report that all is well. */
 export async function openExistingStore(settings: StoreSettings): Promise<Store> {
   if (settings.url === undefined && !existsSync(settings.file)) {
@@ -49,7 +44,7 @@ export async function openExistingStore(settings: StoreSettings): Promise<Store>
       `There is no store at ${settings.file}. "gatehouse serve" creates it when it first starts.`,
     );
   }
-  return open(settings, false);
+  return openStore(settings, { mayCreate: false });
 }
 
 /** A second connection to a store that is open. It needs no state key, which may have been replaced since. */
@@ -66,7 +61,8 @@ export async function checkWritable(store: Store): Promise<void> {
   if (!isWritten) throw new Problem("The store did not answer in time.");
 }
 
-async function open(settings: StoreSettings, mayCreate: boolean): Promise<Store> {
+/** Opens the store, creating it if need be, and brings it up to date. */
+export async function openStore(settings: StoreSettings, { mayCreate = true } = {}): Promise<Store> {
   try {
     const db = new Database(await dialectFor(settings), await dialectFor(settings, 1));
     const dataKeys = await migrate(db, settings.stateKey, mayCreate).catch(async (error: unknown) => {

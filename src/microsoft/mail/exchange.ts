@@ -1,8 +1,7 @@
-import { mailboxGraph } from "../graph.ts";
+import { graph as graphFor } from "../graph.ts";
 import type { Network } from "../network.ts";
 import { pathOfLink, withQuery } from "../odata.ts";
-import type { Written } from "../requests.ts";
-import type { Headers, Request } from "../service.ts";
+import type { Headers, Service } from "../service.ts";
 import type { Session } from "../session.ts";
 import { UpstreamFailure } from "../upstream-failure.ts";
 
@@ -18,16 +17,12 @@ export const MAILBOX_ACCESS =
 export type FolderName = "inbox" | "sentitems" | "drafts";
 
 /** One mailbox, as one call sees it. Paths start after `users/<mailbox>/`, which works under either identity. */
-export interface Exchange {
+export interface Exchange extends Omit<Service, "ask"> {
   readonly session: Session;
   /** A message by id, or `undefined` if the mailbox has none such. */
   readonly find: <Item>(id: string, query: string) => Promise<Item | undefined>;
-  readonly get: <Body>(path: string) => Promise<Body>;
-  readonly bytes: (path: string) => Promise<Buffer>;
-  readonly pages: <Item>(path: string) => AsyncGenerator<Item[]>;
   /** One page, by a path or by a link that Graph gave. */
   readonly page: <Page>(at: { path: string } | { link: string }, size: number) => Promise<Page>;
-  readonly write: (request: Request) => Promise<Written>;
   readonly folderId: (name: FolderName) => Promise<string>;
 }
 
@@ -45,7 +40,7 @@ export function exchangeFor(
   const folderIds = new Map<FolderName, string>();
 
   return (session) => {
-    const graph = mailboxGraph(network, session, graphUrl, address);
+    const graph = graphFor(network, session, graphUrl, address);
     return {
       session,
       async find<Item>(id: string, query: string) {
@@ -57,9 +52,9 @@ export function exchangeFor(
           throw error;
         }
       },
-      get: (path) => graph.get(root + path, IMMUTABLE_IDS),
-      bytes: (path) => graph.bytes(root + path, IMMUTABLE_IDS),
-      pages: (path) => graph.pages(root + path, IMMUTABLE_IDS),
+      get: (path, headers) => graph.get(root + path, { ...IMMUTABLE_IDS, ...headers }),
+      bytes: (path, headers) => graph.bytes(root + path, { ...IMMUTABLE_IDS, ...headers }),
+      pages: (path, headers) => graph.pages(root + path, { ...IMMUTABLE_IDS, ...headers }),
       page: async (at, size) =>
         graph.get("path" in at ? root + at.path : pathOfLink(`${graphUrl}/v1.0/`, at.link), {
           prefer: `${IMMUTABLE_IDS.prefer}, odata.maxpagesize=${size}`,

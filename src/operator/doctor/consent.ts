@@ -9,6 +9,7 @@ import { admitsApps, type Config, servedEndpoints } from "../../config/schema.ts
 import { type Grant, grantsFor, SETUP, SIGN_IN, type Uses } from "../../microsoft/grants.ts";
 import type { TokenSource } from "../../microsoft/session.ts";
 import type { Caller } from "../../server/auth/caller.ts";
+import { accountName } from "../../server/auth/verify.ts";
 import type { Observed } from "./finding.ts";
 
 const claims = z.object({ scp: z.string().default(""), roles: z.array(z.string()).default([]) });
@@ -17,10 +18,8 @@ const WHERE = "Add it under the app registration's API permissions, and grant ad
 
 export function usesOf(config: Config, person: Caller | undefined): Uses {
   const { contracts, inbox, automation } = config;
-  const { preferred_username, upn } = person ? decodeJwt(person.assertion) : {};
-  const isOwnMailbox = [inbox?.mailbox, ...(inbox?.aliases ?? [])].includes(
-    String(preferred_username ?? upn).toLowerCase(),
-  );
+  const isOwnMailbox =
+    person && [inbox?.mailbox, ...(inbox?.aliases ?? [])].includes(accountName(person).toLowerCase());
   return {
     endpoints: servedEndpoints(config),
     kindsOn(endpoint) {

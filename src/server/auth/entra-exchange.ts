@@ -1,8 +1,9 @@
 import { createHttpHeaders } from "@azure/core-rest-pipeline";
 import {
+  type AccessToken,
   ClientCertificateCredential,
+  type ClientCertificateCredentialOptions,
   OnBehalfOfCredential,
-  type OnBehalfOfCredentialOptions,
   type TokenCredential,
 } from "@azure/identity";
 import { z } from "zod";
@@ -13,15 +14,6 @@ import { UpstreamFailure } from "../../microsoft/upstream-failure.ts";
 import { expiredToken, invalidToken, SignInNeeded } from "./challenge.ts";
 
 type Entra = Config["entra"];
-type Options = Pick<
-  OnBehalfOfCredentialOptions,
-  "authorityHost" | "disableInstanceDiscovery" | "retryOptions" | "httpClient"
->;
-
-export interface IssuedToken {
-  readonly token: string;
-  readonly expiresOnTimestamp: number;
-}
 
 const NO_CONSENT = 65_001;
 const ASSERTION_EXPIRED = 500_133;
@@ -33,47 +25,36 @@ const entraError = z.object({
   claims: z.string().optional(),
 });
 
-export function onBehalfOf(
-  entra: Entra,
-  network: Network,
-  assertion: string,
-  resource: string,
-): Promise<IssuedToken> {
-  const { tenantId, clientId, certificateFile, clientSecret = "" } = entra;
-  const exchange = { tenantId, clientId, userAssertionToken: assertion };
-  return requestToken(entra, network, resource, userSignInError, (options) =>
-    certificateFile === undefined
-      ? new OnBehalfOfCredential({ ...options, ...exchange, clientSecret })
-      : new OnBehalfOfCredential({ ...options, ...exchange, certificatePath: certificateFile }),
-  );
-}
+type EntraError = z.output<typeof entraError>;
 
-export async function asService(entra: Entra, network: Network, resource: string): Promise<IssuedToken> {
-  const { tenantId, clientId, certificateFile } = entra;
+function credentialFor(
+  entra: Entra,
+  userAssertionToken: string | undefined,
+  options: ClientCertificateCredentialOptions,
+): TokenCredential {
+  const { tenantId, clientId, certificateFile, clientSecret = "" } = entra;
+  if (userAssertionToken !== undefined) {
+    const exchange = { ...options, tenantId, clientId, userAssertionToken };
+    return certificateFile === undefined
+      ? new OnBehalfOfCredential({ ...exchange, clientSecret })
+      : new OnBehalfOfCredential({ ...exchange, certificatePath: certificateFile });
+  }
   if (certificateFile === undefined) {
     throw failed("misconfigured", "This needs the server's own identity. Set entra.certificateFile.");
   }
-  return requestToken(
-    entra,
-    network,
-    resource,
-    () => undefined,
-    (options) => new ClientCertificateCredential(tenantId, clientId, certificateFile, options),
-  );
+  return new ClientCertificateCredential(tenantId, clientId, certificateFile, options);
 }
 
-type EntraError = z.output<typeof entraError>;
-
-async function requestToken(
+/** A token on behalf of the user whose own token is `assertion` or, without one, for the server itself. */
+export async function requestToken(
   entra: Entra,
   network: Network,
   resource: string,
-  explain: (error: EntraError, entra: Entra) => ToolError | undefined,
-  credential: (options: Options) => TokenCredential,
-): Promise<IssuedToken> {
+  assertion: string | undefined,
+): Promise<AccessToken> {
   // The library's errors drop the claims challenge and make an outage look like a refusal, so keep the answer.
   let refusal: { status: number; error: EntraError } | undefined;
-  const options: Options = {
+  const options: ClientCertificateCredentialOptions = {
     authorityHost: entra.authorityHost,
     disableInstanceDiscovery: true,
     retryOptions: { maxRetries: 1, maxRetryDelayInMs: 2_000 },
@@ -99,16 +80,14 @@ async function requestToken(
     },
   };
 
-  const token = await credential(options)
+  const token = await credentialFor(entra, assertion, options)
     .getToken(`${resource}/.default`)
     .catch(() => null);
   if (token !== null) return token;
   if (refusal === undefined) throw new UpstreamFailure({ status: 0, code: "entra_unreachable" });
   const { status, error } = refusal;
-  throw (
-    explain(error, entra) ??
-    new UpstreamFailure({ status, code: `${error.error} AADSTS${error.error_codes[0]}` })
-  );
+  const signInError = assertion === undefined ? undefined : userSignInError(error, entra);
+  throw signInError ?? new UpstreamFailure({ status, code: `${error.error} AADSTS${error.error_codes[0]}` });
 }
 
 function userSignInError(

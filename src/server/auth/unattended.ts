@@ -17,6 +17,7 @@ export interface Unattended extends Pick<Session, "identity" | "tokens"> {
   readonly prove: () => Promise<Caller>;
 }
 
+type Actor = Omit<Unattended, "prove">;
 type Parts = Pick<Runtime, "config" | "store" | "network" | "credentials" | "verifyToken">;
 
 export function unattended(parts: Parts): Unattended {
@@ -26,7 +27,7 @@ export function unattended(parts: Parts): Unattended {
   return { ...actor, prove: () => actor.tokens.tokenFor(config.microsoft.graphUrl).then(actor.caller) };
 }
 
-function service({ entra: { clientId } }: Config, tokens: TokenSource): Omit<Unattended, "prove"> {
+function service({ entra: { clientId } }: Config, tokens: TokenSource): Actor {
   const caller: Caller = {
     kind: "service",
     id: clientId,
@@ -40,13 +41,8 @@ function service({ entra: { clientId } }: Config, tokens: TokenSource): Omit<Una
   return { identity: "service", tokens, caller: async () => caller };
 }
 
-function mailboxOperator({
-  config,
-  store,
-  network,
-  credentials,
-  verifyToken,
-}: Parts): Omit<Unattended, "prove"> {
+function mailboxOperator(parts: Parts): Actor {
+  const { config, store, network, credentials, verifyToken } = parts;
   const accessToken = storedSignIn(config.entra, store, network);
   let latest: Caller | undefined;
   let refusal: { assertion: string; error: ToolError; until: number } | undefined;

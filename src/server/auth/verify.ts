@@ -37,14 +37,15 @@ export type VerifyToken = (token: string) => Promise<Caller>;
 /** Verifies Entra access tokens of either version: the API's registration, not the client, picks which. */
 export function tokenVerifier(entra: Config["entra"], network: Network): VerifyToken {
   const tenant = `${entra.authorityHost}/${entra.tenantId}`;
-  const v1 = discoveredIssuer(network, `${tenant}/.well-known/openid-configuration`);
-  const v2 = discoveredIssuer(network, `${tenant}/v2.0/.well-known/openid-configuration`);
+  // Each is looked up on first use, and again after a failure.
+  const issuers = new LRUCache<string, Issuer>({ max: 2, fetchMethod: (url) => discover(network, url) });
   const audience = [entra.clientId, `api://${entra.clientId}`, ...entra.audiences];
   const verified = new LRUCache<string, Caller>({ max: 5_000, ttl: RECHECK_MS });
 
   async function signedClaims(token: string): Promise<JWTPayload> {
     try {
-      const issuer = await (decodeJwt(token).ver === "1.0" ? v1() : v2());
+      const base = decodeJwt(token).ver === "1.0" ? tenant : `${tenant}/v2.0`;
+      const issuer = await issuers.forceFetch(`${base}/.well-known/openid-configuration`);
       const { payload } = await jwtVerify(token, issuer.keys, {
         algorithms: ["RS256"],
         issuer: issuer.name,
@@ -75,26 +76,20 @@ interface Issuer {
   readonly keys: JWTVerifyGetKey;
 }
 
-/** The issuer behind an OpenID discovery document, looked up on first use and again after a failure. */
-function discoveredIssuer(network: Network, documentUrl: string): () => Promise<Issuer> {
-  let known: Promise<Issuer> | undefined;
+/** The issuer behind an OpenID discovery document. */
+async function discover(network: Network, documentUrl: string): Promise<Issuer> {
+  const response = await network.fetch(documentUrl, {});
+  const { issuer, jwks_uri } = discovery.parse(await response.json());
+  const keys = createRemoteJWKSet(new URL(jwks_uri), {
+    [customFetch]: (url, { signal }) => network.fetch(url, { signal }),
+  });
+  return { name: issuer, keys };
+}
 
-  async function discover(): Promise<Issuer> {
-    const response = await network.fetch(documentUrl, {});
-    const { issuer, jwks_uri } = discovery.parse(await response.json());
-    const keys = createRemoteJWKSet(new URL(jwks_uri), {
-      [customFetch]: (url, { signal }) => network.fetch(url, { signal }),
-    });
-    return { name: issuer, keys };
-  }
-
-  return () => {
-    known ??= discover().catch((error: unknown) => {
-      known = undefined;
-      throw error;
-    });
-    return known;
-  };
+/** The name that a person signs in with, or their object id if the token has none. */
+export function accountName({ assertion, id }: Caller): string {
+  const { preferred_username, upn } = decodeJwt<{ preferred_username?: string; upn?: string }>(assertion);
+  return preferred_username ?? upn ?? id;
 }
 
 function callerOf(payload: JWTPayload, assertion: string, tenantId: string): Caller {

@@ -19,18 +19,14 @@ export function bodyError(error: { status?: number }, kilobytes: number): ToolEr
 
 export function bodyReader(kilobytes: number): (request: Request, response: Response) => Promise<Body> {
   const parse = express.json({ limit: kilobytes * 1024 });
-
-  return (request, response) =>
-    new Promise((resolve) => {
-      parse(request, response, (error) => {
-        if (error) resolve({ error: bodyError(error, kilobytes) });
-        else if (request.body !== undefined) resolve({ messages: request.body });
-        else
-          resolve({
-            error: refused("unsupported_media_type", "Send a body with Content-Type: application/json."),
-          });
-      });
-    });
+  return async (request, response) => {
+    const error = await new Promise<{ status?: number } | undefined>((done) =>
+      parse(request, response, done),
+    );
+    if (error) return { error: bodyError(error, kilobytes) };
+    if (request.body !== undefined) return { messages: request.body };
+    return { error: refused("unsupported_media_type", "Send a body with Content-Type: application/json.") };
+  };
 }
 
 const toolCall = z.object({

@@ -47,10 +47,8 @@ export function mcpRoute(
         instructions: endpoint.instructions,
         listTools: () => gate.catalogue(caller),
         async callTool(call, id) {
-          notAudited.splice(
-            notAudited.findIndex((sent) => sent.id === id),
-            1,
-          );
+          const position = notAudited.findIndex((sent) => sent.id === id);
+          notAudited.splice(position, 1);
           const answer = await gate.call(caller, call);
           if (answer.toolError instanceof SignInNeeded) signIn = answer.toolError;
           if (answer.toolError?.outcome === "refused")
