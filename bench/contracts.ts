@@ -17,12 +17,13 @@ function withPortfolio<Result>(size: number, seed: number, work: (portfolio: Por
   const lists = generatePortfolio(size, seed);
   const tenant = tenantWith({ ...lists, latencyMs: LATENCY_MS }, NO_WORKFLOWS);
   return inSandbox(tenant, async (sandbox) => {
-    const portfolio = await asking(sandbox, expectedRows(lists));
+    const portfolio = await asking(sandbox, lists);
     return work(portfolio).finally(() => portfolio.gatehouse.stop());
   });
 }
 
-async function asking(sandbox: Sandbox, rows: ReturnType<typeof expectedRows>) {
+async function asking(sandbox: Sandbox, lists: ReturnType<typeof generatePortfolio>) {
+  const rows = expectedRows(lists);
   const gatehouse = await startGatehouse(sandbox, "oversight", "hr");
   const overTarget = rows.filter(({ status }) => status === "Over target").map(({ id }) => `C-${id}`);
   async function ask() {
@@ -35,7 +36,7 @@ async function asking(sandbox: Sandbox, rows: ReturnType<typeof expectedRows>) {
     assert(overTargetCodes.every((code: string) => overTarget.includes(code)));
     return cost;
   }
-  return { sandbox, gatehouse, overTarget, ask };
+  return { sandbox, gatehouse, lists, overTarget, ask };
 }
 
 /** The clock stops when the last text arrives, so the sums that the peer leaves to the model cost it nothing. */
@@ -129,6 +130,33 @@ export const overTarget = ({ seed, rounds }: Options) =>
         unit: "kB",
         ...both("kB", best),
         required: { atMost: 1 / 100 },
+      },
+    ];
+  });
+
+export const monthReport = ({ seed, rounds }: Options) =>
+  withPortfolio(2_000, seed, async ({ sandbox, gatehouse, lists }): Promise<Comparison[]> => {
+    const march = lists.entries.filter(({ EntryDate }) => EntryDate!.startsWith("2025-03"));
+    const days = march.reduce((sum, { EntryType }) => sum + (EntryType.endsWith("Half") ? 0.5 : 1), 0);
+    async function report() {
+      await sandbox.control("DELETE", "/requests");
+      const { texts, ms } = await costOf(async () => [
+        await gatehouse.call("report_days", { from: "2025-03-01", to: "2025-03-31", groupBy: "vendor" }),
+      ]);
+      assert.equal(JSON.parse(texts[0]!).summary.days, days);
+      const requests = (await sandbox.requests()).filter(({ url }) => url.includes("/_api/"));
+      assert(requests.every(({ status }) => status === 200));
+      return { ms, requests: requests.length };
+    }
+    const median = await inTurns(rounds, { report });
+    const work = `A month's report, 2,000 contracts and 200,000 entries, in ${median("report", "requests")} requests`;
+    return [
+      {
+        work: `${work}: time against Copilot's limit`,
+        unit: "ms",
+        measured: median("report", "ms"),
+        against: 45_000,
+        required: { atMost: 1 },
       },
     ];
   });

@@ -7,13 +7,17 @@ description: >-
 accentColor: "#0F766E"
 starters:
   - title: Days left
-    text: How many days do I have left on my contracts?
+    text: How many days do I have left, and when do they run out?
   - title: Book next week
     text: Book next week as on-site days.
   - title: Book a half day
     text: Book tomorrow as an off-site half day.
   - title: This month
     text: Show my calendar for this month.
+  - title: Totals for my invoice
+    text: How many days and hours did I book last month?
+  - title: Forgotten days
+    text: Which working days did I forget to book last month?
   - title: Remove a day
     text: Remove my booking for next Friday.
   - title: Public holidays

@@ -1,6 +1,6 @@
 import { type Contract, type Person, type RequiredField } from "./contract.ts";
 import { countOf, groupBy, percentOf, sumOf } from "./grouping.ts";
-import { compareText } from "./typed-text.ts";
+import { compareText, folded } from "./typed-text.ts";
 
 /** Worst first. */
 export const COMPLETENESS = ["Empty", "Partial", "Complete"] as const;
@@ -33,8 +33,24 @@ export function filledFields(contract: Contract): number {
   return contract.fields.length - contract.missing.length;
 }
 
+/** Marks a code as impossible where several of these contracts have it. Give it only contracts that the caller may see. */
+export function withSharedCodes(contracts: readonly Contract[]): Contract[] {
+  const byCode = groupBy(contracts, ({ code }) => folded(code ?? ""));
+  return contracts.map((contract) => {
+    const { code, missing, impossible } = contract;
+    const isShared =
+      code !== undefined && !missing.includes("code") && byCode.get(folded(code))?.length !== 1;
+    return isShared ? { ...contract, impossible: ["code", ...impossible] } : contract;
+  });
+}
+
+/** A code can be impossible in no other way. */
+export function sharesCode(contract: Contract): boolean {
+  return contract.impossible.includes("code");
+}
+
 export function completenessOf(contract: Contract): Completeness {
-  if (contract.missing.length === 0) return "Complete";
+  if (contract.missing.length === 0 && !sharesCode(contract)) return "Complete";
   return filledFields(contract) === 0 ? "Empty" : "Partial";
 }
 

@@ -1,9 +1,9 @@
-import { type Contract, PLACE_NAMES, type Place } from "./contract.ts";
-import { filledFields } from "./data-audit.ts";
-import { type Day, formatDay, formatDayIfAny, type Period } from "./day.ts";
-import { type Entry, runningTotals } from "./entries.ts";
+import { type ByPlace, type Contract, PLACE_NAMES } from "./contract.ts";
+import { filledFields, sharesCode } from "./data-audit.ts";
+import { type Day, formatDay, formatDayIfAny } from "./day.ts";
+import { placesOverTarget, rounded } from "./entries.ts";
 import { percentOf } from "./grouping.ts";
-import { nthWorkingDay, type WorkCalendar } from "./holidays.ts";
+import { isOpenEnded, type Pace, type Runway, type TargetPace, type WhyUnknown } from "./pace.ts";
 import { counted } from "./typed-text.ts";
 
 /** Worst first. */
@@ -15,6 +15,8 @@ export interface Thresholds {
   readonly agreed: boolean;
   /** How many working days are too few to show a rate. */
   readonly settlingWorkingDays: number;
+  /** How many working days may pass with nothing booked before that needs attention. */
+  readonly silentWorkingDays: number;
   readonly burnRate: {
     readonly amberPointsAhead: number;
     readonly redPointsAhead: number;
@@ -25,8 +27,6 @@ export interface Thresholds {
   readonly data: { readonly redUnderPercent: number };
 }
 
-export type WhyUnknown = "missing_data" | "too_early" | "nothing_to_measure" | "not_active";
-
 export interface Line {
   readonly status: Colour;
   readonly reason?: WhyUnknown;
@@ -35,20 +35,6 @@ export interface Line {
   /** What a manager should look at, on a line that is Amber or Red. */
   readonly attention?: string;
 }
-
-/** How far along a contract is, in days and in time. */
-export interface Pace {
-  readonly period: Period;
-  readonly calendar: WorkCalendar;
-  readonly target: number;
-  readonly entriesSoFar: readonly Entry[];
-  readonly usedSoFar: number;
-  readonly workingDays: number;
-  readonly workingDaysElapsed: number;
-}
-
-/** Days that would last longer than this get no date. */
-const HORIZON_DAYS = 3660;
 
 function unknown(reason: WhyUnknown): Line {
   return { status: "Unknown", reason };
@@ -59,19 +45,36 @@ function colour(isRed: boolean, isAmber: boolean): Colour {
   return isAmber ? "Amber" : "Green";
 }
 
-export function burnRateLine(
-  pace: Pace | WhyUnknown,
-  overTarget: readonly Place[],
-  limits: Thresholds["burnRate"],
-): Line {
-  const line = typeof pace === "string" ? unknown(pace) : measuredBurnRate(pace, limits);
-  if (overTarget.length === 0) return line;
-  const places = overTarget.map((place) => PLACE_NAMES[place]).join(" and ");
-  return { status: "Red", figures: line.figures, attention: `Booked over the ${places} target.` };
+export function worstFirst(lines: readonly Line[]): Line[] {
+  return lines.toSorted((a, b) => COLOURS.indexOf(a.status) - COLOURS.indexOf(b.status));
 }
 
-function measuredBurnRate(
-  { target, usedSoFar, workingDays, workingDaysElapsed }: Pace,
+export function overTargetChecks(contract: Contract, used: ByPlace<number>): Line[] {
+  return placesOverTarget(contract, used).map((place) => {
+    const excess = rounded(used[place] - (contract.target[place] ?? 0));
+    const attention = `Booked over the ${PLACE_NAMES[place]} target, by ${counted(excess, "day")}.`;
+    return { status: "Red", attention };
+  });
+}
+
+/** One for each target, the worse first. */
+export function rateChecks(
+  contract: Contract,
+  pace: Pace | WhyUnknown,
+  today: Day,
+  limits: Thresholds["burnRate"],
+): Line[] {
+  if (typeof pace === "string") return [unknown(pace)];
+  if (isOpenEnded(contract, today)) return [unknown("open_ended")];
+  if (pace.isTooEarly) return [unknown("too_early")];
+  const distance = ({ figures }: Line): number => Math.abs(Number(figures?.points));
+  const checks = pace.targets.map((target) => rateCheck(target, pace, limits));
+  return worstFirst(checks.sort((a, b) => distance(b) - distance(a)));
+}
+
+function rateCheck(
+  { place, target, usedSoFar }: TargetPace,
+  { workingDays, workingDaysElapsed }: Pace,
   limits: Thresholds["burnRate"],
 ): Line {
   // Uses a single division, so that a rate exactly on a threshold is not lost to rounding.
@@ -79,6 +82,7 @@ function measuredBurnRate(
   const whole = target * workingDays;
   const points = (lead * 100) / whole;
   const figures = {
+    place,
     usedPercent: percentOf(usedSoFar, target),
     elapsedPercent: percentOf(workingDaysElapsed, workingDays),
     points: percentOf(lead, whole),
@@ -89,34 +93,27 @@ function measuredBurnRate(
       points >= limits.amberPointsAhead || points <= -limits.amberPointsBehind,
     ),
     figures,
-    attention: `Use of days is ${Math.abs(figures.points)} points ${points > 0 ? "ahead of" : "behind"} the time elapsed.`,
+    attention: `Use of ${PLACE_NAMES[place]} days is ${Math.abs(figures.points)} points ${points > 0 ? "ahead of" : "behind"} the time elapsed.`,
   };
 }
 
-export function runwayLine(
-  contract: Contract,
-  pace: Pace | WhyUnknown,
-  today: Day,
-  limits: Thresholds["runway"],
-): Line {
-  if (contract.status !== "Active") return unknown("not_active");
-  if (typeof pace === "string") return unknown(pace);
-  const runsOut = runOutDay(pace, today);
-  if (runsOut === undefined) return { status: "Green", figures: { runsOutOn: null, daysEarly: null } };
-  const daysEarly = pace.period.to - runsOut;
+export function runwayLine(runway: Runway | WhyUnknown, today: Day, limits: Thresholds): Line {
+  if (typeof runway === "string") return unknown(runway);
+  const { place, runsOut, daysEarly } = runway;
+  const figures = { runsOutOn: formatDayIfAny(runsOut), daysEarly: daysEarly ?? null };
+  if (place === undefined || runsOut === undefined) return { status: "Green", figures };
+  const told = `The ${PLACE_NAMES[place]} days ${runsOut > today ? "run" : "ran"} out on ${formatDay(runsOut)}`;
+  if (daysEarly === undefined) {
+    // Without a real end, the work ends when the days run out.
+    const { redWithinDays, amberWithinDays } = limits.endDate;
+    const status = colour(runsOut - today <= redWithinDays, runsOut - today <= amberWithinDays);
+    return { status, figures: { place, ...figures }, attention: `${told}.` };
+  }
   return {
-    status: colour(daysEarly >= limits.redDaysEarly, daysEarly >= limits.amberDaysEarly),
-    figures: { runsOutOn: formatDayIfAny(runsOut), daysEarly },
-    attention: `The days ${runsOut > today ? "run" : "ran"} out on ${formatDay(runsOut)}, ${counted(daysEarly, "day")} before the end.`,
+    status: colour(daysEarly >= limits.runway.redDaysEarly, daysEarly >= limits.runway.amberDaysEarly),
+    figures: { place, ...figures },
+    attention: `${told}, ${counted(daysEarly, "day")} before the end.`,
   };
-}
-
-function runOutDay(pace: Pace, today: Day): Day | undefined {
-  const { target, usedSoFar, workingDaysElapsed, entriesSoFar, calendar } = pace;
-  if (usedSoFar >= target) return runningTotals(entriesSoFar).find(({ total }) => total >= target)?.day;
-  if (usedSoFar === 0 || today > pace.period.to) return undefined;
-  const workingDaysCovered = Math.ceil(((target - usedSoFar) * workingDaysElapsed) / usedSoFar);
-  return nthWorkingDay(calendar, { from: today + 1, to: today + HORIZON_DAYS }, workingDaysCovered);
 }
 
 export function endDateLine(
@@ -131,6 +128,7 @@ export function endDateLine(
   }
   const daysToEnd = contract.end - today;
   const figures = { endsOn: formatDay(contract.end), daysToEnd, unbookedDays: unbookedDays ?? null };
+  if (isOpenEnded(contract, today)) return { status: "Green", figures: { ...figures, daysToEnd: null } };
   if (daysToEnd < 0) {
     return {
       status: "Red",
@@ -149,9 +147,11 @@ export function endDateLine(
 
 export function dataLine(contract: Contract, limits: Thresholds["data"]): Line {
   const filled = filledFields(contract);
+  const impossible = contract.impossible.filter((field) => field !== "code");
   const faults = [
     ...(contract.missing.length > 0 ? [`Missing: ${contract.missing.join(", ")}.`] : []),
-    ...(contract.impossible.length > 0 ? [`Impossible: ${contract.impossible.join(", ")}.`] : []),
+    ...(impossible.length > 0 ? [`Impossible: ${impossible.join(", ")}.`] : []),
+    ...(sharesCode(contract) ? ["Another contract has the same code."] : []),
   ];
   return {
     status: colour(filled * 100 < limits.redUnderPercent * contract.fields.length, faults.length > 0),

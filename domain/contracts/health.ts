@@ -1,21 +1,23 @@
-import { type ByPlace, boundsOf, type Contract, PLACES, periodOf } from "./contract.ts";
-import type { Day, Period } from "./day.ts";
-import { type BookedContract, daysBooked, entriesIn, placesOverTarget, rounded, worthOf } from "./entries.ts";
+import { type ByPlace, byPlace, type Contract, PLACES, periodOf } from "./contract.ts";
+import { type Day, formatDay, type Period } from "./day.ts";
+import { type BookedContract, daysBooked, entriesIn, rounded, worthOf } from "./entries.ts";
 import { countOf, sumOf } from "./grouping.ts";
 import {
-  burnRateLine,
   type Colour,
   dataLine,
   endDateLine,
   type Line,
-  type Pace,
+  overTargetChecks,
+  rateChecks,
   runwayLine,
   type Thresholds,
-  type WhyUnknown,
+  worstFirst,
 } from "./health-lines.ts";
 import { EVERY_COUNTRY, holidaysIn, type WorkCalendar, type WorkCalendars } from "./holidays.ts";
+import { isOpenEnded, type Pace, paceOf, runOutOf, runwayOf, type WhyUnknown } from "./pace.ts";
 import { lackingTargets } from "./reconciliation.ts";
 import { counted } from "./typed-text.ts";
+import { countedEntries, lastBookedDay } from "./usage.ts";
 
 export type Confidence = "High" | "Medium" | "Low";
 
@@ -33,10 +35,13 @@ export interface Evidence {
 export interface Health {
   readonly contract: Contract;
   readonly status: Colour;
+  /** Why the status is Unknown. */
+  readonly reason?: WhyUnknown;
   readonly lines: Readonly<Record<"burnRate" | "runway" | "endDate" | "data", Line>>;
   /** Red lines first. */
   readonly attention: readonly string[];
   readonly used: ByPlace<number>;
+  readonly runsOut: ByPlace<Day | undefined>;
   readonly evidence: Evidence;
 }
 
@@ -50,62 +55,75 @@ export function healthOf(booked: BookedContract, { today, calendars, thresholds 
   const { contract } = booked;
   const period = periodOf(contract);
   const calendar = calendars(contract.country);
-  const inside = entriesIn(boundsOf(contract), booked.entries);
-  const used = daysBooked(inside);
-  const entriesSoFar = entriesIn({ from: -Infinity, to: today }, inside);
-  const usedSoFar = sumOf(entriesSoFar, (entry) => worthOf(entry));
+  const entries = countedEntries(booked);
+  const used = daysBooked(entries);
+  const usedSoFar = sumOf(entriesIn({ from: -Infinity, to: today }, entries), (entry) => worthOf(entry));
 
   const hasTargets = lackingTargets(contract, used).length === 0;
   const target = rounded(sumOf(PLACES, (place) => contract.target[place] ?? 0));
-  const unbooked = rounded(
-    sumOf(PLACES, (place) => Math.max((contract.target[place] ?? 0) - used[place], 0)),
-  );
-  const time = period && {
-    period,
-    workingDays: calendar.workingDaysIn(period),
-    workingDaysElapsed: calendar.workingDaysIn({ from: period.from, to: Math.min(today, period.to) }),
-  };
-  const pace =
-    time && hasTargets
-      ? ifTelling({ ...time, calendar, target, entriesSoFar, usedSoFar }, today, thresholds)
-      : "missing_data";
+  const unbooked = hasTargets
+    ? rounded(sumOf(PLACES, (place) => Math.max((contract.target[place] ?? 0) - used[place], 0)))
+    : undefined;
+  const pace = paceOf(booked, { today, calendar, settlingWorkingDays: thresholds.settlingWorkingDays });
 
-  const lines = {
-    burnRate: burnRateLine(pace, placesOverTarget(contract, used), thresholds.burnRate),
-    runway: runwayLine(contract, pace, today, thresholds.runway),
-    endDate: endDateLine(contract, hasTargets ? unbooked : undefined, today, thresholds.endDate),
+  const rates = rateChecks(contract, pace, today, thresholds.burnRate);
+  const burnChecks = worstFirst([
+    ...overTargetChecks(contract, used),
+    ...(unbooked === 0 ? [] : silenceCheck(booked, calendar, today, thresholds.silentWorkingDays)),
+    ...rates,
+  ]);
+  const others = {
+    runway: runwayLine(runwayOf(contract, pace, today), today, thresholds),
+    endDate: endDateLine(contract, unbooked, today, thresholds.endDate),
     data: dataLine(contract, thresholds.data),
   };
-  const coloured = (status: Colour): Line[] => Object.values(lines).filter((line) => line.status === status);
-  const [red, amber] = [coloured("Red"), coloured("Amber")];
+  const concerns = worstFirst([...burnChecks, ...Object.values(others)]).filter(
+    ({ status }) => status === "Red" || status === "Amber",
+  );
 
   return {
     contract,
-    status: overall(red.length > 0, pace === "missing_data", amber.length > 0),
-    lines,
-    attention: [...red, ...amber].flatMap((line) => line.attention ?? []),
+    ...overall(contract, concerns[0]?.status, pace),
+    lines: { burnRate: { status: "Green", ...burnChecks[0], figures: rates[0]?.figures }, ...others },
+    attention: concerns.flatMap((line) => line.attention ?? []),
     used,
+    runsOut: byPlace((place) => runOutOf(contract, pace, place)),
     evidence: {
       ...confidenceIn(booked, pace, period, calendar),
       targetDays: hasTargets ? target : null,
       usedSoFar,
       bookedAhead: used.onSite + used.offSite - usedSoFar,
-      workingDays: time?.workingDays ?? null,
-      workingDaysElapsed: time?.workingDaysElapsed ?? null,
+      workingDays: period && !isOpenEnded(contract, today) ? calendar.workingDaysIn(period) : null,
+      workingDaysElapsed: period
+        ? calendar.workingDaysIn({ ...period, to: Math.min(today, period.to) })
+        : null,
     },
   };
 }
 
-/** The pace, if there is enough data to give a rate. */
-function ifTelling(pace: Pace, today: Day, { settlingWorkingDays }: Thresholds): Pace | WhyUnknown {
-  if (pace.target === 0 || pace.workingDays === 0) return "nothing_to_measure";
-  return today <= pace.period.to && pace.workingDaysElapsed <= settlingWorkingDays ? "too_early" : pace;
+/** A contractor who has stopped booking can look well within their rate for months. */
+function silenceCheck(booked: BookedContract, calendar: WorkCalendar, today: Day, limit: number): Line[] {
+  const { status, start, end = today } = booked.contract;
+  const last = lastBookedDay(booked);
+  const from = last === undefined ? start : last + 1;
+  if (status !== "Active" || from === undefined || end < today) return [];
+  const silent = calendar.workingDaysIn({ from, to: today - 1 });
+  if (silent < limit) return [];
+  const since = last === undefined ? "the start" : formatDay(last);
+  const attention = `Nothing is booked since ${since}, ${counted(silent, "working day")} ago.`;
+  return [{ status: "Amber", attention }];
 }
 
-function overall(anyRed: boolean, paceIsHidden: boolean, anyAmber: boolean): Colour {
-  if (anyRed) return "Red";
-  if (paceIsHidden) return "Unknown";
-  return anyAmber ? "Amber" : "Green";
+function overall(
+  contract: Contract,
+  worst: Colour | undefined,
+  pace: Pace | WhyUnknown,
+): Pick<Health, "status" | "reason"> {
+  if (worst === "Red") return { status: worst };
+  if (pace === "missing_data") return { status: "Unknown", reason: pace };
+  if (worst) return { status: worst };
+  // Green means on track, which a contract that is not running cannot be.
+  return contract.status === "Active" ? { status: "Green" } : { status: "Unknown", reason: "not_active" };
 }
 
 function confidenceIn(
@@ -126,7 +144,7 @@ function confidenceIn(
   ].filter((doubt) => doubt !== false);
   const slight = [
     lacksHolidays && `No holidays are on file for ${contract.country} in this period.`,
-    pace === "too_early" && "Too few working days have passed to show a rate.",
+    typeof pace !== "string" && pace.isTooEarly && "Too few working days have passed to show a rate.",
     unreadable > 0 && `Not counted: ${counted(unreadable, "entry", "entries")} without a date or known type.`,
   ].filter((doubt) => doubt !== false);
 

@@ -3,7 +3,7 @@ import { type Day, daysOf, distinctDays, formatDay, type Period } from "./day.ts
 import { type BookedContract, daysBooked, type Entry, entriesIn, rounded, worthOf } from "./entries.ts";
 import { groupBy, sumOf } from "./grouping.ts";
 import { contractorCount, GROUPINGS, groupsOf } from "./groups.ts";
-import type { WorkCalendars } from "./holidays.ts";
+import { uncheckedHolidaysWarning, type WorkCalendars } from "./holidays.ts";
 import { compareContracts } from "./selection.ts";
 import { countedEntries } from "./usage.ts";
 
@@ -49,6 +49,8 @@ export interface ReportRow {
 export interface PeriodReport {
   readonly summary: ReportTotals;
   readonly rows: readonly ReportRow[];
+  /** For each country whose unbooked days may include holidays that are not on file. */
+  readonly warnings: readonly string[];
 }
 
 export interface ReportRequest {
@@ -98,7 +100,15 @@ export function periodReport(request: ReportRequest, input: ReportInput): Period
         return { ...rowOf(contract.id, contract.code ?? `#${contract.id}`, [share]), contract };
       });
   }
-  return { summary: totalsOf(shares), rows: rows() };
+  const warnings = [...groupBy(shares, ({ contract }) => contract.country)].flatMap(
+    ([country, own]) =>
+      uncheckedHolidaysWarning(
+        country,
+        own.flatMap(({ unbooked }) => unbooked),
+        input.calendars,
+      ) ?? [],
+  );
+  return { summary: totalsOf(shares), rows: rows(), warnings };
 }
 
 /** A contract without a contractor stands for a person of its own. */
@@ -127,10 +137,7 @@ function shareFinder({
       const isDue = contract.status !== "Draft" && contract.status !== "Closed" && running.from <= running.to;
       if (!isDue && entries.length === 0) return [];
 
-      const calendar = calendars(contract.country);
-      const due = isDue
-        ? daysOf(running).filter((day) => calendar.workingDaysIn({ from: day, to: day }) === 1)
-        : [];
+      const due = isDue ? daysOf(running).filter(calendars(contract.country).isWorkingDay) : [];
       const work = workByDay.get(workerOf(contract));
       const daysWorth = (days: number): Day[] =>
         due.filter((day) => sumOf(work?.get(day) ?? [], (entry) => worthOf(entry)) === days);

@@ -40,6 +40,7 @@ const FINDING_NAMES = {
   missing_data: "missing data",
 } as const;
 export type FindingKind = keyof typeof FINDING_NAMES;
+export const FINDING_KINDS = Object.keys(FINDING_NAMES) as FindingKind[];
 
 const OVER_TARGET: ByPlace<FindingKind> = { onSite: "over_on_site_target", offSite: "over_off_site_target" };
 /** What a single line of text holds in SharePoint. */

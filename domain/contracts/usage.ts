@@ -1,7 +1,8 @@
 import { type ByPlace, boundsOf, byPlace, PLACES } from "./contract.ts";
-import type { Day } from "./day.ts";
+import { type Day, parseDay } from "./day.ts";
 import { type Balance, type BookedContract, balanceOf, type Entry, entriesIn, rounded } from "./entries.ts";
 import { percentOf, sumOf } from "./grouping.ts";
+import { compareContracts } from "./selection.ts";
 
 /** How much of their days one contract or several have used. */
 
@@ -51,4 +52,40 @@ function subtotalOf(lines: readonly Balance[]): Subtotal {
 
 export function usedPercentOf({ target, used }: Balance): number | null {
   return target ? percentOf(used, target) : null;
+}
+
+export interface UsageFilters {
+  readonly usedPercentOver?: number | undefined;
+  /** As yyyy-MM-dd. A contract on which nothing was ever booked matches too. */
+  readonly lastBookedBefore?: string | undefined;
+}
+
+export function withUsage(contracts: readonly BookedContract[], filters: UsageFilters): BookedContract[] {
+  const { usedPercentOver } = filters;
+  const before = parseDay(filters.lastBookedBefore ?? "");
+  const isOver = ({ target, used }: Balance, percent: number): boolean =>
+    target !== null && rounded(used * 100 - percent * target) > 0;
+  return contracts.filter(
+    (booked) =>
+      (usedPercentOver === undefined || isOver(subtotalsOf([booked]).days, usedPercentOver)) &&
+      (before === undefined || (lastBookedDay(booked) ?? -Infinity) < before),
+  );
+}
+
+export const SORTS = ["ends_soonest", "most_used", "fewest_left", "last_booked"] as const;
+export type Sort = (typeof SORTS)[number];
+
+/** The lowest comes first. */
+const RANK: Readonly<Record<Sort, (booked: BookedContract) => number>> = {
+  ends_soonest: ({ contract }) => contract.end ?? Infinity,
+  most_used: (booked) => -(usedPercentOf(subtotalsOf([booked]).days) ?? -Infinity),
+  fewest_left: (booked) => subtotalsOf([booked]).days.remaining ?? Infinity,
+  last_booked: (booked) => lastBookedDay(booked) ?? -Infinity,
+};
+
+export function sortedBy(sort: Sort, contracts: readonly BookedContract[]): BookedContract[] {
+  return contracts
+    .map((booked) => ({ booked, rank: RANK[sort](booked) }))
+    .sort((a, b) => a.rank - b.rank || compareContracts(a.booked.contract, b.booked.contract))
+    .map(({ booked }) => booked);
 }

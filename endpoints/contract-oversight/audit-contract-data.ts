@@ -5,14 +5,23 @@ import {
   fillRates,
   scoreOf,
   scoresByManager,
+  sharesCode,
 } from "../../domain/contracts/data-audit.ts";
-import { count, contractName as nameFields, oneOf, textOrNull } from "../contract-reads/fields.ts";
-import { overseenContracts } from "../contract-reads/overseen.ts";
+import {
+  count,
+  groups,
+  moreRows,
+  contractName as nameFields,
+  oneOf,
+  textOrNull,
+} from "../contract-reads/fields.ts";
+import { overseenWithCodes } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
-import { contractName, firstThatFit, LIST_BYTES, nameOf, omitted } from "../contract-reads/rows.ts";
+import { contractName, firstThatFit, LIST_BYTES, nameOf, omitted, shown } from "../contract-reads/rows.ts";
+import { contractsOrGroups } from "../contract-reads/whole-list.ts";
 import { jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
-import { portfolioInput, ranked, resultPage } from "./portfolio.ts";
+import { portfolioInput, ranked } from "./portfolio.ts";
 
 const MANAGER_BYTES = 2_600;
 
@@ -23,19 +32,23 @@ export const auditContractData = readTool({
   title: "Audit contract data",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description:
-    "Finds required fields that are empty or hold a placeholder such as TBD, for one contract or, without contractId, all that the user oversees but Closed ones. Gives the overall score, the fill rate per field and the lowest-scoring managers, then contracts, worst first. Changes nothing.",
+    "Finds required fields that are empty or hold a placeholder, and duplicate codes, for one contract or all that the user oversees but Closed ones. Gives scores overall, per field and per manager, then contracts, worst first.",
   input: { ...portfolioInput, status: oneOf(COMPLETENESS).optional() },
   output: {
     summary: z.object({ total: count, complete: count, partial: count, empty: count, scorePercent }),
     fields: z.array(z.object({ field: z.string(), percent: count, status: z.string() })),
     managers: z.array(z.object({ manager: textOrNull, total: count, scorePercent })),
-    contracts: z.array(z.object({ ...nameFields, status: z.string(), missing: z.array(z.string()) })),
+    contracts: z
+      .array(z.object({ ...nameFields, status: z.string(), missing: z.array(z.string()) }))
+      .optional(),
+    groups,
+    moreRows,
     nextCursor,
   },
-  audited: ["contractId", "includeClosed", "status"],
+  audited: ["contractId", "includeClosed", "status", "groupBy"],
 
-  async run({ status, cursor, ...selection }, ports: ContractPorts) {
-    const { selected, notes } = await overseenContracts(selection, ports);
+  async run({ status, groupBy, cursor, ...selection }, ports: ContractPorts) {
+    const { selected, notes } = await overseenWithCodes(selection, ports);
     const results = ranked(
       selected.map((contract) => ({ contract, status: completenessOf(contract) })),
       {
@@ -59,15 +72,28 @@ export const auditContractData = readTool({
       fields,
       managers,
       managersOmitted: omitted(everyManager, managers),
-      ...resultPage(results, {
+      ...contractsOrGroups(results, {
+        groupBy,
         cursor,
+        summaryOf: (group) => scoreOf(group.map(({ contract }) => contract)),
         rowOf: ({ contract, status }) => ({
           ...contractName(contract),
           status,
           manager: nameOf(contract.manager),
           missing: contract.missing,
           impossible: contract.impossible.length > 0 ? contract.impossible : undefined,
+          duplicateCode: sharesCode(contract) || undefined,
         }),
+        cellsOf: ({ contract, status }) => {
+          const { id, code, manager, missing, impossible } = contract;
+          return {
+            contractCode: shown(code) ?? `#${id}`,
+            status,
+            manager: missing.length + impossible.length > 0 ? nameOf(manager) : undefined,
+            missing: missing.join(" "),
+            impossible: impossible.join(" ") || undefined,
+          };
+        },
         bytes: LIST_BYTES - jsonBytes([fields, managers]),
       }),
     };

@@ -1,11 +1,17 @@
 import type { Contract } from "../../domain/contracts/contract.ts";
 import { compareContracts } from "../../domain/contracts/selection.ts";
-import { contractId, filters, includeClosed } from "../contract-reads/fields.ts";
-import { cursor, type Page, pageOf } from "../paging.ts";
+import { contractId, filters, groupBy, includeClosed } from "../contract-reads/fields.ts";
+import { cursor } from "../paging.ts";
 
 /** What the three oversight reads have in common. */
 
-export const portfolioInput = { contractId: contractId.optional(), ...filters, includeClosed, cursor };
+export const portfolioInput = {
+  contractId: contractId.optional(),
+  ...filters,
+  includeClosed,
+  groupBy,
+  cursor,
+};
 
 export interface ContractResult<Status> {
   readonly contract: Contract;
@@ -31,12 +37,4 @@ export function ranked<Status, Item extends ContractResult<Status>>(
         severityOf(b) - severityOf(a) ||
         compareContracts(a.contract, b.contract),
     );
-}
-
-export function resultPage<Item extends ContractResult<unknown>, Row>(
-  results: readonly Item[],
-  paging: { cursor: string | undefined; rowOf: (item: Item) => Row; bytes?: number },
-): { contracts: Page<Row>["rows"]; nextCursor: string | undefined } {
-  const { rows, nextCursor } = pageOf(results, { ...paging, keyOf: ({ contract }) => contract.id });
-  return { contracts: rows, nextCursor };
 }

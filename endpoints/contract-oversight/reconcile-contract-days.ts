@@ -1,41 +1,69 @@
 import { z } from "zod";
 import { idsOf } from "../../domain/contracts/contract.ts";
-import { formatDay } from "../../domain/contracts/day.ts";
-import { withEntries } from "../../domain/contracts/entries.ts";
-import { countOf } from "../../domain/contracts/grouping.ts";
+import { formatDay, requestedPeriod, STORABLE } from "../../domain/contracts/day.ts";
+import { rounded, withEntries } from "../../domain/contracts/entries.ts";
+import { withFindings } from "../../domain/contracts/finding-filter.ts";
+import { countOf, sumOf } from "../../domain/contracts/grouping.ts";
 import {
   contractorLinks,
   daysOverTarget,
+  FINDING_KINDS,
   RECONCILIATION_STATUSES,
+  type Reconciliation,
   reconcile,
 } from "../../domain/contracts/reconciliation.ts";
-import { count, oneOf } from "../contract-reads/fields.ts";
+import { count, date, groups, moreRows, oneOf } from "../contract-reads/fields.ts";
 import { overseenContracts, wholeListFor } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
-import { firstThatFit, LIST_BYTES, omitted, shown } from "../contract-reads/rows.ts";
+import { firstThatFit, LIST_BYTES, nameOf, omitted, shown } from "../contract-reads/rows.ts";
+import { type Cells, contractsOrGroups } from "../contract-reads/whole-list.ts";
 import { jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
-import { portfolioInput, ranked, resultPage } from "./portfolio.ts";
+import { portfolioInput, ranked } from "./portfolio.ts";
 import { bookingsAround, contextFor, reconciliationFields, reconciliationRow } from "./reconciling.ts";
 
 const DATES_IN_A_LIST = 3;
 const CODE_BYTES = 1_200;
+
+const summary = z.object({ total: count, compliant: count, overTarget: count, cannotReconcile: count });
 
 export const reconcileContractDays = readTool({
   name: "reconcile_contract_days",
   title: "Reconcile booked days",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description:
-    "Checks booked days against targets, period, weekends and holidays, for one contract or, without contractId, all that the user oversees, Closed ones too. Worst first. A list gives each finding's first dates; contractId gives all. Saves nothing.",
-  input: { ...portfolioInput, status: oneOf(RECONCILIATION_STATUSES).optional() },
+    "Checks booked days against targets, period, weekends and holidays, for one contract or all that the user oversees, Closed ones too. Worst first. findings, from and to keep only those findings. A list gives a finding's first dates; contractId gives all. Saves nothing.",
+  input: {
+    ...portfolioInput,
+    status: oneOf(RECONCILIATION_STATUSES).optional(),
+    findings: z.array(oneOf(FINDING_KINDS)).optional(),
+    from: date.optional(),
+    to: date.optional(),
+    differs: z.boolean().optional().describe("Changed since it was saved."),
+  },
   output: {
-    summary: z.object({ total: count, compliant: count, overTarget: count, cannotReconcile: count }),
-    contracts: z.array(z.object(reconciliationFields)),
+    summary,
+    contracts: z.array(z.object(reconciliationFields)).optional(),
+    groups,
+    moreRows,
     nextCursor,
   },
-  audited: ["contractId", "includeClosed", "status"],
+  audited: ["contractId", "includeClosed", "status", "findings", "from", "to", "differs", "groupBy"],
 
-  async run({ status, cursor, includeClosed = true, ...selection }, ports: ContractPorts) {
+  async run(input, ports: ContractPorts) {
+    const {
+      status,
+      findings,
+      from,
+      to,
+      differs,
+      groupBy,
+      cursor,
+      includeClosed = true,
+      ...selection
+    } = input;
+    const dates = { from: from ?? formatDay(STORABLE.from), to: to ?? formatDay(STORABLE.to) };
+    const period = from || to ? requestedPeriod(dates, Infinity) : undefined;
     const [{ all, selected, notes }, wholeList, holidays] = await Promise.all([
       overseenContracts({ ...selection, includeClosed }, ports),
       wholeListFor(selection, ports),
@@ -45,10 +73,14 @@ export const reconcileContractDays = readTool({
       ? { links: contractorLinks(all), entries: wholeList }
       : await bookingsAround(selected, ports);
     const context = await contextFor(selected, bookings, holidays, ports);
-    const results = ranked(
-      withEntries(selected, bookings.entries).map((booked) => reconcile(booked, context)),
-      { worstFirst: RECONCILIATION_STATUSES, only: status, severityOf: daysOverTarget },
-    );
+    const reconciled = withEntries(selected, bookings.entries)
+      .map((booked) => reconcile(booked, context))
+      .filter((result) => differs === undefined || reconciliationRow(result, 0).saved?.differs === differs);
+    const results = ranked(withFindings(reconciled, { kinds: findings, period }), {
+      worstFirst: RECONCILIATION_STATUSES,
+      only: status,
+      severityOf: daysOverTarget,
+    });
 
     // "Which are over target?" is answered in one call, even when their rows need several pages.
     const overTarget = results.filter((result) => result.status === "Over target");
@@ -58,23 +90,61 @@ export const reconcileContractDays = readTool({
     const datesEach = selection.contractId === undefined ? DATES_IN_A_LIST : undefined;
     return {
       ...notes,
-      summary: {
-        total: results.length,
-        compliant: countOf(results, (result) => result.status === "Compliant"),
-        overTarget: overTarget.length,
-        cannotReconcile: countOf(results, (result) => result.status === "Cannot reconcile"),
-      },
+      summary: summaryOf(results),
+      overBy: overBy(results),
       checked: selected.length,
       today: formatDay(ports.today),
       entriesWithoutContract:
         countOf(wholeList ?? [], ({ contractId }) => !known.has(contractId)) || undefined,
       overTargetCodes,
       overTargetCodesOmitted: omitted(codes, overTargetCodes),
-      ...resultPage(results, {
+      ...contractsOrGroups(results, {
+        groupBy,
         cursor,
-        rowOf: (result) => reconciliationRow(result, datesEach),
+        summaryOf: (group) => ({ ...summaryOf(group), overBy: overBy(group) }),
+        rowOf: (result) => ({
+          ...reconciliationRow(result, datesEach),
+          contractor: nameOf(result.contract.contractor),
+          overBy: overBy([result]) || undefined,
+        }),
+        cellsOf,
+        briefCellsOf: (result) => ({
+          ...cellsOf(result),
+          contractor: undefined,
+          findings: result.findings.map(({ kind }) => kind).join(" "),
+        }),
         bytes: LIST_BYTES - jsonBytes(overTargetCodes),
       }),
     };
   },
 });
+
+function summaryOf(results: readonly Reconciliation[]): z.output<typeof summary> {
+  const having = (wanted: Reconciliation["status"]): number =>
+    countOf(results, ({ status }) => status === wanted);
+  return {
+    total: results.length,
+    compliant: having("Compliant"),
+    overTarget: having("Over target"),
+    cannotReconcile: having("Cannot reconcile"),
+  };
+}
+
+function overBy(results: readonly Reconciliation[]): number {
+  return rounded(sumOf(results, daysOverTarget));
+}
+
+function cellsOf(result: Reconciliation): Cells {
+  const { contract, status, findings } = result;
+  const told = findings.map(({ kind, count, days }) =>
+    [`${kind} (${count})`, ...days.slice(0, DATES_IN_A_LIST).map(formatDay)].join(" "),
+  );
+  return {
+    id: contract.id,
+    contractCode: shown(contract.code),
+    contractor: nameOf(contract.contractor),
+    status,
+    overBy: overBy([result]) || undefined,
+    findings: told.join("; "),
+  };
+}

@@ -60,7 +60,9 @@ export const reconciliationFields = {
   findings: z.array(z.object({ kind: z.string(), count, dates: z.array(z.string()) })),
 };
 
-type Row = z.output<z.ZodObject<typeof reconciliationFields>> & Record<string, unknown>;
+type Row = z.output<z.ZodObject<typeof reconciliationFields>> & {
+  readonly saved?: { readonly differs: boolean } & Record<string, unknown>;
+} & Record<string, unknown>;
 
 /** Without `datesEach`, findings give all their dates. */
 export function reconciliationRow(result: Reconciliation, datesEach = datesThatFit(result.findings)): Row {

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { boundsOf } from "../../domain/contracts/contract.ts";
+import { PLACES, type Place } from "../../domain/contracts/contract.ts";
 import { formatDay, formatDayIfAny } from "../../domain/contracts/day.ts";
-import { balanceOf, entriesIn, runningTotals } from "../../domain/contracts/entries.ts";
+import { balanceOf, runningTotals } from "../../domain/contracts/entries.ts";
 import type { Health } from "../../domain/contracts/health.ts";
 import { COLOURS, type Colour } from "../../domain/contracts/health-lines.ts";
+import { countedEntries } from "../../domain/contracts/usage.ts";
 import { noSuchContract } from "../../domain/contracts/visibility.ts";
 import { contractId, includeClosed } from "../contract-reads/fields.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
@@ -37,7 +38,13 @@ export interface ContractUsage extends PortfolioRow, Pick<Health, "lines" | "evi
   readonly provisional: boolean;
   readonly today: string;
   readonly balance: ReturnType<typeof balanceOf>;
-  /** The running total after each booked date, those still to come included. */
+  /** The target that runs out first or, if none does, both together. */
+  readonly charted: {
+    readonly place: Place | null;
+    readonly target: number | null;
+    readonly usedSoFar: number;
+  };
+  /** The running total of those days after each booked date, those still to come included. */
   readonly totals: readonly { readonly date: string; readonly total: number }[];
 }
 
@@ -83,7 +90,8 @@ const usage = readTool({
     const { selected, results, thresholds } = await assess(selection, ports);
     const [[booked], [health]] = [selected, results];
     if (booked === undefined || health === undefined) throw noSuchContract();
-    const totals = runningTotals(entriesIn(boundsOf(booked.contract), booked.entries));
+    const place = PLACES.find((each) => each === health.lines.runway.figures?.place);
+    const totals = runningTotals(countedEntries(booked), place);
     return {
       ...rowOf(health),
       provisional: !thresholds.agreed,
@@ -91,6 +99,11 @@ const usage = readTool({
       lines: health.lines,
       evidence: health.evidence,
       balance: balanceOf(booked),
+      charted: {
+        place: place ?? null,
+        target: place ? (booked.contract.target[place] ?? null) : health.evidence.targetDays,
+        usedSoFar: totals.findLast(({ day }) => day <= ports.today)?.total ?? 0,
+      },
       totals: totals.map(({ day, total }) => ({ date: formatDay(day), total })),
     };
   },

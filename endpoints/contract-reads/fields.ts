@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { parseCountry } from "../../domain/contracts/countries.ts";
 import { parseDay } from "../../domain/contracts/day.ts";
+import { GROUPINGS } from "../../domain/contracts/groups.ts";
 import { choiceAmong, tidy } from "../../domain/contracts/typed-text.ts";
 import { numericId, textUpTo } from "../arguments.ts";
 
@@ -53,7 +54,11 @@ export const filters = {
   endsWithinDays: z.int().min(0).optional(),
 };
 
+export const usageFilters = { usedPercentOver: z.number().optional(), lastBookedBefore: date.optional() };
+export const groupBy = oneOf(GROUPINGS).optional();
+
 export const moreRows = z.string().optional();
+export const groups = z.array(z.object({ key: z.string().nullable() })).optional();
 export const count = z.number();
 export const days = z.number().nullable();
 export const textOrNull = z.string().nullable();

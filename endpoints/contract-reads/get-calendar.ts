@@ -1,31 +1,46 @@
 import { z } from "zod";
-import { formatDay, formatDayIfAny, requestedPeriod } from "../../domain/contracts/day.ts";
-import { daysBooked, entriesIn } from "../../domain/contracts/entries.ts";
+import { boundsOf } from "../../domain/contracts/contract.ts";
+import { formatDay, formatDayIfAny, includes, requestedPeriod } from "../../domain/contracts/day.ts";
+import { type EntryItem, entriesIn } from "../../domain/contracts/entries.ts";
 import { countOf } from "../../domain/contracts/grouping.ts";
 import { holidaysIn, workCalendars } from "../../domain/contracts/holidays.ts";
+import { dayTotals } from "../../domain/contracts/period-report.ts";
 import { contractWithId, visibleTo } from "../../domain/contracts/visibility.ts";
-import { cursor, jsonBytes, nextCursor, pageOf } from "../paging.ts";
+import { cursor, jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
-import { contractId, contractTotals, count, date, holidayRows, MAX_DAYS_READ, textOrNull } from "./fields.ts";
+import {
+  contractId,
+  contractTotals,
+  count,
+  date,
+  holidayRows,
+  MAX_DAYS_READ,
+  moreRows,
+  textOrNull,
+} from "./fields.ts";
 import { lateEntriesOn } from "./late-entries.ts";
 import type { ContractPorts } from "./ports.ts";
 import { contractRow, excerpt, holidayPage, LIST_BYTES, omitted } from "./rows.ts";
+import { type Cells, wholeList } from "./whole-list.ts";
 
 const NOTE_BYTES = 800;
 const LATE_ENTRY =
   "This booking arrived after the day was corrected or removed. The contractor's next booking or removal removes it.";
 
+type EntryRow = Cells & Readonly<Record<"date" | "type", string | null>>;
+
 export const getCalendar = readTool({
   name: "get_calendar",
   title: "Calendar of a contract",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
-  description: `One contract's booked days and holidays from one date to another, both included, ${MAX_DAYS_READ} days at most. period totals those dates and contract the whole contract, on every page.`,
+  description: `One contract's booked days and holidays from one date to another, both included, ${MAX_DAYS_READ} days at most. period totals those dates and contract the whole contract.`,
   input: { contractId, from: date, to: date, cursor },
   output: {
     contract: contractTotals,
     period: z.object({ entries: count, onSite: count, offSite: count }),
     entries: z.array(z.object({ date: textOrNull, type: textOrNull })),
     holidays: holidayRows,
+    moreRows,
     nextCursor,
   },
   audited: ["contractId", "from", "to"],
@@ -46,15 +61,18 @@ export const getCalendar = readTool({
     const holidays = holidaysIn(period, workCalendars(everyHoliday, ports.weekends)(contract.country));
     const holidaysShown = holidayPage(holidays, undefined).rows;
     const row = contractRow({ contract, entries });
-    const page = pageOf(inPeriod, {
+    const rowOf = ({ id, day, type, note }: EntryItem): EntryRow => ({
+      date: formatDayIfAny(day),
+      type: type ?? null,
+      note: excerpt(note, NOTE_BYTES) || undefined,
+      outsideContract: includes(boundsOf(contract), day) ? undefined : true,
+      warning: late.some((entry) => entry.id === id) ? LATE_ENTRY : undefined,
+    });
+    const { rows, ...continuation } = wholeList(inPeriod, {
       cursor,
       keyOf: ({ id }) => id,
-      rowOf: ({ id, day, type, note }) => ({
-        date: formatDayIfAny(day),
-        type: type ?? null,
-        note: excerpt(note, NOTE_BYTES) || undefined,
-        warning: late.some((entry) => entry.id === id) ? LATE_ENTRY : undefined,
-      }),
+      rowOf,
+      cellsOf: rowOf,
       bytes: LIST_BYTES - jsonBytes([row, holidaysShown]),
     });
     return {
@@ -63,13 +81,13 @@ export const getCalendar = readTool({
         from: formatDay(period.from),
         to: formatDay(period.to),
         entries: inPeriod.length,
-        ...daysBooked(inPeriod),
+        ...dayTotals([{ contract, entries: inPeriod }]),
       },
-      entries: page.rows,
+      entries: rows,
       entriesWithoutDate: countOf(entries, ({ day }) => day === undefined) || undefined,
       holidays: holidaysShown,
       holidaysOmitted: omitted(holidays, holidaysShown),
-      nextCursor: page.nextCursor,
+      ...continuation,
     };
   },
 });

@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { idsOf } from "../../domain/contracts/contract.ts";
-import { formatDay } from "../../domain/contracts/day.ts";
-import { withEntries } from "../../domain/contracts/entries.ts";
+import { byPlace, type Contract, idsOf } from "../../domain/contracts/contract.ts";
+import { formatDay, formatDayIfAny } from "../../domain/contracts/day.ts";
+import { type BookedContract, withEntries } from "../../domain/contracts/entries.ts";
+import { type WorkCalendars, workCalendars } from "../../domain/contracts/holidays.ts";
+import { paceOf, runOutOf, runwayOf } from "../../domain/contracts/pace.ts";
 import { compareContracts, stillOpen } from "../../domain/contracts/selection.ts";
 import { isContractorOf, rolesOf, visibleTo } from "../../domain/contracts/visibility.ts";
 import { cursor, nextCursor, pageOf } from "../paging.ts";
@@ -15,7 +17,7 @@ export const getMyContracts = readTool({
   title: "My contracts",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description:
-    "The user's roles, today's date, and the contracts they may see, their own first, with target, used and remaining days. Leaves out Closed contracts unless includeClosed is set.",
+    "The user's roles, today's date, and the contracts they may see, their own first, with target, used and remaining days, and when their own run out. Leaves out Closed contracts unless includeClosed is set.",
   input: { includeClosed, cursor },
   output: {
     roles: z.array(z.string()),
@@ -36,7 +38,14 @@ export const getMyContracts = readTool({
 
     // Entries are read only for the contracts that can reach this page.
     const reach = pageOf(listed, { cursor, keyOf: ({ id }) => id, rowOf: (row) => row, bytes: Infinity });
-    const page = pageOf(withEntries(reach.rows, await ports.entries.of(idsOf(reach.rows))), {
+    const isBookable = (contract: Contract): boolean =>
+      isContractorOf(viewer, contract) && contract.status === "Active";
+    const [entries, holidays] = await Promise.all([
+      ports.entries.of(idsOf(reach.rows)),
+      reach.rows.some(isBookable) ? ports.holidays() : [],
+    ]);
+    const calendars = workCalendars(holidays, ports.weekends);
+    const page = pageOf(withEntries(reach.rows, entries), {
       cursor: undefined,
       keyOf: ({ contract }) => contract.id,
       rowOf: (booked) => ({
@@ -44,7 +53,8 @@ export const getMyContracts = readTool({
         frameworkContract: shown(booked.contract.frameworkContract),
         modality: shown(booked.contract.modality) ?? undefined,
         hoursPerDay: booked.contract.hoursPerDay ?? null,
-        bookable: isContractorOf(viewer, booked.contract) && booked.contract.status === "Active",
+        bookable: isBookable(booked.contract),
+        ...(isBookable(booked.contract) && runOutFields(booked, calendars, ports)),
       }),
     });
     return {
@@ -56,3 +66,23 @@ export const getMyContracts = readTool({
     };
   },
 });
+
+/** The same dates as the health check gives, without its colours. */
+function runOutFields(
+  booked: BookedContract,
+  calendars: WorkCalendars,
+  { today, thresholds }: ContractPorts,
+): object {
+  const { contract } = booked;
+  const settlingWorkingDays = thresholds?.settlingWorkingDays ?? 0;
+  const pace = paceOf(booked, { today, calendar: calendars(contract.country), settlingWorkingDays });
+  const runway = runwayOf(contract, pace, today);
+  if (typeof runway === "string") return { runsOutOn: null, runway: { reason: runway } };
+  return {
+    runsOutOn: formatDayIfAny(runway.runsOut),
+    runway: {
+      lastsToEnd: runway.runsOut === undefined || runway.runsOut >= (contract.end ?? Infinity),
+      ...byPlace((place) => formatDayIfAny(runOutOf(contract, pace, place))),
+    },
+  };
+}

@@ -1,4 +1,5 @@
 import { type Contract, idsOf } from "../../domain/contracts/contract.ts";
+import { withSharedCodes } from "../../domain/contracts/data-audit.ts";
 import type { Day } from "../../domain/contracts/day.ts";
 import { type BookedContract, type Entry, withEntries } from "../../domain/contracts/entries.ts";
 import {
@@ -9,13 +10,14 @@ import {
   stillOpen,
   vendorNames,
 } from "../../domain/contracts/selection.ts";
+import { type UsageFilters, withUsage } from "../../domain/contracts/usage.ts";
 import { contractWithId, overseenBy, type Viewer } from "../../domain/contracts/visibility.ts";
 import type { ContractPorts } from "./ports.ts";
 import { firstThatFit, omitted } from "./rows.ts";
 
 const VENDOR_NAME_BYTES = 200;
 
-export interface Selection extends Filters {
+export interface Selection extends Filters, UsageFilters {
   readonly contractId?: number | undefined;
   readonly includeClosed?: boolean | undefined;
 }
@@ -69,6 +71,12 @@ export async function overseenContracts(selection: Selection, ports: ContractPor
   return { viewer, all, ...select(all, selection, viewer, ports.today) };
 }
 
+/** For the checks of data. It reads the whole portfolio even for one contract, to see whether another has its code. */
+export async function overseenWithCodes(selection: Selection, ports: ContractPorts): Promise<Selected> {
+  const { viewer, contracts } = await ports.contracts.candidates();
+  return select(withSharedCodes(overseenBy(viewer, contracts)), selection, viewer, ports.today);
+}
+
 /** Reads every entry if the whole portfolio is asked for. That can start before the contracts have been read. */
 export async function wholeListFor(
   selection: Selection,
@@ -81,10 +89,12 @@ export async function wholeListFor(
 export async function overseenWithEntries(
   selection: Selection,
   ports: ContractPorts,
+  readContracts: typeof overseenWithCodes = overseenContracts,
 ): Promise<{ selected: BookedContract[]; notes: SelectionNotes }> {
   const [{ selected, notes }, wholeList] = await Promise.all([
-    overseenContracts(selection, ports),
+    readContracts(selection, ports),
     wholeListFor(selection, ports),
   ]);
-  return { selected: withEntries(selected, wholeList ?? (await ports.entries.of(idsOf(selected)))), notes };
+  const booked = withEntries(selected, wholeList ?? (await ports.entries.of(idsOf(selected))));
+  return { selected: withUsage(booked, selection), notes };
 }

@@ -13,7 +13,7 @@ import {
   type ReportRow,
 } from "../../domain/contracts/period-report.ts";
 import { visibleTo } from "../../domain/contracts/visibility.ts";
-import { cursor, nextCursor } from "../paging.ts";
+import { cursor, jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
 import {
   contractId,
@@ -28,13 +28,14 @@ import {
 } from "./fields.ts";
 import { type Selection, type SelectionNotes, select } from "./overseen.ts";
 import type { ContractPorts } from "./ports.ts";
-import { nameOf, omitted, shown } from "./rows.ts";
+import { LIST_BYTES, nameOf, omitted, shown } from "./rows.ts";
 import { type Cells, wholeList } from "./whole-list.ts";
 
 /** Three years. */
 export const MAX_DAYS_REPORTED = 1_096;
 /** A year's working days. */
 const MAX_DATES = 262;
+const MAX_WARNINGS = 3;
 
 const totals = { onSite: count, offSite: count, days: count, hours: days };
 const row = z.object({ key: textOrNull, ...totals });
@@ -59,7 +60,13 @@ export const reportDays = readTool({
 
   async run({ from, to, groupBy = "contract", only, cursor, ...selection }, ports: ContractPorts) {
     const period = requestedPeriod({ from, to }, MAX_DAYS_REPORTED);
-    const { notes, summary, rows } = await readReport({ period, groupBy, only }, selection, ports);
+    const {
+      notes,
+      summary,
+      rows,
+      warnings: all,
+    } = await readReport({ period, groupBy, only }, selection, ports);
+    const warnings = all.slice(0, MAX_WARNINGS);
     const isPersonal = groupBy === "contract" || groupBy === "contractor";
     const withDates = summary.contractors <= 1 || (isPersonal && only === "unbooked_days");
     return {
@@ -69,12 +76,17 @@ export const reportDays = readTool({
       today: formatDay(ports.today),
       groupBy,
       summary,
+      warnings: warnings.length > 0 ? warnings : undefined,
+      warningsOmitted: omitted(all, warnings),
       total: rows.length,
       ...wholeList(rows, {
         cursor,
+        bytes: LIST_BYTES - jsonBytes(warnings),
         keyOf: ({ id }) => id,
         rowOf: (each) => ({ ...rowOf(each), ...(withDates && datesOf(each)) }),
-        cellsOf: only === "unbooked_days" ? (each) => unbookedCells(each, withDates) : cellsOf,
+        cellsOf: (each) => (only === "unbooked_days" ? unbookedCells(each, withDates) : cellsOf(each)),
+        briefCellsOf: (each) =>
+          only === "unbooked_days" ? unbookedCells(each, false) : { ...cellsOf(each), contractor: undefined },
       }),
     };
   },
@@ -88,7 +100,7 @@ export async function readReport(
 ): Promise<PeriodReport & { notes: SelectionNotes }> {
   const [{ viewer, contracts }, holidays] = await Promise.all([
     ports.contracts.candidates(),
-    ports.holidays(request.period),
+    ports.holidays(),
   ]);
   const visible = visibleTo(viewer, contracts);
   const { selected, notes } = select(visible, { ...selection, includeClosed }, viewer, ports.today);

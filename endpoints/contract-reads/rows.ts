@@ -2,6 +2,7 @@ import type { Contract, Person } from "../../domain/contracts/contract.ts";
 import { formatDay, formatDayIfAny } from "../../domain/contracts/day.ts";
 import { type BookedContract, balanceOf, entriesNotCounted } from "../../domain/contracts/entries.ts";
 import type { Holiday } from "../../domain/contracts/holidays.ts";
+import { lastBookedDay, subtotalsOf, usedPercentOf } from "../../domain/contracts/usage.ts";
 import { jsonBytes, type Page, pageOf } from "../paging.ts";
 
 /** How contracts and holidays appear in answers. */
@@ -69,7 +70,26 @@ export function contractRow(booked: BookedContract): ContractTotals & Record<str
     country: contract.country ?? null,
     onSite,
     offSite,
+    ...usageOf(booked),
     entriesNotCounted: entriesNotCounted(booked) || undefined,
+  };
+}
+
+export interface Usage {
+  /** On-site and off-site together, like `usedPercent`. */
+  readonly remaining: number | null;
+  readonly usedPercent: number | null;
+  readonly overBy: number | undefined;
+  readonly lastBooked: string | null;
+}
+
+export function usageOf(booked: BookedContract): Usage {
+  const { days, overBy } = subtotalsOf([booked]);
+  return {
+    remaining: days.remaining,
+    usedPercent: usedPercentOf(days),
+    overBy: overBy || undefined,
+    lastBooked: formatDayIfAny(lastBookedDay(booked)),
   };
 }
 

@@ -77,9 +77,13 @@ const percent = z.number().min(0).max(100);
 const points = z.number().positive().max(100);
 const days = z.int().min(0).max(3660);
 
+/** Four weeks, which is longer than most leave. */
+const SILENT_WORKING_DAYS = 20;
+
 const health = z.strictObject({
   agreed: z.boolean(),
   settlingWorkingDays: days,
+  silentWorkingDays: days.min(1).default(SILENT_WORKING_DAYS),
   burnRate: z
     .strictObject({ amberPointsAhead: points, redPointsAhead: points, amberPointsBehind: points })
     .refine((line) => line.amberPointsAhead <= line.redPointsAhead, "must turn Amber before it turns Red"),
@@ -96,6 +100,7 @@ const health = z.strictObject({
 export const STARTING_THRESHOLDS: Thresholds = {
   agreed: false,
   settlingWorkingDays: 10,
+  silentWorkingDays: SILENT_WORKING_DAYS,
   burnRate: { amberPointsAhead: 10, redPointsAhead: 25, amberPointsBehind: 25 },
   runway: { amberDaysEarly: 14, redDaysEarly: 45 },
   endDate: { amberWithinDays: 30, redWithinDays: 7 },

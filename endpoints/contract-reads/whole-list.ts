@@ -1,12 +1,14 @@
+import { type Grouping, groupsOf, type OfContract } from "../../domain/contracts/groups.ts";
 import { jsonBytes, type Paging, pageOf } from "../paging.ts";
-import { excerpt, firstThatFit, LIST_BYTES, omitted } from "./rows.ts";
+import { excerpt, firstThatFit, LIST_BYTES, omitted, shown } from "./rows.ts";
 
 /**
  * Copilot takes 25 items in an answer, and a manager can have 30 contracts. So the first answer carries the rest of a
- * list as one text, a table that needs a fraction of the space. Rows in full give way to it, down to a few.
+ * list as one text, a table that needs a fraction of the space. Rows in full give way to it.
  */
 
-const FEWEST_ROWS = 3;
+/** The rows kept in full when the list is too long for one answer in any form. */
+const LEADING_ROWS = 5;
 const CELL_BYTES = 400;
 
 export type Cells = Readonly<Record<string, string | number | boolean | null | undefined>>;
@@ -14,6 +16,8 @@ export type Cells = Readonly<Record<string, string | number | boolean | null | u
 export interface Listing<Item, Row> extends Paging<Item, Row> {
   /** An item's line in the table. A column that is undefined for every item is left out. */
   readonly cellsOf: (item: Item) => Cells;
+  /** Fewer or shorter cells, for a list that is otherwise too long. */
+  readonly briefCellsOf?: (item: Item) => Cells;
 }
 
 export interface Continuation {
@@ -27,27 +31,65 @@ export function wholeList<Item, Row>(
   items: readonly Item[],
   listing: Listing<Item, Row>,
 ): Continuation & { rows: Row[] } {
-  const { bytes = LIST_BYTES, cursor, cellsOf, keyOf } = listing;
+  const { bytes = LIST_BYTES, cursor, cellsOf, briefCellsOf = cellsOf, keyOf } = listing;
   const page = pageOf(items, { ...listing, bytes });
   if (cursor || page.nextCursor === undefined) return page;
 
-  const [header = "", ...lines] = tableOf(items.map(cellsOf));
-  const linesAfter = (rows: readonly Row[]): string[] =>
-    firstThatFit(lines.slice(rows.length), bytes - jsonBytes([header, rows]));
-  const rows = [...page.rows];
-  while (rows.length > FEWEST_ROWS && rows.length + linesAfter(rows).length < items.length) rows.pop();
+  function splitAt(
+    count: number,
+    [header = "", ...lines]: readonly string[],
+  ): Continuation & { rows: Row[] } {
+    const [rows, rest] = [page.rows.slice(0, count), items.slice(count)];
+    const more = firstThatFit(lines.slice(count), bytes - jsonBytes([header, rows]));
+    return {
+      rows,
+      moreRows: more.length > 0 ? [header, ...more].join("\n") : undefined,
+      moreRowsOmitted: omitted(rest, more),
+      nextCursor: rest.slice(0, 1).map(keyOf).join(),
+    };
+  }
 
-  const [rest, more] = [items.slice(rows.length), linesAfter(rows)];
-  return {
-    rows,
-    moreRows: more.length > 0 ? [header, ...more].join("\n") : undefined,
-    moreRowsOmitted: omitted(rest, more),
-    nextCursor: rest.slice(0, 1).map(keyOf).join(),
-  };
+  const [full, brief] = [tableOf(items.map(cellsOf)), tableOf(items.map(briefCellsOf))];
+  for (const table of [full, brief]) {
+    for (let count = page.rows.length; count > 0; count--) {
+      const split = splitAt(count, table);
+      if (!split.moreRowsOmitted) return split;
+    }
+  }
+  return splitAt(Math.min(LEADING_ROWS, page.rows.length), brief);
+}
+
+export interface PortfolioListing<Item, Row> extends Omit<Listing<Item, Row>, "keyOf"> {
+  readonly groupBy: Grouping | undefined;
+  readonly summaryOf: (items: readonly Item[]) => object;
+}
+
+/** A row for each contract or, with `groupBy`, a summary of each group. */
+export function contractsOrGroups<Item extends OfContract, Row>(
+  items: readonly Item[],
+  { groupBy, summaryOf, ...listing }: PortfolioListing<Item, Row>,
+): Continuation & { contracts?: Row[]; groups?: { key: string | null }[] } {
+  if (groupBy === undefined) {
+    const { rows, ...rest } = wholeList(items, { ...listing, keyOf: ({ contract }) => contract.id });
+    return { contracts: rows, ...rest };
+  }
+  const groups = groupsOf(items, groupBy).map(({ id, key, items }) => ({
+    id,
+    row: { key: shown(key), ...summaryOf(items) },
+  }));
+  const { rows, ...rest } = wholeList(groups, {
+    cursor: listing.cursor,
+    bytes: listing.bytes,
+    keyOf: ({ id }) => id,
+    rowOf: ({ row }) => row,
+    cellsOf: ({ row }) =>
+      Object.fromEntries(Object.entries(row).filter(([, cell]) => cell === null || typeof cell !== "object")),
+  });
+  return { groups: rows, ...rest };
 }
 
 /** The header, then a line for each row. An empty cell has no value. */
-export function tableOf(rows: readonly Cells[]): string[] {
+function tableOf(rows: readonly Cells[]): string[] {
   const columns = [...new Set(rows.flatMap(Object.keys))].filter((column) =>
     rows.some((row) => row[column] !== undefined),
   );

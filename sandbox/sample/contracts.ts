@@ -40,7 +40,7 @@ interface Story {
   /** Start and end, in days from today. */
   period: [number, number];
   targets: [onSite: number, offSite: number];
-  /** Full days, booked on the first working days of the period. */
+  /** Full days, spread over the period's working days until a week ago. */
   booked: [onSite: number, offSite: number];
   cells?: Contract;
   alsoOnSaturday?: boolean;
@@ -133,9 +133,13 @@ export function sampleLists(timeZone: string): Pick<TenantFile, "contracts" | "e
         EntryType,
       });
     const [onSite, offSite] = story.booked;
-    for (let [day, count] = [start, 0]; count < onSite + offSite; day = day.add({ days: 1 }))
-      if (day.dayOfWeek <= 5 && !closed.has(day.toString()))
-        book(day, count++ < onSite ? "OnSiteFull" : "OffSiteFull");
+    const worked = Array.from({ length: Math.min(story.period[1], -7) - story.period[0] }, (_, days) =>
+      start.add({ days }),
+    ).filter((day) => day.dayOfWeek <= 5 && !closed.has(day.toString()));
+    for (let count = 0; count < onSite + offSite; count++) {
+      const day = worked[Math.floor((count * worked.length) / (onSite + offSite))];
+      if (day) book(day, count < onSite ? "OnSiteFull" : "OffSiteFull");
+    }
     if (story.alsoOnSaturday) book(start.add({ days: 13 - start.dayOfWeek }), "OffSiteHalf");
     return {
       Id,

@@ -60,6 +60,7 @@ test("one contract's running total is read as the person, and audited", async ()
   const manager = await signIn(sandbox, "manager");
   const before = (await sandbox.requests()).length;
   expect(await manager.read("/contracts/1")).toMatchObject({
+    charted: { place: "onSite", target: 2, usedSoFar: 2 },
     totals: [
       { date: "2020-01-07", total: 0.5 },
       { date: "2020-02-04", total: 1.5 },

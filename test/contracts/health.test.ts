@@ -15,12 +15,22 @@ interface Case {
   today?: number | string;
   used?: number;
   ahead?: number;
+  /** Off-site days, used on the latest working days. */
+  offSite?: number;
   cells?: object;
   holidays?: Record<string, string>;
   thresholds?: object;
 }
 
-function health({ today = 40, used = 40, ahead = 0, cells, holidays = ON_FILE, thresholds }: Case) {
+function health({
+  today = 40,
+  used = 40,
+  ahead = 0,
+  offSite = 0,
+  cells,
+  holidays = ON_FILE,
+  thresholds,
+}: Case) {
   const date = typeof today === "string" ? today : WORKING_DAYS[today - 1]!;
   const past = WORKING_DAYS.filter((candidate) => candidate <= date);
   const halves = (amount: number, dates: string[]) =>
@@ -29,13 +39,17 @@ function health({ today = 40, used = 40, ahead = 0, cells, holidays = ON_FILE, t
     );
   return healthOf(
     {
-      contract: contractWith(cells),
-      entries: [...halves(used, past), ...halves(ahead, WORKING_DAYS.slice(past.length))],
+      contract: contractWith({ onSiteTargetDays: "100", offSiteTargetDays: "0", ...cells }),
+      entries: [
+        ...halves(used, past),
+        ...halves(ahead, WORKING_DAYS.slice(past.length)),
+        ...past.slice(past.length - offSite).map((each) => booked(each, "OffSiteFull")),
+      ],
     },
     {
       today: day(date),
       calendars: calendarsWith(holidays),
-      thresholds: { ...STARTING_THRESHOLDS, ...thresholds },
+      thresholds: { ...STARTING_THRESHOLDS, silentWorkingDays: 100, ...thresholds },
     },
   );
 }
@@ -59,8 +73,8 @@ describe("burn rate", () => {
 
   test.each<[string, Case, object]>([
     ["0.3 less 0.2 is ten points", { today: 20, used: 30 }, { status: "Amber" }],
-    ["days booked ahead are not used yet", { ahead: 40 }, { status: "Green" }],
-    ["but they can exceed a target", { ahead: 40.5 }, { status: "Red" }],
+    ["days booked ahead are not used yet", { ahead: 60 }, { status: "Green" }],
+    ["but they can exceed a target", { ahead: 60.5 }, { status: "Red" }],
     ["the tenth working day", { today: 10, used: 10 }, { status: "Unknown", reason: "too_early" }],
     ["the eleventh", { today: 11, used: 11 }, { status: "Green" }],
     [
@@ -122,12 +136,83 @@ describe("runway", () => {
     ["too early", { today: 10, used: 10 }, { status: "Unknown", reason: "too_early" }],
     ["Closed", { used: 70, cells: { status: "Closed" } }, { status: "Unknown", reason: "not_active" }],
     [
-      "an end in the year 9999",
-      { cells: { latestExecutionDate: "9999-12-31" } },
-      { figures: { runsOutOn: "2025-05-23" } },
+      "days booked ahead reach the target",
+      { used: 20, ahead: 30, cells: { onSiteTargetDays: "50" } },
+      { status: "Amber", figures: { runsOutOn: "2025-04-11", daysEarly: 42 } },
+    ],
+    [
+      "they do so before there is a rate",
+      { today: 2, used: 0, ahead: 20, cells: { onSiteTargetDays: "20" } },
+      { status: "Red", figures: { runsOutOn: "2025-02-04" } },
+    ],
+    [
+      "they leave one day, which lasts two at the rate so far",
+      { used: 20, ahead: 29, cells: { onSiteTargetDays: "50" } },
+      { figures: { runsOutOn: "2025-04-14" } },
     ],
   ])("%s", (_name, given, line) => {
     expect(health(given).lines.runway).toMatchObject(line);
+  });
+});
+
+describe("each target is judged apart", () => {
+  test("a target that is used up is Red, though the two together are on pace", () => {
+    expect(health({ cells: { onSiteTargetDays: "40", offSiteTargetDays: "60" } })).toMatchObject({
+      status: "Red",
+      lines: {
+        burnRate: { status: "Red", figures: { place: "onSite", points: 60 } },
+        runway: { status: "Red", figures: { place: "onSite", runsOutOn: "2025-02-28" } },
+      },
+    });
+  });
+
+  test("the worse may be off site", () => {
+    const cells = { onSiteTargetDays: "50", offSiteTargetDays: "20" };
+    expect(health({ used: 20, offSite: 16, cells })).toMatchObject({
+      lines: {
+        burnRate: { status: "Red", figures: { place: "offSite", points: 40 } },
+        runway: { status: "Red", figures: { place: "offSite", runsOutOn: "2025-03-14" } },
+      },
+      runsOut: { onSite: day("2025-05-23"), offSite: day("2025-03-14") },
+    });
+  });
+});
+
+describe("a contractor who has stopped booking", () => {
+  const thresholds = { silentWorkingDays: STARTING_THRESHOLDS.silentWorkingDays };
+
+  test.each<[Case, string[]]>([
+    [{ today: 60, used: 40 }, []],
+    [{ today: 61, used: 40 }, ["Nothing is booked since 2025-02-28, 20 working days ago."]],
+    [{ today: 21, used: 0 }, ["Nothing is booked since the start, 20 working days ago."]],
+    [{ today: 61, used: 40, ahead: 1 }, []],
+    [{ today: 61, used: 40, cells: { status: "Closed" } }, []],
+  ])("%j needs attention for %j", (given, attention) => {
+    const result = health({ ...given, thresholds });
+    expect(result.attention).toEqual(attention);
+    expect(result.status === "Amber").toBe(attention.length > 0);
+  });
+
+  test("has nothing left to book once the days are used up", () => {
+    const { attention } = health({ today: 90, cells: { onSiteTargetDays: "40" }, thresholds });
+    expect(attention.join()).not.toContain("Nothing is booked");
+  });
+});
+
+test.each([
+  ["100", "Green", []],
+  ["55", "Amber", ["The on-site days run out on 2025-03-21."]],
+  ["40", "Red", ["The on-site days ran out on 2025-02-28."]],
+])("with an end in 9999, a target of %s is %s", (onSiteTargetDays, status, attention) => {
+  expect(health({ cells: { onSiteTargetDays, latestExecutionDate: "9999-12-31" } })).toMatchObject({
+    status,
+    attention,
+    lines: {
+      burnRate: { status: "Unknown", reason: "open_ended" },
+      runway: { figures: { daysEarly: null } },
+      endDate: { status: "Green", figures: { daysToEnd: null } },
+    },
+    evidence: { workingDays: null },
   });
 });
 
@@ -162,7 +247,8 @@ test.each<[Case, string, string, string]>([
   [{ cells: { vendor: "", code: "", hoursPerDay: "", frameworkContract: "" } }, "Red", "Red", "High"],
   [{ cells: { startDate: "" } }, "Unknown", "Amber", "Low"],
   [{ cells: { startDate: "", onSiteTargetDays: "1" } }, "Red", "Amber", "Low"],
-  [{ cells: { status: "Closed" } }, "Green", "Green", "High"],
+  [{ cells: { status: "Closed" } }, "Unknown", "Green", "High"],
+  [{ cells: { status: "Draft" } }, "Unknown", "Green", "High"],
 ])("%j is %s overall, with %s data and %s confidence", (given, status, data, confidence) => {
   expect(health(given)).toMatchObject({
     status,
@@ -178,8 +264,9 @@ test("the example in docs/formulas.md holds, and what needs attention comes Red 
     status: "Red",
     lines: { endDate: { status: "Green", figures: { daysToEnd: 84, unbookedDays: 15 } } },
     attention: [
-      "The days run out on 2025-04-08, 45 days before the end.",
-      "Use of days is 20 points ahead of the time elapsed.",
+      "Use of on-site days is 35 points ahead of the time elapsed.",
+      "The on-site days run out on 2025-03-18, 66 days before the end.",
+      "Use of off-site days is 40 points behind the time elapsed.",
     ],
     evidence: { targetDays: 50, usedSoFar: 30, bookedAhead: 5, workingDays: 100, workingDaysElapsed: 40 },
   });

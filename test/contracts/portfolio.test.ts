@@ -75,7 +75,7 @@ describe("200 contracts with 20,000 entries", () => {
     ["hr", "reconcile_contract_days", { contractId: 50 }, 7],
     ["manager3", "reconcile_contract_days", {}, 9],
     ["manager3", "get_contract_health", {}, 8],
-    ["worker50", "get_my_contracts", {}, 5],
+    ["worker50", "get_my_contracts", {}, 6],
     ["worker50", "get_calendar", { contractId: 51, from: "2025-01-01", to: "2025-12-31" }, 6],
     ["worker50", "get_holidays", { country: "uk", from: "2025-01-01", to: "2025-12-31" }, 1],
   ])("%s calls %s %j with %i requests", async (user, tool, input, count) => {

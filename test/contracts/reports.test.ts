@@ -83,6 +83,7 @@ describe.each([
 });
 
 describe("a small site", () => {
+  const NEXT_YEAR = { StartDate: "2026-01-01", LatestExecutionDate: "2026-12-31" };
   const WEEK = { from: "2025-04-14", to: "2025-04-20" };
   const sandbox = sharedSandbox({
     throttling: false,
@@ -93,6 +94,8 @@ describe("a small site", () => {
       contract(4, { Contractor: at("bob"), Vendor: "Northwind" }),
       contract(5, { Contractor: at("cy"), Status: "Closed" }),
       contract(6, { Contractor: at("di"), StartDate: "2025-05-01" }),
+      contract(7, { ...NEXT_YEAR, Contractor: at("eve") }),
+      contract(8, { ...NEXT_YEAR, Contractor: at("fay"), Country: "IL" }),
     ],
     entries: [
       entry(1, "2025-04-14", "OffSiteHalf"),
@@ -115,6 +118,17 @@ describe("a small site", () => {
     ]);
     expect((await report("manager", { contractId: 1 })).rows).toMatchObject([
       { unbookedDates: ["2025-04-15", "2025-04-16", "2025-04-17"] },
+    ]);
+  });
+
+  test("unbooked days in a year without holidays on file come with a warning", async () => {
+    expect(await report("bob", {})).not.toHaveProperty("warnings");
+    expect((await report("eve", on("2026-12-25"))).warnings).toEqual([expect.stringContaining("GB in 2026")]);
+  });
+
+  test("a Friday in Israel is not a working day, and a Sunday is", async () => {
+    expect((await report("fay", { from: "2026-01-08", to: "2026-01-11" })).rows).toMatchObject([
+      { unbookedDates: ["2026-01-08", "2026-01-11"] },
     ]);
   });
 

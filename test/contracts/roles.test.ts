@@ -11,6 +11,7 @@ const crowd = Array.from({ length: 16 }, (_, index) => ({
 const SECRET = {
   ContractCode: "SECRET-1",
   Title: "Secret",
+  FrameworkContract: "SECRET-F",
   Vendor: "Secret Ltd",
   ContractManager: at("secret.boss"),
 };
@@ -36,7 +37,13 @@ const sandbox = sharedSandbox({
     ...crowd.flatMap(({ id, days }) => weekdaysFrom("2025-02-03", days).map((date) => entry(id, date))),
   ],
   names: { [at("jose")]: "José Sample", [at("josefa")]: "Josefa Sample" },
-  groups: { HR: [at("hr")], "Contract Managers": [at("newcomer")], "Contracts Owners": [at("owner")] },
+  config: { contracts: { groups: { finance: "Accounts" } } },
+  groups: {
+    Accounts: [at("accountant")],
+    HR: [at("hr")],
+    "Contract Managers": [at("newcomer")],
+    "Contracts Owners": [at("owner")],
+  },
 });
 
 const PORTFOLIO_TOOLS = [
@@ -55,6 +62,7 @@ test.each([
   ["newcomer", ["Contract manager"], 0],
   ["both", ["Contractor", "Contract manager"], 2],
   ["hr", ["HR"], 22],
+  ["accountant", ["Finance"], 22],
   ["admin", ["Site admin"], 22],
   ["owner", ["Site admin"], 22],
   ["nobody", [], 0],
@@ -84,6 +92,14 @@ test.each(["contractor", "nobody"])("%s is refused oversight, whatever the contr
     for (const contractId of [1, 2, 999])
       expect((await agent.call(tool, { contractId })).code).toBe("forbidden");
   }
+});
+
+test("finance may not save", async () => {
+  const accountant = await sandbox.connect("oversight", "accountant");
+  expect(await accountant.call("save_reconciliation", { contractId: 1 })).toMatchObject({
+    code: "forbidden",
+    message: expect.stringContaining("finance has read-only access"),
+  });
 });
 
 test("someone who is both oversees only what they manage", async () => {
@@ -123,6 +139,7 @@ describe("a contract the caller may not see", () => {
       manager: "secret",
       contractor: "secret",
       code: "SECRET-1",
+      framework: "SECRET-F",
       cursor: "2",
     };
     for (const [key, value] of Object.entries(probes)) {
@@ -130,6 +147,20 @@ describe("a contract the caller may not see", () => {
         withoutId(await manager.call(tool, { [key]: "999" })),
       );
     }
+  });
+
+  test.each(PORTFOLIO_TOOLS)("is in no group of %s, and is no similar vendor", async (tool) => {
+    const manager = await sandbox.connect("oversight", "manager");
+    for (const groupBy of ["contractor", "vendor", "framework", "manager", "country"]) {
+      const answer = await manager.call(tool, { groupBy, includeClosed: true });
+      expect(
+        answer.groups.reduce((sum: number, group: any) => sum + (group.total ?? group.contracts), 0),
+      ).toBe(3);
+      expect(JSON.stringify(answer)).not.toMatch(/secret/i);
+    }
+    expect(await manager.call(tool, { vendor: "Secret Holdings" })).not.toHaveProperty("similarVendors");
+    const hr = await sandbox.connect("oversight", "hr");
+    expect((await hr.call(tool, { vendor: "Secret Holdings" })).similarVendors).toEqual(["Secret Ltd"]);
   });
 
   test("still counts for double booking, which reveals only the date", async () => {

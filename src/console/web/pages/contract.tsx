@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
-import type { Line, WhyUnknown } from "../../../../domain/contracts/health-lines.ts";
+import { PLACE_NAMES } from "../../../../domain/contracts/contract.ts";
+import type { Line } from "../../../../domain/contracts/health-lines.ts";
+import type { WhyUnknown } from "../../../../domain/contracts/pace.ts";
 import type { ContractUsage } from "../../../../endpoints/contract-oversight/views.ts";
 import { useReading } from "../api.ts";
 import { Refresh } from "../parts/controls.tsx";
@@ -15,6 +17,7 @@ const UNKNOWNS: Readonly<Record<WhyUnknown, string>> = {
   too_early: "Too few working days have passed.",
   nothing_to_measure: "There is nothing to measure.",
   not_active: "The contract is not active.",
+  open_ended: "The contract has no real end to measure against.",
 };
 
 export function Contract({ id }: { id: string }): ReactNode {
@@ -91,11 +94,16 @@ function Usage(usage: ContractUsage): ReactNode {
 function lineText({ status, reason, attention, figures = {} }: Line): string {
   if (reason) return UNKNOWNS[reason];
   if (status !== "Green" && attention) return forPeople(attention);
-  const { usedPercent, elapsedPercent, endsOn, daysEarly, filledPercent } = figures;
+  const { place, usedPercent, elapsedPercent, endsOn, daysToEnd, runsOutOn, daysEarly, filledPercent } =
+    figures;
+  const days = `${PLACE_NAMES[place === "offSite" ? place : "onSite"]} days`;
   if (usedPercent !== undefined)
-    return `${usedPercent}% of the days are used, and ${elapsedPercent}% of the time has passed.`;
+    return `${usedPercent}% of the ${days} are used, and ${elapsedPercent}% of the time has passed.`;
+  if (daysToEnd === null) return "It has no real end.";
   if (typeof endsOn === "string") return `It ends on ${calendarDate(endsOn)}.`;
   if (filledPercent !== undefined) return "Every required field is filled.";
+  if (typeof runsOutOn === "string" && daysEarly === null)
+    return `The ${days} last until ${calendarDate(runsOutOn)}.`;
   return typeof daysEarly === "number" && daysEarly > 0
     ? "The days last until shortly before the end."
     : "The days last to the end.";

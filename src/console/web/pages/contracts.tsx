@@ -19,7 +19,7 @@ const FRESH_MS = 120_000;
 const MEANINGS: readonly (readonly [Colour, string])[] = [
   ["Red", "Act now"],
   ["Amber", "Keep an eye on"],
-  ["Unknown", "Data is missing"],
+  ["Unknown", "Missing data, or not active"],
   ["Green", "On track"],
 ];
 
@@ -48,8 +48,8 @@ export function Contracts(): ReactNode {
       <Page title="Contracts">
         <Card>
           <Empty title="You oversee no contracts" icon={FileText}>
-            This page is for contract managers, HR and site admins. For contracts that you work on, ask the
-            calendar agent in Copilot.
+            This page is for contract managers, HR, finance and site admins. For contracts that you work on,
+            ask the calendar agent in Copilot.
           </Empty>
         </Card>
       </Page>

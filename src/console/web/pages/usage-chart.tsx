@@ -1,4 +1,5 @@
 import { type ReactNode, useCallback, useState } from "react";
+import { PLACE_NAMES } from "../../../../domain/contracts/contract.ts";
 import type { ContractUsage } from "../../../../endpoints/contract-oversight/views.ts";
 import { Card } from "../parts/page.tsx";
 import { Table } from "../parts/table.tsx";
@@ -20,7 +21,8 @@ const TICK = new Intl.DateTimeFormat(undefined, {
 type Point = readonly [time: number, days: number];
 
 export function UsageChart(usage: ContractUsage): ReactNode {
-  const { lines, totals, usedSoFar, targetDays, today } = usage;
+  const { lines, totals, today } = usage;
+  const { place, target, usedSoFar } = usage.charted;
   const [width, setWidth] = useState(0);
   const measure = useCallback((element: HTMLDivElement) => {
     const observer = new ResizeObserver(() => setWidth(element.clientWidth));
@@ -30,7 +32,7 @@ export function UsageChart(usage: ContractUsage): ReactNode {
   const figure = lines.runway.figures?.runsOutOn;
   const runsOutOn = typeof figure === "string" ? figure : undefined;
   const summary = [
-    `${usedSoFar}${targetDays === null ? "" : ` of ${targetDays}`} days used.`,
+    `${usedSoFar}${target === null ? "" : ` of ${target}`} ${place ? `${PLACE_NAMES[place]} days` : "days"} used.`,
     runsOutOn === undefined
       ? "No run-out can be projected."
       : `${runsOutOn > today ? "At this pace they run" : "They ran"} out on ${calendarDate(runsOutOn)}.`,
@@ -85,7 +87,7 @@ interface PlotProps {
 }
 
 function Plot({ usage, runsOutOn, width, summary }: PlotProps): ReactNode {
-  const { usedSoFar, targetDays: target } = usage;
+  const { usedSoFar, target } = usage.charted;
   const points = usage.totals.map(({ date, total }): Point => [Date.parse(date), total]);
   const today = Date.parse(usage.today);
   const [start, end, runsOut] = [usage.start, usage.end, runsOutOn].map((date) =>
