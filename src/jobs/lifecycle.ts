@@ -160,11 +160,11 @@ export async function settle(
       if (run.approvalId && (hasMadeCall || state !== "pending"))
         await dismissApproval(store, run.approvalId);
     }
-    if (state !== "pending") {
-      return run
-        ? moveOn(transaction, job, { ...run, state, code, content: content ?? run.content })
-        : endJob(transaction, job, state, code);
+    // The next step starts in the transaction that ends this one.
+    if (state === "completed" && job.kind === "workflow" && run) {
+      if (await addStepRun(transaction, job, run.step + 1, (content ?? run.content)?.output)) return;
     }
+    if (state !== "pending") return endJob(transaction, job, state, code);
     const delayMs = code === null || code === "interrupted" ? 0 : backoffMs(job.delays, Math.random());
     const error = (tried.next === "wait" && tried.error) || null;
     const due = { due_at: delayMs ? new Date(Date.now() + delayMs).toISOString() : null };
@@ -182,21 +182,6 @@ export async function settle(
 function mayRetry({ kind }: Job, code: string, failures: number): boolean {
   const isLeft = kind === "inbox" && code !== "interrupted" && !RUNNER_FAULTS.includes(code);
   return !isLeft && hasRetriesLeft(code, failures);
-}
-
-export async function advanceJob(runtime: Runtime, job: Job, ended: Run): Promise<true> {
-  await inTransaction(runtime, async (transaction) => {
-    if (await openJob(transaction.store, job.id)) await moveOn(transaction, job, ended);
-  });
-  return true;
-}
-
-/** After a run has ended: starts the next step, or ends the job. */
-async function moveOn(transaction: Runtime, job: Job, { state, code, step, content }: Run): Promise<void> {
-  if (state === "cancelled") return endJob(transaction, job, state, "run_cancelled");
-  if (state === "failed") return endJob(transaction, job, state, code);
-  if (job.kind === "workflow" && (await addStepRun(transaction, job, step + 1, content?.output))) return;
-  await endJob(transaction, job, "completed", null);
 }
 
 async function endJob(transaction: Runtime, job: Job, state: JobState, reason: string | null): Promise<void> {

@@ -1,7 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { DAY_MS } from "../../domain/contracts/day.ts";
-import { sumOf } from "../../domain/contracts/grouping.ts";
 import { renderMail } from "../../domain/inbox/replies/render.ts";
 import { type Credential, dueWindow, isAboutToExpire } from "../../domain/mail/digest.ts";
 import {
@@ -21,7 +20,7 @@ import { inboxNotes } from "../store/inbox/notes.ts";
 import { casesForReview } from "../store/inbox/review-list.ts";
 import { sendLog } from "../store/inbox/send-log.ts";
 import { addJob, approvalNoticeCount, hasJob } from "../store/jobs/jobs.ts";
-import { openJobGroups, overBudgetCount } from "../store/jobs/queue.ts";
+import { jobFaults, overBudgetCount } from "../store/jobs/queue.ts";
 import { failedRunsIn } from "../store/jobs/runs.ts";
 import { readSetting, saveSetting } from "../store/settings.ts";
 import { inboxConfig } from "./mailboxes.ts";
@@ -73,15 +72,9 @@ async function queueApprovalNotice(runtime: Runtime): Promise<void> {
 }
 
 async function queueFaultNotices(runtime: Runtime): Promise<void> {
-  const groups = await openJobGroups(runtime.store);
-  for (const code of new Set(groups.map(({ reason }) => reason))) {
-    const delays = sumOf(
-      groups.filter(({ reason }) => reason === code),
-      (group) => group.delays,
-    );
-    if (code === null || code === "interrupted" || delays < DELAYS_BEFORE_A_MAIL) continue;
+  for (const { code, delays } of await jobFaults(runtime.store)) {
     const id = `${code} ${new Date().toISOString().slice(0, 10)}`;
-    if (await hasJob(runtime.store, `fault ${id}`)) continue;
+    if (delays < DELAYS_BEFORE_A_MAIL || (await hasJob(runtime.store, `fault ${id}`))) continue;
     await queueNotice(runtime, "fault", id, faultNotice(code, consoleUrlOf(runtime)));
   }
 }

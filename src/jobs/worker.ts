@@ -1,5 +1,6 @@
 import { policyOf } from "../../domain/access/modes.ts";
 import { countedMail, SEND_LIMIT } from "../../domain/mail/allowance.ts";
+import { MAIL_UNCONFIRMED } from "../../domain/mail/unconfirmed.ts";
 import type { Job } from "../../domain/runs/job.ts";
 import { isTransient, judge, type Outcome, RUNNER_FAULTS, retryAfter } from "../../domain/runs/outcome.ts";
 import { hasEnded, INBOX_AGENT, type Run, type StartedRun } from "../../domain/runs/run.ts";
@@ -19,7 +20,7 @@ import { openJob } from "../store/jobs/jobs.ts";
 import { wakeJobs } from "../store/jobs/queue.ts";
 import { readRun } from "../store/jobs/runs.ts";
 import { inboxPrompt, setCategory } from "./inbox.ts";
-import { advanceJob, settle, skipIfObsolete, startJob, startRun } from "./lifecycle.ts";
+import { cancelJob, settle, skipIfObsolete, startJob, startRun } from "./lifecycle.ts";
 import { connectorsOf, errorText, proveReadable } from "./mailboxes.ts";
 import { sendNotice } from "./notices.ts";
 import type { Agent } from "./runner/codex.ts";
@@ -57,7 +58,7 @@ export async function workOn(
     const run = await readRun(runtime.store, (await openJob(runtime.store, id))?.runId ?? null);
     const { code } = toToolError(error, false);
     runtime.log.warn({ job: id, code, error: loggable(error) }, "job failed");
-    const outcome: Outcome = { next: isTransient({ outcome: "failed", code }) ? "retry" : "fail", code };
+    const outcome: Outcome = { next: code === MAIL_UNCONFIRMED ? "fail" : "retry", code };
     await settle(runtime, job, run, stopping.aborted ? INTERRUPTED : outcome);
     return false;
   }
@@ -69,8 +70,17 @@ async function move(host: Host, job: Job, outages: Outages, stopping: AbortSigna
   const { runtime } = host;
   const { store } = runtime;
   const earlier = await readRun(store, job.runId);
-  // Only a store from release 0.1.0 can have a job that is behind its run.
-  if (earlier && hasEnded(earlier)) return advanceJob(runtime, job, earlier);
+  // Only a store from release 0.1.0 can have an open job whose run has ended.
+  if (earlier?.state === "cancelled")
+    return (await cancelJob(runtime, job.id, "run_cancelled")) === "cancelled";
+  if (earlier && hasEnded(earlier)) {
+    return settle(
+      runtime,
+      job,
+      earlier,
+      earlier.code ? { next: "fail", code: earlier.code } : { next: "complete" },
+    );
+  }
   if (earlier?.state === "running" && earlier.content) {
     const exit = { fault: "interrupted", output: "" } as const;
     return settle(runtime, job, earlier, judge(earlier.content, await callsOfRun(store, earlier.id), exit));
@@ -173,7 +183,8 @@ async function startAgent(
     outages.worked(run.agent);
     await wakeJobs(runtime.store, RUNNER_FAULTS, run.agent);
   } else if (RUNNER_FAULTS.includes(exit.fault) && outcome.next === "retry") {
-    // No model has read the mail. The runner is to blame, unless it has worked for other mail since it last failed here.
+    // No model has read the mail. So the runner is to blame, unless it has worked for another job since it last
+    // failed this one, which is what cleared the job's reason.
     outages.failed(run.agent, job.id);
     const hasWorkedSince =
       run.earlierCode === exit.fault && job.reason === null && !outages.isDown(run.agent);

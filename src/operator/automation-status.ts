@@ -8,7 +8,7 @@ import { currentPolicy, errorText, proveReadable } from "../jobs/mailboxes.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { listJobs, OPEN_JOBS } from "../store/jobs/jobs.ts";
-import { openJobGroups } from "../store/jobs/queue.ts";
+import { openJobCounts } from "../store/jobs/queue.ts";
 import { runsOfJobs } from "../store/jobs/runs.ts";
 import { listWorkflows } from "../store/workflows/definitions.ts";
 import { feedOf } from "../store/workflows/feeds.ts";
@@ -69,7 +69,7 @@ export async function automationStatus(runtime: Runtime): Promise<AutomationStat
   const { store } = runtime;
   const [workflows, groups, policy, waiting] = await Promise.all([
     listWorkflows(store),
-    openJobGroups(store),
+    openJobCounts(store),
     currentPolicy(runtime),
     recentOccurrences(runtime, { state: "pending", limit: MOST_RETRIES_SHOWN }),
   ]);

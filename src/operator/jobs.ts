@@ -8,7 +8,7 @@ import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { type AuditRecord, callsOfRun } from "../store/audit-reading.ts";
 import { failedJobs, hasJob, updateJob } from "../store/jobs/jobs.ts";
-import { openJobGroups, overBudgetCount } from "../store/jobs/queue.ts";
+import { jobFaults, openJobCounts, overBudgetCount } from "../store/jobs/queue.ts";
 import { listRuns, type RunFilter, readRun } from "../store/jobs/runs.ts";
 
 /** What an operator sees of the queue and of runs, and how they cancel or repeat work. */
@@ -37,28 +37,16 @@ export interface QueueStatus {
 }
 
 export async function queueStatus({ store, config }: Runtime): Promise<QueueStatus> {
-  const groups = await openJobGroups(store);
+  const counts = await openJobCounts(store);
   const countIn = (wanted: string): number =>
-    sumOf(
-      groups.filter(({ state }) => state === wanted),
-      ({ count }) => count,
-    );
+    sumOf(counts, ({ state, count }) => (state === wanted ? count : 0));
   const faults: Fault[] = [];
-  for (const code of new Set(groups.map(({ reason }) => reason))) {
-    if (code === null || code === "interrupted") continue;
-    const held = groups.filter(({ reason }) => reason === code);
-    const runId = held.find((group) => group.runId)?.runId ?? null;
+  for (const { code, jobCount, runId, error } of await jobFaults(store)) {
     const diagnostics = RUNNER_FAULTS.includes(code)
       ? (await readRun(store, runId))?.content?.diagnostics
       : "";
-    const cause = diagnostics?.split("\n").at(-1) || held.find(({ error }) => error)?.error || null;
-    faults.push({
-      code,
-      explanation: explanationOf(code),
-      cause,
-      runId,
-      jobCount: sumOf(held, ({ count }) => count),
-    });
+    const cause = diagnostics?.split("\n").at(-1) || error;
+    faults.push({ code, explanation: explanationOf(code), cause, runId, jobCount });
   }
   return {
     queued: countIn("queued"),

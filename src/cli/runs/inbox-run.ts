@@ -28,8 +28,9 @@ export async function inboxRun(options: ReportOptions): Promise<void> {
     throw new Problem("An inbox run is under way, and runs never overlap. Try again later.");
 
   const runs = report.runs.map(summaryOf);
-  const { faults, overBudget } = queue;
-  if (runs.some(({ state }) => state !== "completed") || report.waiting > overBudget) process.exitCode = 1;
+  const { faults } = queue;
+  if (runs.some(({ state }) => state !== "completed") || (report.waiting > 0 && faults.length > 0))
+    process.exitCode = 1;
   if (options.json)
     return printJson({
       ...report,

@@ -53,8 +53,8 @@ export function storedSignIn(
     if (!want && signIn.accessToken && remainingMs(signIn.accessToken) > RENEW_EARLY_MS)
       return signIn.accessToken;
 
-    if (renewal?.of !== sealed || renewal.until < Date.now()) {
-      renewal = { of: sealed, token: renew(sealed, signIn), until: Date.now() + RETRY_REFUSAL_MS };
+    if (renewal?.of !== sealed || renewal.until < performance.now()) {
+      renewal = { of: sealed, token: renew(sealed, signIn), until: performance.now() + RETRY_REFUSAL_MS };
       // An outage, unlike a refusal, is not remembered.
       renewal.token.catch((error: unknown) => {
         if (!needsLogin(error)) renewal = undefined;

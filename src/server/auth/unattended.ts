@@ -61,13 +61,13 @@ function mailboxOperator(parts: Parts): Actor {
 
   async function tokenFor(resource: string): Promise<string> {
     const operator = await caller();
-    if (refusal?.assertion === operator.assertion && refusal.until > Date.now()) throw refusal.error;
+    if (refusal?.assertion === operator.assertion && refusal.until > performance.now()) throw refusal.error;
     try {
       return await credentials.of(operator).tokenFor(resource);
     } catch (cause) {
       const error = asSignInExpired(cause);
       if (needsLogin(error))
-        refusal = { assertion: operator.assertion, error, until: Date.now() + REMEMBER_REFUSAL_MS };
+        refusal = { assertion: operator.assertion, error, until: performance.now() + REMEMBER_REFUSAL_MS };
       throw error;
     }
   }

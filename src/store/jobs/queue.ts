@@ -141,25 +141,38 @@ export function approvedInboxCalls({ db }: Store): Promise<{ id: string; runId: 
     .execute();
 }
 
-export interface JobGroup {
-  readonly state: string;
-  readonly reason: string | null;
-  readonly workflowId: string | null;
-  readonly count: number;
+export function openJobCounts({
+  db,
+}: Store): Promise<{ state: string; workflowId: string | null; count: number }[]> {
+  return db
+    .selectFrom("jobs")
+    .select(({ fn }) => ["state", "workflow_id as workflowId", fn.countAll<number>().as("count")])
+    .where("state", "in", OPEN_JOBS)
+    .groupBy(["state", "workflow_id"])
+    .execute();
+}
+
+/** The open jobs that wait for one reason. `error` and `runId` are from any one of them. */
+export interface JobFault {
+  readonly code: string;
+  readonly jobCount: number;
   readonly delays: number;
-  /** Each of these two is from any one of the jobs. */
   readonly error: string | null;
   readonly runId: string | null;
 }
 
-/** The open jobs, counted by state, reason and workflow. */
-export function openJobGroups({ db }: Store): Promise<JobGroup[]> {
+export function jobFaults({ db }: Store): Promise<JobFault[]> {
   return db
     .selectFrom("jobs")
-    .select(["state", "reason", "workflow_id as workflowId"])
-    .select(({ fn }) => [fn.countAll<number>().as("count"), fn.sum<number>("delays").as("delays")])
+    .select(({ fn }) => [
+      "reason as code",
+      fn.countAll<number>().as("jobCount"),
+      fn.sum<number>("delays").as("delays"),
+    ])
     .select(({ fn }) => [fn.max("error").as("error"), fn.max("run_id").as("runId")])
     .where("state", "in", OPEN_JOBS)
-    .groupBy(["state", "reason", "workflow_id"])
+    .where("reason", "!=", "interrupted")
+    .groupBy("reason")
+    .$narrowType<{ code: string }>()
     .execute();
 }
