@@ -9,6 +9,7 @@ import { openRuntime } from "../../src/server/runtime.ts";
 import { listJobs, OPEN_JOBS } from "../../src/store/jobs/jobs.ts";
 import { eventually, reported } from "../runs/stage.ts";
 import { inStoreOf } from "../support/database.ts";
+import { configLike, startServer } from "../support/replica.ts";
 import type { Sandbox } from "../support/sandbox.ts";
 import { INBOX, mailTenant, ownDesk } from "./desk.ts";
 
@@ -43,7 +44,7 @@ test("each operator hears of an approval once, and the notice starts nothing", a
   const mail = { to: "quokka@northwind.example", subject: "Quokka", text: "Quokka", idempotencyKey: "k" };
   const { approvalId } = await desk.call("email_send", mail);
   await replica.turn();
-  await sandbox.control("POST", "/restart");
+  await startServer(configLike(sandbox));
   await replica.turn();
 
   const { sent, inbox } = await sandbox.state();

@@ -6,6 +6,7 @@ import { inTransaction } from "../../src/server/runtime.ts";
 import { addJob, hasJob, listJobs } from "../../src/store/jobs/jobs.ts";
 import { takeLease } from "../../src/store/leases.ts";
 import { inStoreOf } from "../support/database.ts";
+import { configLike, startServer } from "../support/replica.ts";
 import { eventually, isAlive, reported, sharedStage, stage } from "./stage.ts";
 
 const RECEIPT = { kind: "receipt", tool: "reply_access_guidance" } as const;
@@ -248,7 +249,7 @@ test("the server erases what ended long enough ago, and keeps the record", async
     ids.push((await reaches(id, "completed")).id);
   }
   await inStoreOf(sandbox, `update runs set ended_at = '2020-01-01' where id = '${ids[0]}'`);
-  await sandbox.control("POST", "/restart");
+  await startServer(configLike(sandbox));
   await eventually(async () => expect((await reaches(ids[0]!, "completed")).content).toBeUndefined());
   expect((await reaches(ids[1]!, "completed")).content?.output).toBe("done");
 });

@@ -1,19 +1,16 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
 import { CryptoProvider, PublicClientApplication } from "@azure/msal-node";
 import { decodeJwt } from "jose";
 import { Agent, fetch } from "undici";
 import { expect, onTestFinished, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { MAIN } from "../support/cli.ts";
 import { inStoreOf } from "../support/database.ts";
 import { send, toolCall } from "../support/http.ts";
 import { type Sandbox, sharedSandbox } from "../support/sandbox.ts";
-import { MAILBOX, reported, stage } from "./stage.ts";
+import { scratchFolder } from "../support/scratch.ts";
+import { runWarm } from "../support/warm/pool.mjs";
+import { eventually, MAILBOX, reported, stage } from "./stage.ts";
 
 const shared = sharedSandbox();
 
@@ -30,14 +27,14 @@ function browserOf(sandbox: Sandbox) {
 }
 
 async function login(sandbox: Sandbox, how: "--no-open" | "--device-code", account: string) {
-  const command = spawn(process.execPath, [MAIN, "login", how, "--config", sandbox.config]);
-  const [ended, stderr] = [once(command, "exit"), text(command.stderr)];
-  const [line] = await once(createInterface(command.stdout), "line");
+  const log = join(scratchFolder(), "login.log");
+  const { ended } = runWarm({ args: ["login", how, "--config", sandbox.config], log });
+  const line = await eventually(() => /^.*https:.*$/m.exec(readFileSync(log, "utf8"))![0]);
   const url = /https:\S+/.exec(line)![0];
   const browse = browserOf(sandbox);
   expect(await (await browse(url)).text()).toContain(MAILBOX);
   await browse(url, { account, user_code: line.split(" ").at(-1) });
-  return { status: (await ended)[0], stderr: await stderr };
+  return { status: (await ended).status, output: readFileSync(log, "utf8") };
 }
 
 const signedIn = async (sandbox: Sandbox) => decodeJwt((await reported(sandbox, "token")).token);
@@ -56,7 +53,10 @@ test.each(["--no-open", "--device-code"] as const)(
       stderr: expect.stringContaining("gatehouse login"),
     });
 
-    expect(await login(sandbox, how, MAILBOX)).toEqual({ status: 0, stderr: "" });
+    expect(await login(sandbox, how, MAILBOX)).toEqual({
+      status: 0,
+      output: expect.not.stringMatching(/error|cannot/i),
+    });
     const headers = JSON.parse((await sandbox.cli("token", "--header")).stdout);
     const { json } = await send(`${sandbox.url}/mcp/inbox`, {
       headers,
@@ -77,11 +77,11 @@ test("a sign-in that is declined, or cannot use the inbox, leaves the stored one
   const sandbox = shared;
   expect(await login(sandbox, "--no-open", "")).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining("access_denied"),
+    output: expect.stringContaining("access_denied"),
   });
   expect(await login(sandbox, "--device-code", "operator@contoso.example")).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining("Inbox.Agent"),
+    output: expect.stringContaining("Inbox.Agent"),
   });
   expect(await signedIn(sandbox)).toMatchObject({ preferred_username: MAILBOX, scp: "access_as_user" });
 });

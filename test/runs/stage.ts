@@ -35,6 +35,8 @@ export const reported = async (sandbox: Sandbox, ...command: string[]) =>
 /** A zombie has ended, and only waits for a parent to notice. */
 export function isAlive(pid: number) {
   try {
+    // This throws for a process that is gone, which spares starting ps.
+    process.kill(pid, 0);
     return !execFileSync("ps", ["-o", "stat=", "-p", String(pid)])
       .toString()
       .startsWith("Z");

@@ -14,7 +14,7 @@ import { postgresDialect } from "../../src/store/postgres.ts";
 import { NO_LAG } from "../inbox/mail.ts";
 import { gatehouse, MAIN } from "../support/cli.ts";
 import { inStoreOf, storeFileIn } from "../support/database.ts";
-import { startReplica } from "../support/replica.ts";
+import { startServer } from "../support/replica.ts";
 import { scratchDatabase, scratchFolder } from "../support/scratch.ts";
 import { eventually } from "./stage.ts";
 
@@ -60,7 +60,7 @@ test("a released store's queued mail, paused step and open plan each finish once
   const store = url ? { file: null, url: { file: "store.url" } } : {};
   const config = writeConfiguration({ tenant, directory: data, port: 0, overrides: { automation, store } });
   await prepareInbox(config, tenant);
-  await startReplica(config);
+  await startServer(config);
   const cli = async (...words: string[]) =>
     JSON.parse((await gatehouse([...words, "--json", "--config", config])).stdout);
   const states = async () => (await cli("automations", "executions")).map(({ state }) => state);

@@ -26,7 +26,7 @@ const call = async (name, input) =>
 
 if (exit !== 0) process.exit(exit);
 await call("email_get_message", { account, messageId });
-while (waitFor && !existsSync(waitFor)) await sleep(25);
+while (waitFor && !existsSync(waitFor)) await sleep(50);
 const tools = (await request("tools/list")).tools.map(({ name }) => name);
 const results = [];
 for (const [name, input] of calls) {
