@@ -16,6 +16,7 @@ import { Link, useLocation } from "wouter";
 import type { SessionView } from "../api.ts";
 import { type ApiError, LIVE_MS, request, useReading } from "./api.ts";
 import icon from "./icon.svg";
+import { IconButton } from "./parts/controls.tsx";
 import { announce, Notices } from "./parts/notices.tsx";
 import { switchTheme } from "./theme.ts";
 
@@ -46,21 +47,11 @@ export function Shell({ session, children }: { session: SessionView; children: R
         </nav>
         <div className="account">
           <div className="who" title={session.address}>
-            <b>{session.name}</b>
-            <span>{session.isOperator ? "Operator" : session.address}</span>
+            <b className="clipped">{session.name}</b>
+            <span className="clipped">{session.isOperator ? "Operator" : session.address}</span>
           </div>
-          <button
-            type="button"
-            className="icon"
-            aria-label="Switch theme"
-            title="Switch theme"
-            onClick={switchTheme}
-          >
-            <SunMoon />
-          </button>
-          <button type="button" className="icon" aria-label="Sign out" title="Sign out" onClick={signOut}>
-            <LogOut />
-          </button>
+          <IconButton icon={SunMoon} title="Switch theme" onClick={switchTheme} />
+          <IconButton icon={LogOut} title="Sign out" onClick={signOut} />
         </div>
       </header>
       <main id="main" ref={main} tabIndex={-1}>

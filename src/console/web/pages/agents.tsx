@@ -1,9 +1,9 @@
 import { Pause, RotateCcw } from "lucide-react";
 import type { ReactNode } from "react";
-import { MODES, type Policy } from "../../../../domain/access/modes.ts";
+import { MODES, POLICIES, type Policy } from "../../../../domain/access/modes.ts";
 import type { AgentTable, ConnectorRow, ToolRow } from "../../../operator/permissions.ts";
 import { LIVE_MS, useAction, useReading } from "../api.ts";
-import { Choice, useParameter } from "../parts/controls.tsx";
+import { Choice, IconButton, useParameter } from "../parts/controls.tsx";
 import { Card, Page } from "../parts/page.tsx";
 import { Banner, Loaded } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
@@ -54,26 +54,17 @@ export function Agents(): ReactNode {
   );
 }
 
-function Reset({
-  what,
-  isShown,
-  onClick,
-}: {
-  what: string;
-  isShown: boolean;
-  onClick: () => void;
-}): ReactNode {
-  const label = `Reset ${what} to the configuration`;
+type ResetProps = Readonly<{ what: string; isShown: boolean; onClick: () => void }>;
+
+function Reset({ what, isShown, onClick }: ResetProps): ReactNode {
+  const title = `Reset ${what} to the configuration`;
   return (
-    <button
-      type="button"
+    <IconButton
+      icon={RotateCcw}
+      title={title}
       className={isShown ? "icon" : "icon absent"}
-      aria-label={label}
-      title={label}
       onClick={onClick}
-    >
-      <RotateCcw />
-    </button>
+    />
   );
 }
 
@@ -82,16 +73,12 @@ function Connectors({ rows }: { rows: readonly ConnectorRow[] }): ReactNode {
     done: (_output, { connector, policy }) =>
       `${inWords(connector)}: ${policy ? POLICY_NAMES[policy] : "as configured"}.`,
   });
-  const options: [Policy, ReactNode][] = [
-    [
-      "disabled",
-      <>
-        <Pause /> {POLICY_NAMES.disabled}
-      </>,
-    ],
-    ["approval_required", POLICY_NAMES.approval_required],
-    ["autonomous", POLICY_NAMES.autonomous],
-  ];
+  const options = POLICIES.map((policy): [Policy, ReactNode] => [
+    policy,
+    <>
+      {policy === "disabled" && <Pause />} {POLICY_NAMES[policy]}
+    </>,
+  ]);
   return (
     <Card
       title="Connectors"

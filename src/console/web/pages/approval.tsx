@@ -3,6 +3,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { Link } from "wouter";
 import type { ApprovalView } from "../../routes/access.ts";
 import { LIVE_MS, urlOf, useAction, useReading } from "../api.ts";
+import { Button } from "../parts/controls.tsx";
 import { Identity } from "../parts/identity.tsx";
 import { BackLink, Card, Facts } from "../parts/page.tsx";
 import { Readable } from "../parts/readable.tsx";
@@ -11,15 +12,9 @@ import { Status } from "../parts/status.tsx";
 import { Time } from "../parts/time.tsx";
 import { agentName, short } from "../wording.ts";
 
-export function Approval({
-  id,
-  next,
-  back,
-}: {
-  id: string;
-  next: string | undefined;
-  back: string;
-}): ReactNode {
+type ApprovalProps = Readonly<{ id: string; next: string | undefined; back: string }>;
+
+export function Approval({ id, next, back }: ApprovalProps): ReactNode {
   const reading = useReading("GET /approvals/:id", { id }, { everyMs: LIVE_MS });
   return (
     <div className="detail">
@@ -142,22 +137,12 @@ function Decision({ approval, next }: { approval: ApprovalView; next: string | u
       <div className="row">
         {state === "pending" ? (
           <>
-            <button
-              type="button"
-              className="danger"
-              disabled={decide.isPending}
-              onClick={() => settle("deny")}
-            >
+            <Button className="danger" disabled={decide.isPending} onClick={() => settle("deny")}>
               <X /> Deny
-            </button>
-            <button
-              type="button"
-              className="primary"
-              disabled={decide.isPending}
-              onClick={() => settle("approve")}
-            >
+            </Button>
+            <Button className="primary" disabled={decide.isPending} onClick={() => settle("approve")}>
               <Check /> Approve
-            </button>
+            </Button>
           </>
         ) : (
           next && (

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { MOST_LISTED } from "../../limits.ts";
 import { LIVE_MS, type Output, useReading } from "../api.ts";
-import { Choice, useParameter } from "../parts/controls.tsx";
+import { Button, Choice, useParameter } from "../parts/controls.tsx";
 import { Card, Page } from "../parts/page.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
@@ -71,9 +71,7 @@ export function Approvals({ id }: { id: string | undefined }): ReactNode {
           {list.data?.length === limit && (
             <div className="card-foot">
               <p className="quiet">These are the latest {limit.toLocaleString()}.</p>
-              <button type="button" onClick={() => setLimit(limit + MOST_LISTED)}>
-                Show older
-              </button>
+              <Button onClick={() => setLimit(limit + MOST_LISTED)}>Show older</Button>
             </div>
           )}
         </Card>

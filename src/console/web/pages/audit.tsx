@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { Link, useSearchParams } from "wouter";
 import type { AuditRecord, ChainCheck } from "../../../store/audit-reading.ts";
 import { urlOf, useAction, useReading, useSession } from "../api.ts";
-import { Field, Refresh } from "../parts/controls.tsx";
+import { Button, Field, Refresh } from "../parts/controls.tsx";
 import { Identity } from "../parts/identity.tsx";
 import { Card, Facts, Page } from "../parts/page.tsx";
 import { Banner, Empty, Loaded } from "../parts/states.tsx";
@@ -25,13 +25,9 @@ export function Audit(): ReactNode {
       lead="Every tool call and every operator's action, newest first."
       actions={
         <>
-          <button
-            type="button"
-            aria-busy={verify.isPending}
-            onClick={() => verify.isPending || verify.mutate({})}
-          >
+          <Button aria-busy={verify.isPending} onClick={() => verify.isPending || verify.mutate({})}>
             <Link2 /> {verify.isPending ? "Verifying…" : "Verify chain"}
-          </button>
+          </Button>
           <a className="button" href={urlOf("GET /audit.csv", filter)} download>
             <Download /> Export CSV
           </a>
@@ -189,20 +185,15 @@ function Records({ filter }: { filter: Filter }): ReactNode {
               </p>
               <div className="row">
                 <Refresh of={page} />
-                <button
-                  type="button"
-                  disabled={starts.length === 0}
-                  onClick={() => setStarts(starts.slice(0, -1))}
-                >
+                <Button disabled={starts.length === 0} onClick={() => setStarts(starts.slice(0, -1))}>
                   <ChevronLeft /> Newer
-                </button>
-                <button
-                  type="button"
+                </Button>
+                <Button
                   disabled={!hasOlder || page.isPlaceholderData}
                   onClick={() => setStarts([...starts, records.at(-1)?.seq ?? 1])}
                 >
                   Older <ChevronRight />
-                </button>
+                </Button>
               </div>
             </div>
           </>
@@ -212,24 +203,15 @@ function Records({ filter }: { filter: Filter }): ReactNode {
   );
 }
 
-function Call({
-  seq,
-  tool,
-  mode,
-  callerId,
-  appId,
-  correlationId,
-  durationMs,
-  items,
-  arguments: input,
-}: AuditRecord): ReactNode {
+function Call(record: AuditRecord): ReactNode {
+  const { seq, tool, mode, callerId, appId, correlationId, durationMs, items } = record;
   const only = (name: string, id: string | null): ReactNode =>
     id && (
       <Link href={`/audit?${new URLSearchParams({ [name]: id })}`} title={`Show only ${short(id)}`}>
         <code>{id}</code>
       </Link>
     );
-  const given = Object.entries(input).map(([name, value]): [string, string] => [
+  const given = Object.entries(record.arguments).map(([name, value]): [string, string] => [
     inWords(name),
     typeof value === "string" ? value : JSON.stringify(value),
   ]);

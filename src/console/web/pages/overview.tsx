@@ -43,15 +43,15 @@ export function Overview(): ReactNode {
   );
 }
 
-function Needs({
-  approvals,
-  reviews,
-  failedRuns,
-  automationFaults,
-  queue,
-  pausedConnectors,
-  isRestoreUnconfirmed,
-}: Attention): ReactNode {
+/** Each with its link, its name, and what it says when there are some and when there are none. */
+const TILES = [
+  ["approvals", "/approvals", "Approvals", "Waiting for you", "None waiting"],
+  ["reviews", "/review", "Inbox review", "Left for a person", "None waiting"],
+  ["failedRuns", "/runs?state=failed", "Failed runs", "In the last 24 hours", "None in 24 hours"],
+  ["automationFaults", "/automations", "Automation faults", "Holding up mail", "None now"],
+] as const;
+
+function Needs({ queue, pausedConnectors, isRestoreUnconfirmed, ...counts }: Attention): ReactNode {
   const hasInbox = useSession().data?.hasInbox;
   return (
     <>
@@ -69,60 +69,17 @@ function Needs({
       )}
       <QueueFaults {...queue} />
       <div className="tiles">
-        <Need
-          href="/approvals"
-          count={approvals}
-          name="Approvals"
-          some="Waiting for you"
-          none="None waiting"
-        />
-        {hasInbox && (
-          <>
-            <Need
-              href="/review"
-              count={reviews}
-              name="Inbox review"
-              some="Left for a person"
-              none="None waiting"
-            />
-            <Need
-              href="/runs?state=failed"
-              count={failedRuns}
-              name="Failed runs"
-              some="In the last 24 hours"
-              none="None in 24 hours"
-            />
-            <Need
-              href="/automations"
-              count={automationFaults}
-              name="Automation faults"
-              some="Holding up mail"
-              none="None now"
-            />
-          </>
-        )}
+        {TILES.filter(([key]) => hasInbox || key === "approvals").map(([key, href, name, some, none]) => (
+          <Link key={key} href={href} className="tile">
+            <span className="tile-name">
+              {name} <ChevronRight />
+            </span>
+            <b className={counts[key] === 0 ? "quiet" : undefined}>{counts[key].toLocaleString()}</b>
+            <Badge tone={counts[key] > 0 ? "wait" : "good"}>{counts[key] > 0 ? some : none}</Badge>
+          </Link>
+        ))}
       </div>
     </>
-  );
-}
-
-interface NeedProps {
-  readonly href: string;
-  readonly count: number;
-  readonly name: string;
-  readonly some: string;
-  readonly none: string;
-}
-
-function Need({ href, count, name, some, none }: NeedProps): ReactNode {
-  return (
-    <Link href={href} className="tile">
-      <span className="tile-name">
-        {name} <ChevronRight />
-      </span>
-      <b className={count === 0 ? "quiet" : undefined}>{count.toLocaleString()}</b>
-      <Badge tone={count > 0 ? "wait" : "good"}>{count > 0 ? some : none}</Badge>
-    </Link>
   );
 }
 
@@ -152,11 +109,8 @@ function Endpoints({ rows }: { rows: readonly EndpointTraffic[] }): ReactNode {
 
 function Latest({ calledAt, refusal }: EndpointTraffic): ReactNode {
   if (calledAt === undefined) return <Badge tone="plain">Nothing has arrived</Badge>;
-  return refusal?.time === calledAt ? (
-    <Badge tone="warn">Refused</Badge>
-  ) : (
-    <Badge tone="good">Answered</Badge>
-  );
+  const isRefused = refusal?.time === calledAt;
+  return <Badge tone={isRefused ? "warn" : "good"}>{isRefused ? "Refused" : "Answered"}</Badge>;
 }
 
 function LastRefusal({ name, refusal }: EndpointTraffic): ReactNode {
@@ -195,11 +149,7 @@ function Connection(): ReactNode {
           <ul className="checks">
             {all.map(({ name, problems }) => (
               <li key={name}>
-                {problems.length === 0 ? (
-                  <Mark tone="good" name="Passed" />
-                ) : (
-                  <Mark tone="bad" name="Failed" />
-                )}
+                <Mark tone={problems.length ? "bad" : "good"} name={problems.length ? "Failed" : "Passed"} />
                 <div>
                   {CHECK_NAMES[name] ?? name.replace(/^workspace (.+)/, "The $1 workspace is ready")}
                   {problems.map((problem) => (

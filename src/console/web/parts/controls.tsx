@@ -1,6 +1,21 @@
-import { RefreshCw } from "lucide-react";
-import { type ReactNode, useId, useRef } from "react";
+import { type LucideIcon, RefreshCw } from "lucide-react";
+import { type ComponentProps, type ReactNode, useId, useRef } from "react";
 import { useSearchParams } from "wouter";
+
+type ButtonProps = ComponentProps<"button">;
+
+/** Unlike HTML's own, it does not submit the form that it is in. */
+export function Button(props: ButtonProps): ReactNode {
+  return <button type="button" {...props} />;
+}
+
+export function IconButton({ icon: Icon, title, ...props }: ButtonProps & { icon: LucideIcon }): ReactNode {
+  return (
+    <Button className="icon" title={title} aria-label={title} {...props}>
+      <Icon />
+    </Button>
+  );
+}
 
 interface ChoiceProps<Value> {
   readonly name: string;
@@ -14,24 +29,19 @@ export function Choice<Value>({ name, options, value, onChange }: ChoiceProps<Va
   return (
     <div className="choice" role="group" aria-label={name}>
       {options.map(([option, label]) => (
-        <button
+        <Button
           key={String(option)}
-          type="button"
           aria-pressed={option === value}
           onClick={() => option !== value && onChange(option)}
         >
           {label}
-        </button>
+        </Button>
       ))}
     </div>
   );
 }
 
-interface ControlProps {
-  readonly id: string;
-  readonly "aria-describedby": string;
-  readonly "aria-invalid": boolean;
-}
+type ControlProps = Pick<ComponentProps<"input">, "id" | "aria-describedby" | "aria-invalid">;
 
 interface FieldProps {
   readonly label: string;
@@ -67,32 +77,23 @@ export function Confirm({ label, question, isDangerous, onConfirm, children }: C
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   const close = (): void => dialog.current?.close();
+  function confirm(): void {
+    close();
+    onConfirm();
+  }
   return (
     <>
-      <button
-        type="button"
-        className={isDangerous ? "danger" : undefined}
-        onClick={() => dialog.current?.showModal()}
-      >
+      <Button className={isDangerous ? "danger" : undefined} onClick={() => dialog.current?.showModal()}>
         {label}
-      </button>
+      </Button>
       <dialog ref={dialog} aria-labelledby={heading}>
         <h2 id={heading}>{question}</h2>
         <p>{children}</p>
         <div className="row">
-          <button type="button" onClick={close}>
-            Go back
-          </button>
-          <button
-            type="button"
-            className={isDangerous ? "danger" : "primary"}
-            onClick={() => {
-              close();
-              onConfirm();
-            }}
-          >
+          <Button onClick={close}>Go back</Button>
+          <Button className={isDangerous ? "danger" : "primary"} onClick={confirm}>
             {label}
-          </button>
+          </Button>
         </div>
       </dialog>
     </>
@@ -107,9 +108,9 @@ interface RefreshProps {
 /** For what asks Microsoft, and so is not read again by itself. */
 export function Refresh({ of, label = "Refresh" }: RefreshProps): ReactNode {
   return (
-    <button type="button" aria-busy={of.isFetching} onClick={() => void of.refetch()}>
+    <Button aria-busy={of.isFetching} onClick={() => void of.refetch()}>
       <RefreshCw /> {label}
-    </button>
+    </Button>
   );
 }
 

@@ -1,5 +1,6 @@
 import { CircleAlert, CircleCheck, X } from "lucide-react";
-import { type ReactNode, useSyncExternalStore } from "react";
+import { type Dispatch, type ReactNode, type SetStateAction, useEffect, useState } from "react";
+import { IconButton } from "./controls.tsx";
 
 const GOOD_NEWS_MS = 5_000;
 
@@ -8,39 +9,27 @@ interface Notice {
   readonly text: string;
 }
 
-let current: Notice | undefined;
-let listener: (() => void) | undefined;
-
-function show(notice: Notice | undefined): void {
-  current = notice;
-  listener?.();
-}
+/** Set by the one `Notices` on the page, so that code outside React can announce too. */
+let show: Dispatch<SetStateAction<Notice | undefined>> = () => {};
 
 /** Says how an action ended. Bad news stays until it is dismissed or replaced. */
 export function announce(tone: Notice["tone"], text: string): void {
   const notice = { tone, text };
   show(notice);
-  if (tone === "good") setTimeout(() => current === notice && show(undefined), GOOD_NEWS_MS);
-}
-
-function subscribe(changed: () => void): () => void {
-  listener = changed;
-  return () => {
-    listener = undefined;
-  };
+  if (tone === "good")
+    setTimeout(() => show((shown) => (shown === notice ? undefined : shown)), GOOD_NEWS_MS);
 }
 
 export function Notices(): ReactNode {
-  const notice = useSyncExternalStore(subscribe, () => current);
+  const [notice, setNotice] = useState<Notice>();
+  useEffect(() => void (show = setNotice), []);
   return (
     <div className="notices" role="status">
       {notice && (
         <div className={`notice ${notice.tone}`}>
           {notice.tone === "good" ? <CircleCheck /> : <CircleAlert />}
           <p>{notice.text}</p>
-          <button type="button" className="icon" aria-label="Dismiss" onClick={() => show(undefined)}>
-            <X />
-          </button>
+          <IconButton icon={X} title="Dismiss" onClick={() => show(undefined)} />
         </div>
       )}
     </div>

@@ -19,7 +19,7 @@ export function Page({ title, lead, back, actions, children }: PageProps): React
   }, [title, waiting]);
 
   return (
-    <div className="page">
+    <div className="page stack">
       <div className="page-head">
         <div>
           {back && <BackLink {...back} />}
@@ -35,7 +35,7 @@ export function Page({ title, lead, back, actions, children }: PageProps): React
 
 export function BackLink({ href, name }: { href: string; name: string }): ReactNode {
   return (
-    <Link href={href} className="back">
+    <Link href={href} className="back quiet">
       <ChevronLeft /> {name}
     </Link>
   );

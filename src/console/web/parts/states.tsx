@@ -1,7 +1,8 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, CircleCheck, CircleDashed, Info, type LucideIcon, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import type { PropsWithChildren, ReactNode } from "react";
 import { type ApiError, signInLink } from "../api.ts";
+import { Button } from "./controls.tsx";
 
 interface LoadedProps<Data> {
   readonly from: UseQueryResult<Data>;
@@ -10,7 +11,7 @@ interface LoadedProps<Data> {
 
 /** What was last read stays in view when reading it again fails, under a line that says so. */
 export function Loaded<Data>({ from: { data, error, refetch }, children }: LoadedProps<Data>): ReactNode {
-  if (data === undefined) return error ? <Failure error={error} retry={() => void refetch()} /> : <Loading />;
+  if (data === undefined) return error ? <Failure error={error} retry={() => void refetch()} /> : LOADING;
   return (
     <>
       {error && <Banner tone="warn">This may be out of date. {error.message}</Banner>}
@@ -19,14 +20,12 @@ export function Loaded<Data>({ from: { data, error, refetch }, children }: Loade
   );
 }
 
-function Loading(): ReactNode {
-  return (
-    <div className="loading" role="status">
-      <span className="unseen">Loading</span>
-      <i /> <i /> <i />
-    </div>
-  );
-}
+const LOADING = (
+  <div className="loading" role="status">
+    <span className="unseen">Loading</span>
+    <i /> <i /> <i />
+  </div>
+);
 
 export function Failure({ error, retry }: { error: ApiError; retry: () => void }): ReactNode {
   return (
@@ -41,9 +40,7 @@ export function Failure({ error, retry }: { error: ApiError; retry: () => void }
       ) : error.refusal.code === "not_found" ? (
         <p>Check the address, or pick it from its list.</p>
       ) : (
-        <button type="button" onClick={retry}>
-          Try again
-        </button>
+        <Button onClick={retry}>Try again</Button>
       )}
     </div>
   );
@@ -66,14 +63,9 @@ export function Empty({ title, icon: Icon = CircleDashed, children }: EmptyProps
 }
 
 const BANNER_ICONS = { good: CircleCheck, info: Info, warn: TriangleAlert, bad: CircleAlert };
+type BannerTone = keyof typeof BANNER_ICONS;
 
-export function Banner({
-  tone,
-  children,
-}: {
-  tone: keyof typeof BANNER_ICONS;
-  children: ReactNode;
-}): ReactNode {
+export function Banner({ tone, children }: PropsWithChildren<{ tone: BannerTone }>): ReactNode {
   const Icon = BANNER_ICONS[tone];
   return (
     <div className={`banner ${tone}`} role={tone === "bad" ? "alert" : undefined}>
