@@ -21,7 +21,7 @@ const CASES: [file: string, imported: string, allowed: boolean][] = [
   ["sandbox/a.ts", "../domain/tool-error.ts", false],
   ...LAYERS.flatMap((from, level): typeof CASES => [
     [`src/${from}/a.ts`, "../../sandbox/index.ts", false],
-    ...LAYERS.filter((to) => `${from} ${to}` !== "jobs operator").map((to): (typeof CASES)[number] => [
+    ...LAYERS.map((to): (typeof CASES)[number] => [
       `src/${from}/a.ts`,
       `../${to}/b.ts`,
       LAYERS.indexOf(to) >= level,
