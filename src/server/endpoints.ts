@@ -22,7 +22,7 @@ export function gateOf(
 ): Gate {
   const portsFor = PORT_SETS[endpoint.ports](runtime, endpoint);
   if (!portsFor) throw new Problem(`The configuration has no "${endpoint.ports}" section.`);
-  return openGate(runtime, { endpoint, portsFor, rateLimit: limit });
+  return openGate(runtime, endpoint, portsFor, limit);
 }
 
 const PORT_SETS: {

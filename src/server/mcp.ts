@@ -14,8 +14,7 @@ import {
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import type { CatalogueEntry } from "../../endpoints/catalogue.ts";
 import { version } from "../version.ts";
-import type { Answer } from "./gate/answer.ts";
-import type { ToolCall } from "./gate/dispatcher.ts";
+import type { Answer, ToolCall } from "./gate/dispatcher.ts";
 
 export interface McpHandlers {
   readonly name: string;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { allOf, literal, withQuery } from "../odata.ts";
+import { literal, withQuery } from "../odata.ts";
 import type { Service } from "../service.ts";
 import { couldNot, isDenial } from "../upstream-failure.ts";
 
@@ -18,7 +18,7 @@ const ensured = z.object({ Id: z.number() });
 /** The site's numbers for the people it knows, by address and by principal name, in lower case. */
 export async function sitePeople(site: Service): Promise<Map<string, number>> {
   const query = withQuery("web/siteusers", { $select: "Id,Email,UserPrincipalName,PrincipalType" });
-  const users = (await allOf(site.pages<SiteUser>(query))).filter((user) => user.PrincipalType === PERSON);
+  const users = (await site.list<SiteUser>(query)).filter((user) => user.PrincipalType === PERSON);
   // Principal names come last and win, since two accounts can share an address.
   return new Map(
     (["Email", "UserPrincipalName"] as const).flatMap((key) =>

@@ -1,7 +1,7 @@
 import type { Message as GraphMessage } from "@microsoft/microsoft-graph-types";
 import { z } from "zod";
 import type { ToolError } from "../../../domain/tool-error.ts";
-import { allOf, literal, withQuery } from "../odata.ts";
+import { literal, withQuery } from "../odata.ts";
 import type { Written } from "../requests.ts";
 import { couldNot } from "../upstream-failure.ts";
 import { type Exchange, type FolderName, MAILBOX_ACCESS, messagePath } from "./exchange.ts";
@@ -60,7 +60,7 @@ export async function createDraft(exchange: Exchange, mail: Draft, marker: strin
 export async function findMarked(exchange: Exchange, folder: FolderName, marker: string): Promise<string[]> {
   const $filter = `singleValueExtendedProperties/Any(ep: ep/id eq ${literal(MARKER)} and ep/value eq ${literal(marker)})`;
   const path = withQuery(`mailFolders/${folder}/messages`, { $filter, $select: "id" });
-  return (await allOf(exchange.pages<{ id: string }>(path))).map(({ id }) => id);
+  return (await exchange.list<{ id: string }>(path)).map(({ id }) => id);
 }
 
 /** Exchange addresses a reply to the original's `Reply-To`, so the recipient is set here and read back. */

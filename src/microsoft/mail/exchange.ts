@@ -7,6 +7,7 @@ import { UpstreamFailure } from "../upstream-failure.ts";
 
 /** Without it, ids change when a message is moved or a draft is sent. Every request needs it. */
 const IMMUTABLE_IDS: Headers = { prefer: 'IdType="ImmutableId"' };
+const immutable = (headers?: Headers): Headers => ({ ...IMMUTABLE_IDS, ...headers });
 const NO_MAILBOX = /InvalidUser|Mailbox|^ResourceNotFound/;
 const ID = /^[\w+/=-]+$/;
 
@@ -52,19 +53,16 @@ export function exchangeFor(
           throw error;
         }
       },
-      get: (path, headers) => graph.get(root + path, { ...IMMUTABLE_IDS, ...headers }),
-      bytes: (path, headers) => graph.bytes(root + path, { ...IMMUTABLE_IDS, ...headers }),
-      pages: (path, headers) => graph.pages(root + path, { ...IMMUTABLE_IDS, ...headers }),
+      get: (path, headers) => graph.get(root + path, immutable(headers)),
+      bytes: (path, headers) => graph.bytes(root + path, immutable(headers)),
+      pages: (path, headers) => graph.pages(root + path, immutable(headers)),
+      list: (path, headers) => graph.list(root + path, immutable(headers)),
       page: async (at, size) =>
         graph.get("path" in at ? root + at.path : pathOfLink(`${graphUrl}/v1.0/`, at.link), {
           prefer: `${IMMUTABLE_IDS.prefer}, odata.maxpagesize=${size}`,
         }),
-      write: (request) =>
-        graph.write({
-          ...request,
-          path: root + request.path,
-          headers: { ...IMMUTABLE_IDS, ...request.headers },
-        }),
+      write: ({ path, headers, ...request }) =>
+        graph.write({ ...request, path: root + path, headers: immutable(headers) }),
       async folderId(name) {
         const path = withQuery(`${root}mailFolders/${name}`, { $select: "id" });
         const id = folderIds.get(name) ?? (await graph.get<{ id: string }>(path, IMMUTABLE_IDS)).id;

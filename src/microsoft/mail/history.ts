@@ -36,14 +36,11 @@ export async function writtenSince(exchange: Exchange, time: string): Promise<Wr
       $top: PAGE,
     });
     for await (const page of exchange.pages<GraphMessage>(path)) {
-      written.push(
-        ...page.map((item) => ({
-          ...sentMailFrom(item),
-          isDraft: folder === "drafts",
-          marker: item.singleValueExtendedProperties?.[0]?.value ?? undefined,
-          wording: wordingOf(item.body?.content ?? ""),
-        })),
-      );
+      for (const item of page) {
+        const marker = item.singleValueExtendedProperties?.[0]?.value ?? undefined;
+        const wording = wordingOf(item.body?.content ?? "");
+        written.push({ ...sentMailFrom(item), isDraft: folder === "drafts", marker, wording });
+      }
     }
   }
   return written;
@@ -66,9 +63,8 @@ export async function receivedMail(
   const sentItems = await exchange.folderId("sentitems");
   const received: ReceivedMail[] = [];
   for await (const page of exchange.pages<GraphMessage>(path)) {
-    for (const item of page.filter(
-      ({ isDraft, parentFolderId }) => !isDraft && parentFolderId !== sentItems,
-    )) {
+    for (const item of page) {
+      if (item.isDraft || item.parentFolderId === sentItems) continue;
       received.push({ ...envelopeFrom(item), category: categoryIn(item.categories ?? [], categoryPrefix) });
     }
   }

@@ -1,7 +1,7 @@
 import type { Message as GraphMessage } from "@microsoft/microsoft-graph-types";
 import { type Message, type SentMail, UNREAD } from "../../../domain/inbox/message.ts";
 import type { Mailbox } from "../../../endpoints/inbox-agent/ports.ts";
-import { allOf, literal, withQuery } from "../odata.ts";
+import { literal, withQuery } from "../odata.ts";
 import { TOO_LARGE, UpstreamFailure } from "../upstream-failure.ts";
 import { categorise } from "./categories.ts";
 import { type Exchange, messagePath } from "./exchange.ts";
@@ -26,20 +26,19 @@ const $expand = `attachments($select=${ATTACHMENT_FIELDS})`;
 const WHOLE_MESSAGE = withQuery("", { $select: `${MESSAGE_FIELDS},body`, $expand });
 const ALL_BUT_THE_BODY = withQuery("", { $select: MESSAGE_FIELDS, $expand });
 
+function inboxPath($filter: string, $select: string, $top: number): string {
+  return withQuery("mailFolders/inbox/messages", { $filter, $orderby: "receivedDateTime", $select, $top });
+}
+
 /** It lists folders and does not follow deltas: a delta filtered by date ends silently at 5,000 messages. */
 export function mailbox(exchange: Exchange, categoryPrefix: string): Mailbox {
-  const inbox = ($filter: string, $select: string, $top: number): AsyncGenerator<GraphMessage[]> =>
-    exchange.pages(
-      withQuery("mailFolders/inbox/messages", { $filter, $orderby: "receivedDateTime", $select, $top }),
-    );
-
   async function sent($filter: string): Promise<SentMail[]> {
     const path = withQuery("mailFolders/sentitems/messages", {
       $filter,
       $select: SENT_FIELDS,
       $top: LARGEST_PAGE,
     });
-    return (await allOf(exchange.pages<GraphMessage>(path))).map(sentMailFrom);
+    return (await exchange.list<GraphMessage>(path)).map(sentMailFrom);
   }
 
   async function message(id: string, query: string): Promise<Message | undefined> {
@@ -61,8 +60,10 @@ export function mailbox(exchange: Exchange, categoryPrefix: string): Mailbox {
         return found && { ...found, body: UNREAD };
       }
     },
-    summariesSince: async (time) =>
-      (await allOf(inbox(`receivedDateTime ge ${time}`, SUMMARY_FIELDS, LARGEST_PAGE))).map(summaryFrom),
+    async summariesSince(time) {
+      const path = inboxPath(`receivedDateTime ge ${time}`, SUMMARY_FIELDS, LARGEST_PAGE);
+      return (await exchange.list<GraphMessage>(path)).map(summaryFrom);
+    },
     async countBetween(first, end) {
       const $filter = `receivedDateTime ge ${first} and receivedDateTime lt ${end}`;
       const path = withQuery("mailFolders/inbox/messages", {
@@ -77,8 +78,8 @@ export function mailbox(exchange: Exchange, categoryPrefix: string): Mailbox {
       // Exchange shows whole seconds but compares fractions too.
       const end = new Date(Date.parse(last) + 1_000).toISOString();
       const filter = `receivedDateTime ge ${first} and receivedDateTime lt ${end}`;
-      for await (const page of inbox(filter, ENVELOPE_FIELDS, PAGE_WITH_HEADERS))
-        yield page.map(envelopeFrom);
+      const path = inboxPath(filter, ENVELOPE_FIELDS, PAGE_WITH_HEADERS);
+      for await (const page of exchange.pages<GraphMessage>(path)) yield page.map(envelopeFrom);
     },
     sentSince: (time) => sent(`sentDateTime ge ${time}`),
     sentIn: (conversationId) => sent(`conversationId eq ${literal(conversationId)}`),

@@ -1,7 +1,7 @@
 import type { Message as GraphMessage } from "@microsoft/microsoft-graph-types";
 import { z } from "zod";
 import { FOLDERS, type Folder, type Found, type Search } from "../../../domain/mail/search.ts";
-import { allOf, literal, withQuery } from "../odata.ts";
+import { literal, withQuery } from "../odata.ts";
 import type { Exchange, FolderName } from "./exchange.ts";
 import { recipientsOf, SUMMARY_FIELDS, summaryFrom } from "./messages.ts";
 
@@ -37,9 +37,7 @@ async function matches(exchange: Exchange, query: Search): Promise<{ total: numb
   };
   if (sender) {
     // The filter also matches longer addresses, so Exchange's own count and pages would be wrong.
-    const all = await allOf(
-      exchange.pages<GraphMessage>(withQuery(collection, { ...options, $top: LARGEST_PAGE })),
-    );
+    const all = await exchange.list<GraphMessage>(withQuery(collection, { ...options, $top: LARGEST_PAGE }));
     const exact = all.filter((item) => summaryFrom(item).from.address === sender.toLowerCase());
     return { total: exact.length, items: exact.slice(skip, skip + PAGE) };
   }

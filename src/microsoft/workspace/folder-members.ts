@@ -5,7 +5,6 @@ import type {
   CompanyFolder,
   CompanyFolders,
 } from "../../../endpoints/inbox-agent/workspace-ports.ts";
-import { allOf } from "../odata.ts";
 import { couldNot } from "../upstream-failure.ts";
 import { type Connection, SITE_ACCESS } from "./connection.ts";
 import type { Directory } from "./guests.ts";
@@ -21,7 +20,7 @@ export function folderMembers(
 ): Pick<CompanyFolders, "hasMember" | "admit"> {
   async function loginsIn({ group }: CompanyFolder, groupId: number): Promise<Set<string>> {
     const path = `web/sitegroups(${groupId})/users?$select=LoginName`;
-    const users = await allOf(site(group.siteUrl).pages<z.infer<typeof siteUser>>(path));
+    const users = await site(group.siteUrl).list<z.infer<typeof siteUser>>(path);
     return new Set(users.map(({ LoginName }) => LoginName.toLowerCase()));
   }
 

@@ -47,11 +47,8 @@ export function companyFolders(connection: Connection, directory: Directory): Co
     return { ...planCompanyFolder(layout, domain, site, folder, staged), site, exists: folder !== undefined };
   }
 
-  function stateOf(
-    group: ImplementedGroup,
-    domain: string,
-    { stages, problems, site, exists }: FolderSurvey,
-  ): FolderState {
+  function stateOf(group: ImplementedGroup, domain: string, found: FolderSurvey): FolderState {
+    const { stages, problems, site, exists } = found;
     if (problems.length > 0) return { state: "unsafe", problems };
     if (!exists) return { state: "absent" };
     const layout = layoutOf(group, names);

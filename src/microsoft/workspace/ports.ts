@@ -5,7 +5,6 @@ import { connect, type Reach } from "./connection.ts";
 import { files } from "./files.ts";
 import { companyFolders } from "./folders.ts";
 import { directory } from "./guests.ts";
-import { library } from "./library.ts";
 import { teams } from "./teams.ts";
 
 export function workspacePorts(
@@ -20,6 +19,6 @@ export function workspacePorts(
     guests,
     teams: teams(connection),
     folders: companyFolders(connection, guests),
-    files: files(connection, library(connection), inspect),
+    files: files(connection, inspect),
   };
 }

@@ -1,6 +1,6 @@
 import type { FolderFacts, SiteFacts, SiteGroup, SiteRole } from "../../../domain/inbox/workspace/facts.ts";
 import { maskOf } from "../../../domain/inbox/workspace/layout.ts";
-import { allOf, literal, type Query, withQuery } from "../odata.ts";
+import { literal, type Query, withQuery } from "../odata.ts";
 import { ifFound } from "../requests.ts";
 import type { Service } from "../service.ts";
 
@@ -46,7 +46,7 @@ export function folderItem(path: string, below: string, query?: Query): string {
 export async function readSite(site: Service): Promise<SiteFacts> {
   const [web, roles, groups, owners, actor] = await Promise.all([
     site.get<{ MembersCanShare?: boolean }>("web?$select=MembersCanShare"),
-    allOf(site.pages<RoleDefinition>("web/roledefinitions?$select=Id,Name,RoleTypeKind,BasePermissions")),
+    site.list<RoleDefinition>("web/roledefinitions?$select=Id,Name,RoleTypeKind,BasePermissions"),
     readGroups(site),
     ifFound(site.get<{ Id?: number }>("web/associatedownergroup?$select=Id")),
     site.get<{ Id: number }>("web/currentuser?$select=Id"),
@@ -61,10 +61,8 @@ export async function readSite(site: Service): Promise<SiteFacts> {
 }
 
 export async function readGroups(site: Service): Promise<SiteGroup[]> {
-  const groups = await allOf(
-    site.pages<Group>(
-      "web/sitegroups?$select=Id,Title,AllowMembersEditMembership,AutoAcceptRequestToJoinLeave",
-    ),
+  const groups = await site.list<Group>(
+    "web/sitegroups?$select=Id,Title,AllowMembersEditMembership,AutoAcceptRequestToJoinLeave",
   );
   return groups.map((group) => ({
     id: group.Id,
@@ -75,9 +73,7 @@ export async function readGroups(site: Service): Promise<SiteGroup[]> {
 
 export async function readFolder(site: Service, path: string): Promise<FolderFacts | undefined> {
   const reading = ifFound(
-    allOf(
-      site.pages<RoleAssignment>(folderItem(path, "/roleassignments", { $expand: "RoleDefinitionBindings" })),
-    ),
+    site.list<RoleAssignment>(folderItem(path, "/roleassignments", { $expand: "RoleDefinitionBindings" })),
   );
   const [item] = await Promise.all([
     ifFound(site.get<FolderItem>(folderItem(path, "", { $select: "AuthorId,HasUniqueRoleAssignments" }))),

@@ -10,6 +10,8 @@ import { folderAt, folderItem } from "./site-reading.ts";
 const DOCUMENT_LIBRARY = 101;
 const MERGE = { "x-http-method": "MERGE" };
 const CLOSED_GROUP = { AllowMembersEditMembership: false, AutoAcceptRequestToJoinLeave: false };
+/** Copying would keep every inherited grant, and clearing subscopes would undo the isolation of folders below. */
+const BREAK_INHERITANCE = "/breakroleinheritance(copyRoleAssignments=false,clearSubscopes=false)";
 /** A folder that inherits is open to whoever can open the one above. So this one change is retried. */
 const MOST_TRIES_TO_ISOLATE = 3;
 
@@ -74,13 +76,7 @@ function requestFor(change: SiteChange, facts: SiteFacts): Omit<Request, "method
         path: withQuery("web/folders/addUsingPath(DecodedUrl=@path)", { "@path": literal(change.path) }),
       };
     case "isolate":
-      // Copying would keep every inherited grant, and clearing subscopes would undo the isolation of folders below.
-      return {
-        path: folderItem(
-          change.path,
-          "/breakroleinheritance(copyRoleAssignments=false,clearSubscopes=false)",
-        ),
-      };
+      return { path: folderItem(change.path, BREAK_INHERITANCE) };
     case "moveFolder":
       return {
         path: folderAt(change.path, "moveToUsingPath(DecodedUrl=@to)", { "@to": literal(change.to) }),

@@ -3,9 +3,8 @@ import { z } from "zod";
 import type { ImplementedGroup } from "../../../domain/inbox/register.ts";
 import { allFinished, oncePerKey } from "../../../endpoints/inbox-agent/concurrency.ts";
 import type { Account, TeamMember, Teams } from "../../../endpoints/inbox-agent/workspace-ports.ts";
-import { allOf } from "../odata.ts";
 import { couldNot } from "../upstream-failure.ts";
-import { type Connection } from "./connection.ts";
+import type { Connection } from "./connection.ts";
 import { admitTo } from "./polling.ts";
 
 const bulkResult = z.object({
@@ -22,7 +21,7 @@ export function teams({ session, graph, graphUrl, tenantId }: Connection): Teams
   const lastRead = new Map<string, { readonly at: number; readonly roster: readonly TeamMember[] }>();
 
   async function members({ teamId }: ImplementedGroup): Promise<TeamMember[]> {
-    const entries = await allOf(graph.pages<AadUserConversationMember>(`teams/${teamId}/members`));
+    const entries = await graph.list<AadUserConversationMember>(`teams/${teamId}/members`);
     const roster = entries.flatMap(({ userId, email, roles, tenantId: home }) => {
       // Teams calls a member from another tenant an owner too.
       const isOwner = roles?.includes("owner") === true && home?.toLowerCase() === tenantId;
@@ -33,10 +32,7 @@ export function teams({ session, graph, graphUrl, tenantId }: Connection): Teams
   }
 
   /** One request for everyone: Microsoft asks for two seconds between single adds. */
-  async function addToTeam(
-    { teamId }: ImplementedGroup,
-    accounts: readonly Account[],
-  ): Promise<readonly Account[]> {
+  async function addToTeam(teamId: string, accounts: readonly Account[]): Promise<readonly Account[]> {
     const values = accounts.map(({ id, isGuest }) => ({
       "@odata.type": "#microsoft.graph.aadUserConversationMember",
       roles: isGuest ? ["guest"] : [],
@@ -65,12 +61,9 @@ export function teams({ session, graph, graphUrl, tenantId }: Connection): Teams
   }
 
   /** An app cannot add a guest to a Team. It adds them to the Team's group, and Teams follows within a day or so. */
-  async function addToGroup(
-    { teamId }: ImplementedGroup,
-    accounts: readonly Account[],
-  ): Promise<readonly Account[]> {
+  async function addToGroup(teamId: string, accounts: readonly Account[]): Promise<readonly Account[]> {
     const groupMembers = async (): Promise<Set<string>> => {
-      const found = await allOf(graph.pages<{ id: string }>(`groups/${teamId}/members?$select=id&$top=999`));
+      const found = await graph.list<{ id: string }>(`groups/${teamId}/members?$select=id&$top=999`);
       return new Set(found.map(({ id }) => id));
     };
     const before = await groupMembers();
@@ -106,7 +99,7 @@ export function teams({ session, graph, graphUrl, tenantId }: Connection): Teams
         known: idsIn(last && Date.now() - last.at < ROSTER_FRESH_MS ? last.roster : await members(group)),
         read: async () => idsIn(await members(group)),
         lagMs: ROSTER_LAG_MS,
-        add: (missing: readonly Account[]) => add(group, missing),
+        add: (missing: readonly Account[]) => add(group.teamId, missing),
       };
       return admitTo(session, roster, accounts);
     },

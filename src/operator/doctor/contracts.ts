@@ -4,7 +4,6 @@ import type { ContractsConfig } from "../../../endpoints/contract-reads/settings
 import { readHolidays } from "../../microsoft/contracts/holidays.ts";
 import { contractSite } from "../../microsoft/contracts/site.ts";
 import { dayAt } from "../../microsoft/contracts/site-dates.ts";
-import { allOf } from "../../microsoft/odata.ts";
 import { provisionContractsSite, requireSite } from "../../microsoft/provisioning/contracts-site.ts";
 import type { Service } from "../../microsoft/service.ts";
 import type { Session } from "../../microsoft/session.ts";
@@ -66,7 +65,7 @@ async function siteRole(session: Session, site: Service, { siteUrl }: ContractsC
 }
 
 async function roles(site: Service, { groups }: ContractsConfig): Promise<Observed> {
-  const titles = await allOf(site.pages<{ Title: string }>("web/sitegroups?$select=Title"));
+  const titles = await site.list<{ Title: string }>("web/sitegroups?$select=Title");
   const present = titles.map(({ Title }) => ({ name: Title }));
   return {
     warnings: Object.entries(groups)

@@ -44,15 +44,9 @@ export async function requireApproval({ config, store }: Runtime, request: Appro
     const advice = caller.run
       ? "Do not repeat it: the server makes the call once it is approved."
       : "Repeat this exact call once it is approved.";
-    return new ToolError(
-      "approval_required",
-      "approval_required",
-      `Nothing was done: an operator must approve this call. ${advice}`,
-      {
-        approvalId,
-        plan: proposal.plan ?? undefined,
-      },
-    );
+    const message = `Nothing was done: an operator must approve this call. ${advice}`;
+    const details = { approvalId, plan: proposal.plan ?? undefined };
+    return new ToolError("approval_required", "approval_required", message, details);
   };
 
   const termsOf = (plan: object | null): ApprovalTerms =>

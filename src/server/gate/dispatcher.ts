@@ -9,9 +9,9 @@ import { requireRestoreConfirmed } from "../../store/restored.ts";
 import { agentOf, type Caller } from "../auth/caller.ts";
 import { runEnded, writeGuard } from "../auth/run-token.ts";
 import type { Runtime } from "../runtime.ts";
-import { type Answer, auditAndAnswer, NO_WRITES } from "./answer.ts";
 import { requireApproval } from "./approval.ts";
 import { type AuditRecorder, startAuditRecorder } from "./audit-recorder.ts";
+import { toToolError } from "./boundary.ts";
 import { grantsOf, noAccess } from "./permissions.ts";
 import type { RateLimit } from "./rate-limit.ts";
 import { openSession } from "./session.ts";
@@ -21,6 +21,14 @@ export interface ToolCall {
   readonly name: unknown;
   readonly arguments?: unknown;
 }
+
+export interface Answer {
+  readonly result: { readonly outcome: string } & Record<string, unknown>;
+  /** Why the outcome is not `ok`. */
+  readonly toolError?: ToolError;
+}
+
+type Ending = { readonly result: Result } | { readonly error: unknown };
 
 /** The only way to a tool. `call` and `refuse` never throw, and answer only once the audit record is stored. */
 export interface Gate {
@@ -40,13 +48,12 @@ export interface CallerAccess {
 
 export type PortsFor<Ports> = (session: Session, access: CallerAccess) => Ports;
 
-export interface GateParts {
-  readonly endpoint: Endpoint;
-  readonly portsFor: PortsFor<unknown>;
-  readonly rateLimit: RateLimit;
-}
-
-export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: GateParts): Gate {
+export function openGate(
+  runtime: Runtime,
+  endpoint: Endpoint,
+  portsFor: PortsFor<unknown>,
+  rateLimit: RateLimit,
+): Gate {
   const listed = endpoint.tools.map((tool) => ({
     tool,
     action: actionOf(endpoint, tool),
@@ -136,12 +143,9 @@ export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: Ga
         .filter(({ action }) => effectiveMode(action, grants, caller.run).mode !== "no_access")
         .map(({ entry }) => entry);
     },
-    async refuse(caller, call, toolError) {
+    refuse(caller, call, error) {
       const auditRecorder = auditRecorderFor(caller, call);
-      return reported(
-        watchOf(call, auditRecorder),
-        await auditAndAnswer(auditRecorder, { error: toolError }, NO_WRITES),
-      );
+      return auditAndAnswer(auditRecorder, watchOf(call, auditRecorder), { error });
     },
     async call(caller, call) {
       const auditRecorder = auditRecorderFor(caller, call);
@@ -162,12 +166,28 @@ export function openGate(runtime: Runtime, { endpoint, portsFor, rateLimit }: Ga
         (error: unknown) => ({ error: (session.hasSentWrite && guard?.refusal()) || error }),
       );
       await session.close();
-      return reported(watch, await auditAndAnswer(auditRecorder, ending, session));
+      return auditAndAnswer(auditRecorder, watch, ending, session);
     },
   };
 }
 
-function reported(watch: CallWatch | undefined, answer: Answer): Answer {
+/** Records how a call ended, and only then gives its answer. */
+async function auditAndAnswer(
+  { end, correlationId }: AuditRecorder,
+  watch: CallWatch | undefined,
+  ending: Ending,
+  { hasSentWrite = false, written: items = [] }: Partial<Session> = {},
+): Promise<Answer> {
+  function answerFor(error: unknown): Answer {
+    const toolError = toToolError(error, hasSentWrite);
+    const { outcome, code, message, details } = toolError;
+    return { toolError, result: { outcome, code, message, ...details, correlationId } };
+  }
+  const intended: Answer =
+    "error" in ending ? answerFor(ending.error) : { result: { outcome: "ok", ...ending.result } };
+  const { outcome = "ok", code } = intended.toolError ?? {};
+  const error = "error" in ending ? ending.error : undefined;
+  const answer = await end({ outcome, code, items, error }).then(() => intended, answerFor);
   watch?.end(answer.result.outcome, answer.toolError?.code);
   return answer;
 }

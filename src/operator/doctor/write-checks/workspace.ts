@@ -10,12 +10,11 @@ import type {
   CompanyFolder,
   WorkspacePorts,
 } from "../../../../endpoints/inbox-agent/workspace-ports.ts";
-import { allOf } from "../../../microsoft/odata.ts";
 import type { Written } from "../../../microsoft/requests.ts";
 import type { Connection } from "../../../microsoft/workspace/connection.ts";
 import { connect } from "../../../microsoft/workspace/connection.ts";
+import { library } from "../../../microsoft/workspace/files.ts";
 import { directory } from "../../../microsoft/workspace/guests.ts";
-import { library } from "../../../microsoft/workspace/library.ts";
 import { readGroups } from "../../../microsoft/workspace/site-reading.ts";
 import { inboxPorts } from "../../../server/ports/inbox.ts";
 import type { Observed } from "../finding.ts";
@@ -176,7 +175,7 @@ async function leaveTeam(
   if (session.identity === "service") {
     return graph.write({ method: "DELETE", path: `groups/${teamId}/members/${id}/$ref` });
   }
-  const roster = await allOf(graph.pages<AadUserConversationMember>(`teams/${teamId}/members`));
+  const roster = await graph.list<AadUserConversationMember>(`teams/${teamId}/members`);
   const membership = roster.find(({ userId }) => userId === id)?.id;
   if (membership === undefined) return undefined;
   return graph.write({ method: "DELETE", path: `teams/${teamId}/members/${encodeURIComponent(membership)}` });
@@ -190,7 +189,7 @@ async function leaveIndex(
   const path = `web/sitegroups(${folder.indexUsersId})/users`;
   const [name, users] = await Promise.all([
     directory(connection).principalNameOf(guest),
-    allOf(site.pages<{ Id: number; LoginName: string }>(`${path}?$select=Id,LoginName`)),
+    site.list<{ Id: number; LoginName: string }>(`${path}?$select=Id,LoginName`),
   ]);
   const user = users.find(({ LoginName }) => LoginName.toLowerCase().endsWith(`|${name}`));
   return user && site.write({ method: "POST", path: `${path}/removebyid(${user.Id})` });
