@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Command } from "commander";
 import { loadConfig } from "../config/load.ts";
-import { stateKey } from "../config/store.ts";
+import { stateKey } from "../config/schema.ts";
 import { beginRestore, confirmRestore, requireUnconfirmed } from "../operator/restore/restore.ts";
 import { Problem } from "../problem.ts";
 import { runCommand } from "../server/gate/command.ts";

@@ -4,13 +4,19 @@ import { MODES, POLICIES } from "../../domain/access/modes.ts";
 import { INBOX_AGENT } from "../../domain/runs/run.ts";
 import type { Endpoint } from "../../endpoints/endpoint.ts";
 import { CONNECTORS, ENDPOINTS, SECTIONS } from "../../endpoints/index.ts";
-import { guid, httpsUrl, port, scopeName, text, webUrl } from "../../endpoints/settings.ts";
+import {
+  baseUrl,
+  guid,
+  httpsUrl,
+  LOOPBACK_NAMES,
+  port,
+  scopeName,
+  text,
+  webUrl,
+} from "../../endpoints/settings.ts";
 import { automationSection } from "./automation.ts";
-import { consoleSection, isPrivate } from "./console.ts";
 import { mailSection } from "./mail.ts";
-import { monitoringSection } from "./monitoring.ts";
-import { type ConfigContext, pemFile, secret } from "./sources.ts";
-import { storeSection } from "./store.ts";
+import { type ConfigContext, path, pemFile, secret } from "./sources.ts";
 
 const NEEDS_CERTIFICATE =
   "needs entra.certificateFile, because SharePoint refuses an app that signs in with a secret";
@@ -41,6 +47,35 @@ const permissions = z.strictObject({
   agents: z.record(text.toLowerCase(), z.partialRecord(toolName, z.enum(MODES))).default({}),
   approvalDays: z.number().positive().max(90).default(7),
 });
+
+const STATE_KEY_BYTES = 32;
+const NOT_A_KEY = `must be ${STATE_KEY_BYTES} random bytes in base64`;
+
+export const stateKey = z
+  .base64(NOT_A_KEY)
+  .transform((key) => Buffer.from(key, "base64"))
+  .refine((key) => key.length >= STATE_KEY_BYTES, NOT_A_KEY);
+
+/** Whether traffic to this address is encrypted, or stays on this machine. */
+function isPrivate(url: string): boolean {
+  const { protocol, hostname } = new URL(url);
+  return protocol === "https:" || LOOPBACK_NAMES.includes(hostname);
+}
+
+const consoleSection = z.strictObject({
+  /** An app registration that no agent uses. */
+  clientId: guid,
+  /** A scope of the server's API that only the console may ask for. */
+  scope: scopeName.default("console"),
+  /** A sign-in ends this long after it began, even if it is in use. */
+  signInHours: z.number().positive().max(168).default(12),
+  /** Where browsers reach Entra, if not where the server does. */
+  authorityHost: baseUrl(/^https?$/, "an https:// URL")
+    .refine(isPrivate, "must be an https:// URL")
+    .optional(),
+});
+
+const headerName = text.regex(/^[\w-]+$/, "must be the name of an HTTP header");
 
 function signingPair(pem: string): unknown {
   return [new X509Certificate(pem), createPrivateKey(pem)];
@@ -81,14 +116,42 @@ export function configSchema(lookup: ConfigContext) {
     trustedCaFile: pemFile(lookup, "a certificate", (pem) => new X509Certificate(pem)).optional(),
   });
 
+  const store = z
+    .strictObject({
+      file: path(lookup).optional(),
+      url: content
+        .refine(
+          (url) => /^postgres(ql)?:\/\//.test(url),
+          "must be a URL such as postgres://user:password@host/database",
+        )
+        .optional(),
+      stateKey: content.pipe(stateKey),
+      /** A run's outcome is worked out from its audit records, and it may wait weeks for an approval. */
+      keepAuditDays: z.int().min(30).max(36_500).optional(),
+    })
+    .refine(({ file, url }) => file === undefined || url === undefined, 'must have "file" or "url", not both')
+    .transform((given) => ({ ...given, file: given.file ?? path(lookup).parse("gatehouse.db") }));
+
+  const monitoring = z.strictObject({
+    metrics: z.strictObject({ host: text.default("127.0.0.1"), port }).optional(),
+    traces: z
+      .strictObject({
+        /** Collectors give their address both with and without the path. */
+        url: webUrl.transform((url) => (url === new URL(url).origin ? `${url}/v1/traces` : url)),
+        headers: z.record(headerName, content).default({}),
+        sampleRatio: z.number().min(0).max(1).default(1),
+      })
+      .optional(),
+  });
+
   return z
     .strictObject({
       server: server.prefault({}),
       entra,
       microsoft: microsoft.prefault({}),
-      store: storeSection(lookup),
+      store,
       limits: limits.prefault({}),
-      monitoring: monitoringSection(lookup).prefault({}),
+      monitoring: monitoring.prefault({}),
       permissions: permissions.prefault({}),
       ...SECTIONS,
       mail: mailSection.prefault({}),
@@ -96,8 +159,8 @@ export function configSchema(lookup: ConfigContext) {
       console: consoleSection.optional(),
     })
     .superRefine((config, context) => {
-      const problem = (path: string[], message: string): void =>
-        context.addIssue({ code: "custom", path, message });
+      const problem = (keys: string[], message: string): void =>
+        context.addIssue({ code: "custom", path: keys, message });
       const configured = ENDPOINTS.filter((endpoint) => settingsOf(config, endpoint));
       if (configured.length === 0) {
         problem([], `has no endpoint: add a section for one of "${Object.keys(SECTIONS).join('", "')}"`);
@@ -164,6 +227,7 @@ export function agentsIn({ entra, inbox, automation }: AgentSources): string[] {
 }
 
 export type Config = z.output<ReturnType<typeof configSchema>>;
+export type ConsoleConfig = NonNullable<Config["console"]>;
 
 type Section = Readonly<Record<string, unknown>>;
 

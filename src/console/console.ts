@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import express, { Router } from "express";
 import helmet from "helmet";
 import { ToolError } from "../../domain/tool-error.ts";
-import type { ConsoleConfig } from "../config/console.ts";
+import type { ConsoleConfig } from "../config/schema.ts";
 import { loggable } from "../monitoring/log.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { api } from "./api.ts";

@@ -5,7 +5,7 @@ import { decodeJwt } from "jose";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { refused } from "../../domain/tool-error.ts";
-import type { ConsoleConfig } from "../config/console.ts";
+import type { ConsoleConfig } from "../config/schema.ts";
 import { OPERATOR_ROLE } from "../server/auth/admission.ts";
 import type { Caller } from "../server/auth/caller.ts";
 import { SignInNeeded } from "../server/auth/challenge.ts";

@@ -25,6 +25,9 @@ export interface Session {
   hasSentWrite: boolean;
 }
 
+/** Whom Microsoft sees, and the tokens that prove it. */
+export type Identity = Pick<Session, "identity" | "tokens">;
+
 export interface WriteGuard {
   /** Asked just before each write leaves, and again before each retry of it. */
   readonly permit: (sendsMail: boolean) => Promise<boolean>;

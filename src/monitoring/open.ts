@@ -1,11 +1,11 @@
-import type { MonitoringConfig } from "../config/monitoring.ts";
+import type { Config } from "../config/schema.ts";
 import type { Watch } from "../microsoft/session.ts";
 import type { Log } from "./log.ts";
 import type { Monitor } from "./monitor.ts";
 
 /** Loads only the libraries that the configuration asks for. With none, there is no monitor to call. */
 export async function openMonitor(
-  { metrics, traces }: MonitoringConfig,
+  { metrics, traces }: Config["monitoring"],
   log: Log,
 ): Promise<Monitor | undefined> {
   const monitors: Monitor[] = [];

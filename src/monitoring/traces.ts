@@ -7,13 +7,13 @@ import {
   TraceIdRatioBasedSampler,
   TracerProvider,
 } from "@opentelemetry/sdk-trace";
-import type { MonitoringConfig } from "../config/monitoring.ts";
+import type { Config } from "../config/schema.ts";
 import type { Watch } from "../microsoft/session.ts";
 import { version } from "../version.ts";
 import { type Log, loggable } from "./log.ts";
 import { type Monitor, requestOutcome } from "./monitor.ts";
 
-type Settings = NonNullable<MonitoringConfig["traces"]>;
+type Settings = NonNullable<Config["monitoring"]["traces"]>;
 
 /** Also the longest that a silent collector can hold up the server's stop. */
 const EXPORT_TIMEOUT_MS = 5_000;

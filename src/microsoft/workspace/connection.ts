@@ -21,9 +21,13 @@ export interface Connection {
 export const SITE_ACCESS =
   "the role fullcontrol on the site (a user must also be a site collection administrator)";
 
-export type Reach = { readonly config: Config; readonly network: Network };
+export type ConfigAndNetwork = { readonly config: Config; readonly network: Network };
 
-export function connect({ config, network }: Reach, session: Session, names: WorkspaceNames): Connection {
+export function connect(
+  { config, network }: ConfigAndNetwork,
+  session: Session,
+  names: WorkspaceNames,
+): Connection {
   const { graphUrl } = config.microsoft;
   return {
     session,

@@ -1,14 +1,14 @@
 import type { WorkspaceSettings } from "../../../domain/inbox/register.ts";
 import type { WorkspacePorts } from "../../../endpoints/inbox-agent/workspace-ports.ts";
 import type { Session } from "../session.ts";
-import { connect, type Reach } from "./connection.ts";
+import { type ConfigAndNetwork, connect } from "./connection.ts";
 import { files } from "./files.ts";
 import { companyFolders } from "./folders.ts";
 import { directory } from "./guests.ts";
 import { teams } from "./teams.ts";
 
 export function workspacePorts(
-  runtime: Reach,
+  runtime: ConfigAndNetwork,
   session: Session,
   settings: Pick<WorkspaceSettings, "workspace">,
   inspect: WorkspacePorts["files"]["inspect"],

@@ -1,7 +1,6 @@
-import type { PermissionKind } from "../../../endpoints/microsoft-permissions.ts";
 import { loadConfig } from "../../config/load.ts";
 import type { Uses } from "../../microsoft/grants.ts";
-import type { Session } from "../../microsoft/session.ts";
+import type { Identity } from "../../microsoft/session.ts";
 import { sharePointSite } from "../../microsoft/sharepoint.ts";
 import { openLog } from "../../monitoring/log.ts";
 import type { Caller } from "../../server/auth/caller.ts";
@@ -82,13 +81,11 @@ async function tenantChecks(
   return [...found, ...(await writeChecks(runtime, { scratch, actor, show }))];
 }
 
-export type Actor = Pick<Session, "identity" | "tokens">;
-
 /** The app, as in setup. If its permission has been withdrawn since, the account that is signed in. */
 async function contractsActor(
   { config, credentials }: Runtime,
   person: Caller | undefined,
-): Promise<Actor | undefined> {
+): Promise<Identity | undefined> {
   const { service } = credentials;
   if (config.contracts && config.entra.certificateFile !== undefined) {
     const held = await permissionsInToken(service, "application", new URL(config.contracts.siteUrl).origin);
@@ -97,7 +94,7 @@ async function contractsActor(
   return person && { identity: "user", tokens: credentials.of(person) };
 }
 
-async function contracts(runtime: Runtime, actor: Actor | undefined): Promise<Finding[]> {
+async function contracts(runtime: Runtime, actor: Identity | undefined): Promise<Finding[]> {
   const config = runtime.config.contracts;
   if (config === undefined) return [];
   if (actor === undefined) {
@@ -113,17 +110,15 @@ async function contracts(runtime: Runtime, actor: Actor | undefined): Promise<Fi
 /** Runs preflight once for each identity that uses the inbox. */
 async function inbox(runtime: Runtime, { endpoints, kindsOn }: Uses): Promise<Finding[]> {
   const kinds = new Set(endpoints.filter(({ ports }) => ports === "inbox").flatMap(kindsOn));
-  const asService = {
-    ...runtime.unattended,
-    identity: "service",
-    tokens: runtime.credentials.service,
-  } as const;
-  const under = (kind: PermissionKind): Runtime =>
-    kind === "application" ? { ...runtime, unattended: asService } : runtime;
+  const { unattended, credentials } = runtime;
+  const asApp: Runtime = {
+    ...runtime,
+    unattended: { ...unattended, identity: "service", tokens: credentials.service },
+  };
 
   const found: Finding[] = [];
   for (const [index, kind] of [...kinds].entries()) {
-    for (const { name, problems } of await preflight(under(kind))) {
+    for (const { name, problems } of await preflight(kind === "application" ? asApp : runtime)) {
       // The store's own check has reported it.
       if (name === "restore") continue;
       if (index === 0) {

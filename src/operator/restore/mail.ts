@@ -38,6 +38,14 @@ interface Thread {
   readonly own: WrittenMail[];
 }
 
+/** One mailbox's recovery. */
+interface Recovery {
+  readonly exchange: Exchange;
+  readonly log: SendLog;
+  readonly period: LostPeriod;
+  readonly ports: InboxPorts;
+}
+
 export async function recoverMail(
   runtime: Runtime,
   inbox: InboxConfig,
@@ -50,17 +58,17 @@ export async function recoverMail(
 
   for (const address of mailboxesIn(config)) {
     const exchange = exchangeFor(network, config.microsoft.graphUrl, address)(session);
-    const log = sendLog(store, address);
-    const own = await forgottenMail(exchange, log, period, ports);
-    const received = address === inbox.mailbox ? await affectedMail(exchange, inbox, period, own, ports) : [];
+    const recovery = { exchange, log: sendLog(store, address), period, ports };
+    const own = await forgottenMail(recovery);
+    const received = address === inbox.mailbox ? await affectedMail(own, inbox, recovery) : [];
 
     for (const thread of threadsOf(received, own).values()) {
       for (const message of thread.received) {
-        const state = await recoverCase(message, thread, period, log, ports);
+        const state = await recoverCase(message, thread, recovery);
         if (state) recovered[state === "review" ? "sentToReview" : "finished"]++;
       }
       // Last, so that an attempt which fails part of the way finds the same evidence next time.
-      for (const mail of thread.own) await recoverSend(mail, originOf(mail, thread, ports), log, ports);
+      for (const mail of thread.own) await recoverSend(mail, thread, recovery);
     }
 
     const sent = own.filter(({ isDraft }) => !isDraft);
@@ -75,15 +83,10 @@ export async function recoverMail(
   return recovered;
 }
 
-async function forgottenMail(
-  exchange: Exchange,
-  log: SendLog,
-  { since }: LostPeriod,
-  { settings }: InboxPorts,
-): Promise<WrittenMail[]> {
-  const notice = wordingOf(aiNotice(settings.organisation));
+async function forgottenMail({ exchange, log, period, ports }: Recovery): Promise<WrittenMail[]> {
+  const notice = wordingOf(aiNotice(ports.settings.organisation));
   const forgotten: WrittenMail[] = [];
-  for (const mail of await writtenSince(exchange, since)) {
+  for (const mail of await writtenSince(exchange, period.since)) {
     const isOwn = mail.marker !== undefined || (!mail.isDraft && mail.wording.endsWith(notice));
     if (isOwn && (await log.isForgotten(mail))) forgotten.push(mail);
   }
@@ -92,13 +95,11 @@ async function forgottenMail(
 
 /** The received mail that has changed since the backup, or that Gatehouse may have replied to without changing it. */
 async function affectedMail(
-  exchange: Exchange,
-  { categoryPrefix }: InboxConfig,
-  { since }: LostPeriod,
   own: readonly WrittenMail[],
-  ports: InboxPorts,
+  { categoryPrefix }: InboxConfig,
+  { exchange, period, ports }: Recovery,
 ): Promise<ReceivedMail[]> {
-  const changed = await receivedMail(exchange, categoryPrefix, { changedSince: since });
+  const changed = await receivedMail(exchange, categoryPrefix, { changedSince: period.since });
   const affected: ReceivedMail[] = [];
   for (const [conversationId, thread] of threadsOf(changed, own)) {
     const isUnexplained = thread.own.some((mail) => originOf(mail, thread, ports).purpose === "free_text");
@@ -129,16 +130,12 @@ function answers({ isDraft, sentAt, recipients }: WrittenMail, { receivedAt, fro
   return !isDraft && sentAt >= receivedAt && recipients.includes(from.address);
 }
 
-async function recoverSend(
-  mail: WrittenMail,
-  origin: Origin,
-  log: SendLog,
-  ports: InboxPorts,
-): Promise<void> {
+async function recoverSend(mail: WrittenMail, thread: Thread, { log, ports }: Recovery): Promise<void> {
   const { sentAt, recipients } = mail;
   // A draft with no recipient was cut off before it had any text.
   const [to] = recipients;
   if (to === undefined) return;
+  const origin = originOf(mail, thread, ports);
   if (origin.groupId)
     await ports.notes.set("invitation", [origin.groupId, to], { round: sentAt, sentAt }, "lasting");
   await log.recover({ ...mail, to, origin });
@@ -148,9 +145,7 @@ async function recoverSend(
 async function recoverCase(
   message: ReceivedMail,
   thread: Thread,
-  period: LostPeriod,
-  log: SendLog,
-  ports: InboxPorts,
+  { period, log, ports }: Recovery,
 ): Promise<State | undefined> {
   const { ledger, mailbox, notes } = ports;
   const known = await currentCase(message, ports);

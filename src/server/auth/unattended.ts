@@ -1,6 +1,6 @@
 import { ToolError } from "../../../domain/tool-error.ts";
 import type { Config } from "../../config/schema.ts";
-import type { Session, TokenSource } from "../../microsoft/session.ts";
+import type { Identity, TokenSource } from "../../microsoft/session.ts";
 import type { Runtime } from "../runtime.ts";
 import { admitStoredSignIn } from "./admission.ts";
 import type { Caller } from "./caller.ts";
@@ -11,13 +11,13 @@ import { needsLogin, signInExpired, storedSignIn } from "./sign-in.ts";
 const REMEMBER_REFUSAL_MS = 10_000;
 
 /** The identity of unattended work in the mailbox. An expired sign-in never falls back to the server's identity. */
-export interface Unattended extends Pick<Session, "identity" | "tokens"> {
+export interface Unattended extends Identity {
   readonly caller: () => Promise<Caller>;
   /** Like `caller`, but first checks that Entra issues a Graph token. */
   readonly prove: () => Promise<Caller>;
 }
 
-type Actor = Omit<Unattended, "prove">;
+type Account = Omit<Unattended, "prove">;
 type Parts = Pick<Runtime, "config" | "store" | "network" | "credentials" | "verifyToken">;
 
 export function unattended(parts: Parts): Unattended {
@@ -27,7 +27,7 @@ export function unattended(parts: Parts): Unattended {
   return { ...actor, prove: () => actor.tokens.tokenFor(config.microsoft.graphUrl).then(actor.caller) };
 }
 
-function service({ entra: { clientId } }: Config, tokens: TokenSource): Actor {
+function service({ entra: { clientId } }: Config, tokens: TokenSource): Account {
   const caller: Caller = {
     kind: "service",
     id: clientId,
@@ -41,7 +41,7 @@ function service({ entra: { clientId } }: Config, tokens: TokenSource): Actor {
   return { identity: "service", tokens, caller: async () => caller };
 }
 
-function mailboxOperator(parts: Parts): Actor {
+function mailboxOperator(parts: Parts): Account {
   const { config, store, network, credentials, verifyToken } = parts;
   const accessToken = storedSignIn(config.entra, store, network);
   let latest: Caller | undefined;

@@ -20,16 +20,15 @@ export function originCheck(
 
   return (request, response, next) => {
     const { host, origin } = request.headers;
+    const refuse = (message: string): void => sendRefusal(response, refused("forbidden", message));
     if (host === undefined || !hosts.has(request.hostname.toLowerCase())) {
       const advice = "Set server.publicUrl, or add the name to server.allowedHosts.";
-      return sendRefusal(
-        response,
-        refused("forbidden", `The Host header does not name this server. ${advice}`),
-      );
+      return refuse(`The Host header does not name this server. ${advice}`);
     }
     if (origin !== undefined && !origins.has(origin) && origin !== `http://${host}`) {
-      const advice = "An administrator can add it to server.allowedOrigins.";
-      return sendRefusal(response, refused("forbidden", `This Origin may not call the server. ${advice}`));
+      return refuse(
+        "This Origin may not call the server. An administrator can add it to server.allowedOrigins.",
+      );
     }
     next();
   };

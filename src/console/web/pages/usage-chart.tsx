@@ -18,8 +18,6 @@ const TICK = new Intl.DateTimeFormat(undefined, {
   timeZone: "UTC",
 });
 
-const LEGEND = { used: "Used", ahead: "Booked ahead", projected: "Projected", even: "Even pace" };
-
 type Point = readonly [time: number, days: number];
 
 export function UsageChart(usage: ContractUsage): ReactNode {
@@ -47,8 +45,13 @@ export function UsageChart(usage: ContractUsage): ReactNode {
         <div className="chart" ref={measure}>
           {width > 0 && <Plot usage={usage} runsOutOn={runsOutOn} width={width} summary={summary} />}
         </div>
-        <ul className="legend quiet">
-          {Object.entries(LEGEND).map(([kind, name]) => (
+        <ul className="legend">
+          {[
+            ["used", "Used"],
+            ["ahead", "Booked ahead"],
+            ["projected", "Projected"],
+            ["even", "Even pace"],
+          ].map(([kind, name]) => (
             <li key={kind}>
               <svg width={24} height={8} aria-hidden>
                 <path className={kind} d="M1 4h22" />
@@ -114,7 +117,6 @@ function Plot({ usage, runsOutOn, width, summary }: PlotProps): ReactNode {
   };
   const now: Point = [Math.min(Math.max(today, from), to), usedSoFar];
   const used = stairs([from, 0], [...points.filter(([time]) => time <= today), now]);
-  const ahead = points.filter(([time]) => time > today);
   const gaps = width < 560 ? 2 : 5;
   const anchor = (time: number): "start" | "middle" | "end" =>
     x(time) < left + 24 ? "start" : x(time) > right - 24 ? "end" : "middle";
@@ -160,7 +162,13 @@ function Plot({ usage, runsOutOn, width, summary }: PlotProps): ReactNode {
       )}
       <path className="area" d={`${used}V${bottom}Z`} />
       <path className="used" d={used} />
-      <path className="ahead" d={stairs(now, ahead)} />
+      <path
+        className="ahead"
+        d={stairs(
+          now,
+          points.filter(([time]) => time > today),
+        )}
+      />
       {target !== null && runsOut !== undefined && (
         <>
           {runsOut > today && <path className="projected" d={line(now, [runsOut, target])} />}

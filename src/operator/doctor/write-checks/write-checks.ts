@@ -1,6 +1,6 @@
 import { isImplemented } from "../../../../domain/inbox/register.ts";
 import { contractSite } from "../../../microsoft/contracts/site.ts";
-import type { Session } from "../../../microsoft/session.ts";
+import type { Identity } from "../../../microsoft/session.ts";
 import { sharePointSite } from "../../../microsoft/sharepoint.ts";
 import { Problem } from "../../../problem.ts";
 import { runCommand } from "../../../server/gate/command.ts";
@@ -14,7 +14,7 @@ import { workspaceChecks } from "./workspace.ts";
 interface CheckOptions {
   readonly scratch: Scratch;
   /** Who writes on the contracts site. */
-  readonly actor: Pick<Session, "identity" | "tokens"> | undefined;
+  readonly actor: Identity | undefined;
   readonly show: (doing: string) => void;
 }
 
