@@ -116,6 +116,7 @@ function* contractTasks(
     "audit_contract_data",
   ])
     yield hr(tool, portfolio);
+  yield hr("report_days", portfolio, { from: "2025-03-01", to: "2025-03-31" });
   yield manager("save_reconciliation", portfolio, { contractId: 1 + pass });
 }
 
