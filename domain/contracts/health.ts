@@ -1,6 +1,6 @@
 import { type ByPlace, byPlace, type Contract, PLACES, periodOf } from "./contract.ts";
 import { type Day, formatDay, type Period } from "./day.ts";
-import { type BookedContract, daysBooked, entriesIn, rounded, worthOf } from "./entries.ts";
+import { type BookedContract, daysBooked, entriesIn, placesOverTarget, rounded, worthOf } from "./entries.ts";
 import { countOf, sumOf } from "./grouping.ts";
 import {
   type Colour,
@@ -70,7 +70,10 @@ export function healthOf(booked: BookedContract, { today, calendars, thresholds 
   const burnChecks = worstFirst([
     ...overTargetChecks(contract, used),
     ...(unbooked === 0 ? [] : silenceCheck(booked, calendar, today, thresholds.silentWorkingDays)),
-    ...rates,
+    // That a target which is exceeded is being used too fast goes without saying.
+    ...rates.filter(
+      ({ figures }) => !placesOverTarget(contract, used).some((place) => place === figures?.place),
+    ),
   ]);
   const others = {
     runway: runwayLine(runwayOf(contract, pace, today), today, thresholds),

@@ -138,7 +138,8 @@ export function sampleLists(timeZone: string): Pick<TenantFile, "contracts" | "e
     ).filter((day) => day.dayOfWeek <= 5 && !closed.has(day.toString()));
     for (let count = 0; count < onSite + offSite; count++) {
       const day = worked[Math.floor((count * worked.length) / (onSite + offSite))];
-      if (day) book(day, count < onSite ? "OnSiteFull" : "OffSiteFull");
+      const isOnSite = (count * onSite) % (onSite + offSite) < onSite;
+      if (day) book(day, isOnSite ? "OnSiteFull" : "OffSiteFull");
     }
     if (story.alsoOnSaturday) book(start.add({ days: 13 - start.dayOfWeek }), "OffSiteHalf");
     return {

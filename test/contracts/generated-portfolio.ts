@@ -33,16 +33,22 @@ export function generatePortfolio(size: number, seed: number) {
 export function expectedRows({ contracts, entries }: ReturnType<typeof generatePortfolio>) {
   const contractorDay = (row: (typeof entries)[number]) =>
     `${contracts[row.ContractId! - 1]!.Contractor} ${row.EntryDate}`;
-  const bookings = new Map<string, number>();
+  const bookings = new Map<string, Set<(typeof entries)[number]>>();
   const rows = contracts.map((row) => ({ ...row, on: 0, off: 0, isFaulty: false }));
-  for (const row of entries) bookings.set(contractorDay(row), (bookings.get(contractorDay(row)) ?? 0) + 1);
+  for (const row of entries)
+    bookings.set(contractorDay(row), new Set(bookings.get(contractorDay(row))).add(row));
+  const isBookedTwice = (row: (typeof entries)[number]) => {
+    const sameDay = [...bookings.get(contractorDay(row))!];
+    const halves = sameDay.filter(({ EntryType }) => EntryType.endsWith("Half"));
+    const different = new Set(halves.map(({ ContractId, EntryType }) => `${ContractId} ${EntryType}`));
+    return sameDay.length > 2 || (sameDay.length === 2 && different.size < 2);
+  };
   for (const row of entries) {
     const [own, date] = [rows[row.ContractId! - 1]!, row.EntryDate!];
     const isInside = own.StartDate <= date && date <= own.LatestExecutionDate;
     if (isInside)
       own[row.EntryType.startsWith("On") ? "on" : "off"] += row.EntryType.endsWith("Half") ? 0.5 : 1;
-    own.isFaulty ||=
-      !isInside || !isWeekday(date) || HOLIDAYS.includes(date) || bookings.get(contractorDay(row))! > 1;
+    own.isFaulty ||= !isInside || !isWeekday(date) || HOLIDAYS.includes(date) || isBookedTwice(row);
   }
   return rows.map((row) => {
     const isOver = row.on > row.OnSiteTargetDays || row.off > row.OffSiteTargetDays;

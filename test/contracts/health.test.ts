@@ -166,6 +166,13 @@ describe("each target is judged apart", () => {
     });
   });
 
+  test("an exceeded target says by how much", () => {
+    expect(health({ cells: { onSiteTargetDays: "35.5" } }).attention).toEqual([
+      "Booked over the on-site target, by 4.5 days.",
+      "The on-site days ran out on 2025-02-24, 88 days before the end.",
+    ]);
+  });
+
   test("the worse may be off site", () => {
     const cells = { onSiteTargetDays: "50", offSiteTargetDays: "20" };
     expect(health({ used: 20, offSite: 16, cells })).toMatchObject({

@@ -108,7 +108,7 @@ async function ask(user: string, tool: string, input: object = {}) {
   expect(bytesOf(answer)).toBeLessThan(10_240);
   const all: any[] = [...rows, ...moreRowsOf(answer)];
   expect(all).not.toEqual([]);
-  return { ...answer, all, codes: all.map((row) => row.contractCode ?? row.key).sort() };
+  return { ...answer, all, codes: all.map((row) => String(row.contractCode ?? row.key)).sort() };
 }
 const figures = (rows: any[], name: string) =>
   Object.fromEntries(rows.map((row) => [row.contractCode ?? row.key, Number(row[name])]));

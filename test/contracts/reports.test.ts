@@ -203,7 +203,9 @@ test.each([true, false])(
       const reads = requests.filter(({ url }) => url.includes("EntryType"));
       expect(reads.length).toBeGreaterThan(0);
       for (const { url } of reads) expect(url).toMatch(/EntryDate ge .*2025-03-09.* lt .*2025-05-21/);
-      if (lookupIndexes) expect(requests.filter(({ status }) => status !== 200)).toEqual([]);
+      // Only a read through an index that SharePoint will not use meets the threshold.
+      const refused = requests.filter(({ status }) => status !== 200);
+      expect(refused.length > 0).toBe(!lookupIndexes && user !== "hr");
     }
   },
 );
