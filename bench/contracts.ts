@@ -183,3 +183,24 @@ export const tenfoldPortfolio = ({ seed, rounds }: Options) =>
       ];
     }),
   );
+
+/** One call and no warm-up: a second round would spend the same minute's allowance of requests. */
+export const signOff = ({ seed }: Options) =>
+  withPortfolio(2_000, seed, async ({ sandbox }): Promise<Comparison[]> => {
+    const admin = await startGatehouse(sandbox, "oversight", "admin");
+    const contractIds = Array.from({ length: 200 }, (_, index) => index * 10 + 1);
+    const through = "2025-04-30";
+    await sandbox.control("DELETE", "/requests");
+    const { texts, ms } = await costOf(async () => [
+      await admin.call("save_reconciliation", { contractIds, through }),
+    ]).finally(() => admin.stop());
+    const requests = (await sandbox.requests()).filter(({ url }) => url.includes("/_api/"));
+    assert.deepEqual(JSON.parse(texts[0]!).summary, { saved: 200 });
+    const closed = (await sandbox.state()).contracts.filter((row: any) => row.ReconciledThrough === through);
+    assert.deepEqual(
+      closed.map(({ Id }: any) => Id),
+      contractIds,
+    );
+    const work = `Sign off 200 of 2,000 contracts, in ${requests.length} requests: time against Copilot's limit`;
+    return [{ work, unit: "ms", measured: ms, against: 45_000, required: { atMost: 1 } }];
+  });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { cpus, loadavg, totalmem } from "node:os";
 import { join } from "node:path";
 import { Argument, program } from "commander";
-import { monthReport, overTarget, tenfoldPortfolio } from "./contracts.ts";
+import { monthReport, overTarget, signOff, tenfoldPortfolio } from "./contracts.ts";
 import { comparisonTable, figure, type Options } from "./figures.ts";
 import { readMail, startUp } from "./mail.ts";
 import { tenPeople } from "./people.ts";
@@ -10,7 +10,7 @@ import { PEER } from "./servers.ts";
 import { tour } from "./tour.ts";
 
 const AGAINST_THE_PEER = { mail: readMail, start: startUp, contracts: overTarget };
-const GROWTH = { portfolio: tenfoldPortfolio, report: monthReport, people: tenPeople };
+const GROWTH = { portfolio: tenfoldPortfolio, report: monthReport, signoff: signOff, people: tenPeople };
 const PARTS = [...Object.keys({ ...AGAINST_THE_PEER, ...GROWTH }), "tour"];
 
 program

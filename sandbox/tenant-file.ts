@@ -38,6 +38,8 @@ const contract = z.strictObject({
   ReconciliationDetails: cell,
   ReconciledAt: date,
   ReconciledBy: person,
+  ReconciledThrough: date,
+  ReconciledFingerprint: cell,
 });
 const entry = z.strictObject({
   Id: id.optional(),

@@ -9,7 +9,11 @@ starters:
   - title: Days left
     text: How many days do I have left, and when do they run out?
   - title: Book next week
-    text: Book next week as on-site days.
+    text: Book next week, Monday and Tuesday on site and the rest remote.
+  - title: Same again
+    text: Book this week the same as last week.
+  - title: Approved?
+    text: Has my manager signed off last month?
   - title: Book a half day
     text: Book tomorrow as an off-site half day.
   - title: This month

@@ -1,81 +1,51 @@
 import { needsChoice, refused } from "../tool-error.ts";
-import { type Contract, idsOf, periodOf } from "./contract.ts";
-import { type Day, daysOf, formatDay, includes, type Period } from "./day.ts";
-import { type Entry, type EntryItem, type EntryType, entriesIn } from "./entries.ts";
-import { groupBy } from "./grouping.ts";
+import {
+  type BookingRequest,
+  type DateSelection,
+  daysToBook,
+  invalid,
+  resized,
+  selectedDays,
+  sourceOf,
+  statedFor,
+  takenFrom,
+  type Wanted,
+} from "./booking-request.ts";
+import { type Contract, idsOf, isClosedOn, periodOf } from "./contract.ts";
+import { type Day, formatDay, includes, type Period } from "./day.ts";
+import { bookingsOf, type DayPlan, type Skip } from "./day-plan.ts";
+import { type Candidate, type Choice, fillDay, type Question } from "./fill-day.ts";
 import type { WorkCalendars } from "./holidays.ts";
+import { activeContracts, type HeldEntry, heldOn, lockOn, type OwnCalendar } from "./own-calendar.ts";
 
-const DEFAULT_TYPE: EntryType = "OnSiteFull";
 const MAX_CONTRACTS_OFFERED = 10;
+const CHOICES: readonly Choice[] = ["contractId", "type", "alongside"];
 
-/** One contractor's contracts, whatever their status, and every entry on them. */
-export interface OwnCalendar {
-  readonly contracts: readonly Contract[];
-  readonly entries: readonly EntryItem[];
-  /** Whether an earlier removal of this entry may still be applied. */
-  readonly mayBeRemoved: (entry: EntryItem) => boolean;
-}
-
-export interface BookingRequest {
+interface Bookable {
+  readonly contract: Contract;
   readonly period: Period;
-  readonly type: EntryType | undefined;
-  readonly contract: Contract | undefined;
-  readonly note: string | undefined;
 }
 
-export interface Booking {
-  readonly contractId: number;
-  readonly day: Day;
-  readonly type: EntryType;
-  /** If absent, an entry keeps its note. */
-  readonly note: string | undefined;
-}
-
-export type SkipReason =
-  "weekend" | "outside_contract" | "holiday" | "booked_on_inactive_contract" | "booked_twice";
-
-/** What is to happen on one day. */
-export type DayPlan = { readonly day: Day } & (
-  | { readonly action: "book"; readonly booking: Booking }
-  | {
-      readonly action: "change" | "keep";
-      readonly booking: Booking;
-      readonly entry: EntryItem;
-      /** The day's other entries, which are removed. */
-      readonly duplicates: readonly EntryItem[];
-    }
-  | { readonly action: "remove"; readonly contractId: number; readonly entries: readonly EntryItem[] }
-  | { readonly action: "skip"; readonly reason: SkipReason; readonly entry?: EntryItem }
-);
-
-/** A day on which the request could mean more than one thing. */
-interface Question {
-  readonly action: "ask";
-  readonly day: Day;
-  readonly about: readonly ("contractId" | "type")[];
-  readonly contracts: readonly Contract[];
-  readonly entry: EntryItem | undefined;
-}
-
-export function isDuplicateOf(a: EntryItem, b: Entry & { readonly note: string }): boolean {
-  return a.day === b.day && a.contractId === b.contractId && a.type === b.type && a.note === b.note;
+interface Context {
+  readonly request: BookingRequest;
+  readonly own: OwnCalendar;
+  readonly bookable: readonly Bookable[];
+  readonly calendars: WorkCalendars;
 }
 
 export function planBooking(request: BookingRequest, own: OwnCalendar, calendars: WorkCalendars): DayPlan[] {
   const bookable = bookableContracts(request.contract, own.contracts);
-  const booked = groupBy(entriesIn(request.period, own.entries), (entry) => entry.day);
+  const context = { request, own, bookable, calendars };
 
-  const decisions = daysOf(request.period).map((day): DayPlan | Question => {
-    const covering = bookable.filter(({ period }) => includes(period, day)).map(({ contract }) => contract);
-    const open = covering.filter(({ country }) => calendars(country).isWorkingDay(day));
-    const [first, ...others] = open;
-    if (!first) {
-      const judged = covering.length > 0 ? covering : bookable.map(({ contract }) => contract);
-      if (judged.every(({ country }) => calendars(country).isWeekend(day)))
-        return { action: "skip", day, reason: "weekend" };
-      return { action: "skip", day, reason: covering.length > 0 ? "holiday" : "outside_contract" };
-    }
-    return decideOpenDay(day, [first, ...others], booked.get(day) ?? [], request, own);
+  const decisions = daysToBook(request).flatMap((day): (DayPlan | Question)[] => {
+    const running = bookable.find(({ period }) => includes(period, day)) ?? bookable[0];
+    const source = sourceOf(day, request, calendars(running?.contract.country));
+    const wanted = source === undefined ? statedFor(day, request) : takenFrom(source, day, request, own);
+    if ("action" in wanted) return [wanted];
+    const decided = decideDay(day, wanted, context);
+    if (source === undefined || request.moveFrom === undefined) return decided;
+    const plans = decided.filter((decision) => decision.action !== "ask");
+    return [...decided, ...removalAfter(plans, source, own)];
   });
 
   const questions = decisions.filter((decision) => decision.action === "ask");
@@ -83,74 +53,108 @@ export function planBooking(request: BookingRequest, own: OwnCalendar, calendars
   return decisions.filter((decision) => decision.action !== "ask");
 }
 
-function decideOpenDay(
+/** The second half of a move. What could not be booked on the new date stays on the old one. */
+function removalAfter(plans: readonly DayPlan[], day: Day, own: OwnCalendar): DayPlan[] {
+  const contractIds = [...new Set(bookingsOf(plans).map(({ contractId }) => contractId))];
+  const entries = own.entriesOn(day).filter((entry) => contractIds.some((id) => id === entry.contractId));
+  return entries.length === 0 ? [] : [{ action: "remove", day, contractIds, entries, after: plans }];
+}
+
+function decideDay(day: Day, wanted: readonly Wanted[], context: Context): (DayPlan | Question)[] {
+  const held = heldOn(day, context.own);
+  const placed = wanted.map((each) => candidateFor(day, each, held ?? [], context));
+  const skips = placed.filter((each) => "action" in each);
+  const candidates = placed.filter((each) => "booking" in each);
+  if (candidates.length === 0) return skips.slice(0, 1);
+  if (!held) return [{ action: "skip", day, reason: "booked_twice" }];
+  return [...fillDay(day, candidates, held, context), ...skips];
+}
+
+/** Fills in the contract and the type that were not stated. */
+function candidateFor(
   day: Day,
-  open: readonly [Contract, ...Contract[]],
-  booked: readonly EntryItem[],
-  request: BookingRequest,
-  { contracts, mayBeRemoved }: OwnCalendar,
-): DayPlan | Question {
-  const [entry, ...duplicates] = booked.toSorted(
-    (a, b) => Number(mayBeRemoved(a)) - Number(mayBeRemoved(b)) || a.id - b.id,
-  );
-  if (entry && !duplicates.every((other) => isDuplicateOf(other, entry) || mayBeRemoved(other))) {
-    return { action: "skip", day, reason: "booked_twice" };
-  }
-  const holder = contracts.find(({ id }) => id === entry?.contractId);
-  if (holder && holder.status !== "Active") {
-    return { action: "skip", day, reason: "booked_on_inactive_contract", entry };
-  }
+  wanted: Wanted,
+  held: readonly HeldEntry[],
+  context: Context,
+): Candidate | Skip {
+  const open = contractsOpenOn(day, wanted, context);
+  if ("action" in open) return open;
 
-  const booking = { contractId: open[0].id, day, type: request.type ?? DEFAULT_TYPE, note: request.note };
-  const moves = entry !== undefined && entry.contractId !== booking.contractId;
-  const retypes = entry !== undefined && entry.type !== booking.type;
-  const about = [
-    ...(!request.contract && (open.length > 1 || moves) ? (["contractId"] as const) : []),
-    ...(!request.type && retypes ? (["type"] as const) : []),
-  ];
-  if (about.length > 0) return { action: "ask", day, about, contracts: open, entry };
+  const isResize = (wanted.type === "Half" || wanted.type === "Full") && !context.request.alongside;
+  const onOpen = held.filter(({ contractId }) => open.some(({ id }) => id === contractId));
+  const [current, second] = !isResize ? [] : onOpen.length > 0 ? onOpen : held;
+  const holder = second ? undefined : open.find(({ id }) => id === current?.contractId);
+  const contracts = holder ? [holder] : open;
+  const contract = holder ?? open[0];
+  if (contracts.every((each) => isClosedOn(each, day)))
+    return { action: "skip", day, reason: "period_closed", contract };
 
-  if (!entry) return { action: "book", day, booking };
-  const isSame = !moves && !retypes && (booking.note ?? entry.note) === entry.note;
-  return { action: isSame ? "keep" : "change", day, booking, entry, duplicates };
+  if (!wanted.note && !context.calendars(contract.country).isWorkingDay(day)) {
+    throw invalid(
+      `${formatDay(day)} is a day off, so workedDayOff needs a note that says why it was worked.`,
+    );
+  }
+  const usual = contract.target.onSite === 0 ? "OffSiteFull" : "OnSiteFull";
+  const type = resized(wanted.type, current?.type ?? usual) ?? usual;
+  return {
+    booking: { contractId: contract.id, day, type, note: wanted.note },
+    contracts,
+    isContractStated: wanted.contract !== undefined,
+    isTypeStated: wanted.type !== undefined && !second && (!current || current.type !== undefined),
+  };
+}
+
+function contractsOpenOn(
+  day: Day,
+  { contract: named }: Wanted,
+  { request, bookable, calendars }: Context,
+): readonly [Contract, ...Contract[]] | Skip {
+  const covering = bookable
+    .filter(({ contract, period }) => contract.id === (named ?? contract).id && includes(period, day))
+    .map(({ contract }) => contract);
+  const working = covering.filter(({ country }) => calendars(country).isWorkingDay(day));
+  const [first, ...others] = request.workedDayOff ? covering : working;
+  if (first) return [first, ...others];
+
+  const judged = covering.length > 0 ? covering : bookable.map(({ contract }) => contract);
+  if (!request.workedDayOff && judged.every(({ country }) => calendars(country).isWeekend(day))) {
+    return { action: "skip", day, reason: "weekend" };
+  }
+  return { action: "skip", day, reason: covering.length > 0 ? "holiday" : "outside_contract" };
 }
 
 function choiceNeeded(questions: readonly Question[]): Error {
-  const needed = [...new Set(questions.flatMap(({ about }) => about))];
+  const needed = CHOICES.filter((choice) => questions.some(({ about }) => about.includes(choice)));
   const contracts = [...new Set(questions.flatMap((question) => question.contracts))];
   const causes = [
     questions.some((question) => question.contracts.length > 1) && "open on more than one contract",
-    questions.some((question) => question.entry) && "already booked",
+    questions.some(({ held }) => held.length > 0) && "already booked",
   ].filter((cause) => cause !== false);
   const listed = contracts.slice(0, MAX_CONTRACTS_OFFERED);
+  const meaning = needed.includes("alongside")
+    ? " alongside true adds a half day to the half that is there, and false replaces what is there."
+    : "";
 
   return needsChoice(
-    needed.includes("contractId") ? "choose_contract" : "choose_type",
-    `Nothing was booked: some days are ${causes.join(" or ")}. Ask the user, then call again with ${needed.join(" and ")}, or leave those days out.`,
+    needed[0] === "contractId" ? "choose_contract" : `choose_${needed[0]}`,
+    `Nothing was booked: some days are ${causes.join(" or ")}. Ask the user, then call again with ${needed.join(" and ")}, or leave those days out.${meaning}`,
     {
       needed,
       options: listed.map(({ id, code }) => ({ contractId: id, contractCode: code ?? null })),
       optionsOmitted: contracts.length - listed.length || undefined,
-      days: questions.map(({ day, entry }) => ({
-        date: formatDay(day),
-        existing: entry && { contractId: entry.contractId, type: entry.type ?? null },
-      })),
+      days: questions.map(({ day, held }) => {
+        const [existing, otherHalf] = held.map(({ contractId, type }) => ({
+          contractId,
+          type: type ?? null,
+        }));
+        return { date: formatDay(day), existing, otherHalf };
+      }),
     },
   );
 }
 
-function bookableContracts(
-  named: Contract | undefined,
-  own: readonly Contract[],
-): { contract: Contract; period: Period }[] {
-  if (named) requireActive(named);
-  const active = named ? [named] : own.filter(({ status }) => status === "Active");
-  if (active.length === 0) {
-    throw refused(
-      "no_active_contract",
-      "You are not the contractor on any Active contract, so there is nothing to book on. Ask your contract manager.",
-    );
-  }
+function bookableContracts(named: Contract | undefined, own: readonly Contract[]): Bookable[] {
+  const active = activeContracts(named, own);
   const dated = active.flatMap((contract) => {
     const period = periodOf(contract);
     return period ? { contract, period } : [];
@@ -167,56 +171,17 @@ export function undatedWarnings(contracts: readonly Contract[]): string[] {
   ];
 }
 
-function requireActive({ id, status }: Contract): void {
-  if (status === "Active") return;
-  throw refused(
-    "contract_not_active",
-    `Contract ${id} is ${status ?? "without a valid status"}, and only an Active contract's days can change. Ask its manager.`,
-  );
-}
-
-export function planRemoval(period: Period, contract: Contract, entries: readonly EntryItem[]): DayPlan[] {
-  requireActive(contract);
-  const onContract = entriesIn(period, entries).filter((entry) => entry.contractId === contract.id);
-  const booked = groupBy(onContract, (entry) => entry.day);
-  return daysOf(period).map((day) => ({
-    action: "remove",
-    day,
-    contractId: contract.id,
-    entries: booked.get(day) ?? [],
-  }));
-}
-
-/** The entries that this plan changes, keeps or removes. */
-export function entriesOf(plan: DayPlan): readonly EntryItem[] {
-  if (plan.action === "remove") return plan.entries;
-  return "duplicates" in plan ? [plan.entry, ...plan.duplicates] : [];
-}
-
-export function isChange(plan: DayPlan): boolean {
-  return plan.action === "keep"
-    ? plan.duplicates.length > 0
-    : "booking" in plan || entriesOf(plan).length > 0;
-}
-
-/** The entries as they will be once the plans are carried out. */
-export function entriesAfter(plans: readonly DayPlan[], entries: readonly EntryItem[]): Entry[] {
-  const replaced = new Set(plans.flatMap(entriesOf));
-  return [
-    ...entries.filter((entry) => !replaced.has(entry)),
-    ...plans.flatMap((plan) => ("booking" in plan ? plan.booking : [])),
-  ];
-}
-
-/** The contracts that gain, lose or keep a day. */
-export function contractsOf(plans: readonly DayPlan[], contracts: readonly Contract[]): Contract[] {
-  const entries = plans.flatMap((plan): Entry[] => [
-    ...entriesOf(plan),
-    ...("booking" in plan ? [plan.booking] : []),
-  ]);
-  return contractsHolding(entries, contracts);
-}
-
-export function contractsHolding(entries: readonly Entry[], contracts: readonly Contract[]): Contract[] {
-  return contracts.filter(({ id }) => entries.some(({ contractId }) => contractId === id));
+/** Without a contract, the dates are cleared on every Active one. */
+export function planRemoval(dates: DateSelection, named: Contract | undefined, own: OwnCalendar): DayPlan[] {
+  const active = activeContracts(named, own.contracts);
+  return selectedDays(dates).flatMap((day): DayPlan[] => {
+    const booked = own.entriesOn(day).filter(({ contractId }) => contractId === (named?.id ?? contractId));
+    const entries = booked.filter((entry) => !lockOn(day, [entry], own));
+    const lock = lockOn(day, booked, own);
+    if (lock && entries.length === 0) return [lock];
+    const contractIds = idsOf(active.filter((contract) => !isClosedOn(contract, day)));
+    if (contractIds.length === 0)
+      return [{ action: "skip", day, reason: "period_closed", contract: active[0] }];
+    return [{ action: "remove", day, contractIds, entries }, ...(lock ? [lock] : [])];
+  });
 }

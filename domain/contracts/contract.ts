@@ -44,6 +44,9 @@ export interface SavedReconciliation {
   readonly details: string;
   readonly at: string | undefined;
   readonly by: Person | undefined;
+  /** The days up to this one are signed off, and closed to the contractor. */
+  readonly through: Day | undefined;
+  readonly fingerprint: string;
 }
 
 /** A row of the contracts list. An empty cell is the empty text. */
@@ -163,6 +166,10 @@ export function periodOf({ start, end }: Contract): Period | undefined {
 /** The days not known to be outside the contract: a missing date leaves that side open. */
 export function boundsOf({ start, end }: Contract): Period {
   return { from: start ?? -Infinity, to: end ?? Infinity };
+}
+
+export function isClosedOn({ saved }: Contract, day: Day | undefined): boolean {
+  return day !== undefined && day <= (saved?.through ?? -Infinity);
 }
 
 export function idsOf(contracts: readonly Contract[]): number[] {

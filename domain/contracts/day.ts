@@ -42,9 +42,18 @@ export function yearOf(day: Day): number {
   return new Date(day * DAY_MS).getUTCFullYear();
 }
 
+/** In order, each once. A whole portfolio's entries pass through here, so a date is converted once a year. */
+export function yearsOf(days: readonly Day[]): number[] {
+  const years: Period[] = [];
+  for (const day of days) {
+    if (!years.some((year) => includes(year, day))) years.push(wholeYears({ from: day, to: day }));
+  }
+  return years.map(({ from }) => yearOf(from)).sort((a, b) => a - b);
+}
+
 /** The calendar years that a period touches, from first day to last. */
 export function wholeYears({ from, to }: Period): Period {
-  return { from: daysSinceEpoch(`${yearOf(from)}-01-01`), to: daysSinceEpoch(`${yearOf(to)}-12-31`) };
+  return { from: Date.UTC(yearOf(from), 0, 1) / DAY_MS, to: Date.UTC(yearOf(to), 11, 31) / DAY_MS };
 }
 
 export function weekdayOf(day: Day): Weekday {

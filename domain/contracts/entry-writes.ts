@@ -1,5 +1,5 @@
-import { type Booking, type DayPlan, entriesOf, isDuplicateOf } from "./booking.ts";
 import { DAY_MS, type Day } from "./day.ts";
+import { type Booking, type DayPlan, entriesOf, isDuplicateOf } from "./day-plan.ts";
 import type { EntryItem, EntryType } from "./entries.ts";
 
 /**
@@ -102,9 +102,19 @@ function excluding(write: UnconfirmedWrite, entries: readonly EntryItem[]): Unco
 }
 
 /** Whether this plan decides what the write was meant to decide. */
-export function overrules(plan: DayPlan, { day, contractId }: UnconfirmedWrite): boolean {
-  if (plan.day !== day || plan.action === "skip") return false;
-  return plan.action !== "remove" || plan.contractId === contractId;
+export function overrules(plan: DayPlan, write: UnconfirmedWrite): boolean {
+  if (plan.day !== write.day || plan.action === "skip") return false;
+  if (plan.action === "remove") return removes(plan, write.contractId, write.entryId);
+  if (write.kind === "add") return !plan.otherHalf?.accepts(write);
+  return !plan.otherHalf?.entries.some(({ id }) => id === write.entryId);
+}
+
+function removes(
+  { contractIds, entries }: Extract<DayPlan, { action: "remove" }>,
+  contractId: number | undefined,
+  entryId: number | undefined,
+): boolean {
+  return contractIds.some((id) => id === contractId) || entries.some(({ id }) => id === entryId);
 }
 
 export function mayBeRemoved({ id }: EntryItem, unconfirmed: readonly UnconfirmedWrite[]): boolean {
@@ -155,7 +165,7 @@ export function isDone(plan: DayPlan, state: CalendarState): boolean {
   const isLate = (id: number): boolean =>
     state.unconfirmed.some(({ kind, entryId }) => kind === "add" && entryId === id);
   return state.entries.every(
-    ({ id, day, contractId }) => day !== plan.day || contractId !== plan.contractId || isLate(id),
+    ({ id, day, contractId }) => day !== plan.day || !removes(plan, contractId, id) || isLate(id),
   );
 }
 
@@ -168,11 +178,12 @@ export function afterPlans(
   const kept = done.flatMap((plan) => entryKept(plan, state) ?? []);
   const replaced = done.flatMap(entriesOf);
   const marked = state.unconfirmed.map((write) => {
-    if (!done.some((plan) => overrules(plan, write))) return write;
+    const overruling = done.find((plan) => overrules(plan, write));
+    if (!overruling) return write;
     return {
       ...excluding(write, kept),
       isOverruled: true,
-      keptId: kept.find(({ day }) => day === write.day)?.id,
+      keptId: entryKept(overruling, state)?.id,
     };
   });
   const { unconfirmed, late } = checkWrites({ ...state, unconfirmed: marked }, now);

@@ -7,10 +7,10 @@ export interface FindingFilter {
 }
 
 /** The results that have such findings, each with those alone. A status is still that of the whole contract. */
-export function withFindings(
-  results: readonly Reconciliation[],
+export function withFindings<Result extends Reconciliation>(
+  results: readonly Result[],
   { kinds = [], period }: FindingFilter,
-): readonly Reconciliation[] {
+): readonly Result[] {
   if (kinds.length === 0 && period === undefined) return results;
 
   function kept(finding: Finding): Finding[] {

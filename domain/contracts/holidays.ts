@@ -9,6 +9,7 @@ import {
   type Weekday,
   weekdayOf,
   yearOf,
+  yearsOf,
 } from "./day.ts";
 import { countOf, groupBy } from "./grouping.ts";
 
@@ -100,7 +101,7 @@ export function uncheckedHolidaysWarning(
   if (country === undefined) return undefined;
   const own = calendars(country).holidays.filter((holiday) => holiday.country === country);
   const onFile = new Set(own.map(({ day }) => yearOf(day)));
-  const years = [...new Set(days.map(yearOf))].filter((year) => !onFile.has(year)).sort((a, b) => a - b);
+  const years = yearsOf(days).filter((year) => !onFile.has(year));
   if (years.length === 0) return undefined;
   const named = years.length > MAX_YEARS_NAMED ? `${years.length} years from ${years[0]}` : years.join(", ");
   return `Holidays were not checked: none are on file for ${country} in ${named}. An administrator can add them with "gatehouse setup --holidays".`;

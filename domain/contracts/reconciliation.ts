@@ -5,7 +5,6 @@ import {
   PLACE_NAMES,
   PLACES,
   type RequiredField,
-  type SavedReconciliation,
 } from "./contract.ts";
 import { type Day, distinctDays, includes } from "./day.ts";
 import {
@@ -19,8 +18,7 @@ import {
   worthOf,
 } from "./entries.ts";
 import { groupBy, sumOf } from "./grouping.ts";
-import type { WorkCalendars } from "./holidays.ts";
-import { folded } from "./typed-text.ts";
+import { uncheckedHolidaysWarning, type WorkCalendars } from "./holidays.ts";
 
 /** Worst first. */
 export const RECONCILIATION_STATUSES = ["Over target", "Cannot reconcile", "Compliant"] as const;
@@ -45,6 +43,7 @@ export const FINDING_KINDS = Object.keys(FINDING_NAMES) as FindingKind[];
 const OVER_TARGET: ByPlace<FindingKind> = { onSite: "over_on_site_target", offSite: "over_off_site_target" };
 /** What a single line of text holds in SharePoint. */
 const MAX_DETAILS_LENGTH = 255;
+const HOLIDAY_CAVEAT = " Holidays were not checked.";
 
 export interface Finding {
   readonly kind: FindingKind;
@@ -56,12 +55,13 @@ export interface Finding {
   readonly informational?: true;
 }
 
-export interface Reconciliation {
-  readonly contract: Contract;
+export interface Reconciliation extends BookedContract {
   readonly status: ReconciliationStatus;
   readonly used: ByPlace<number>;
   readonly daysOutsidePeriod: number;
   readonly findings: readonly Finding[];
+  /** Says in which years of the booked days no holidays are on file. */
+  readonly uncheckedHolidays: string | undefined;
 }
 
 export interface ReconciliationContext {
@@ -127,10 +127,16 @@ export function reconcile(booked: BookedContract, context: ReconciliationContext
 
   return {
     contract,
+    entries,
     status: statusFrom(overTarget, others),
     used,
     daysOutsidePeriod: sumOf(outside, (entry) => worthOf(entry)),
     findings: [...overTarget, ...others],
+    uncheckedHolidays: uncheckedHolidaysWarning(
+      contract.country,
+      inside.flatMap(({ day }) => day ?? []),
+      context.calendars,
+    ),
   };
 }
 
@@ -205,7 +211,7 @@ function missingData({ contract, entries }: BookedContract, used: ByPlace<number
 }
 
 /** The result in one or two sentences, made of figures and fixed words only. */
-export function detailsOf({ contract, used, findings }: Reconciliation): string {
+export function detailsOf({ contract, status, used, findings, uncheckedHolidays }: Reconciliation): string {
   const totals = PLACES.map((place) => {
     const target = contract.target[place];
     const days = `${PLACE_NAMES[place]} days`;
@@ -223,13 +229,12 @@ export function detailsOf({ contract, used, findings }: Reconciliation): string 
     const details = `${booked} Findings: ${named.slice(0, shown).join(", ")}${more}.`;
     if (details.length <= MAX_DETAILS_LENGTH) return details;
   }
-  return booked;
+  return status === "Compliant" && uncheckedHolidays ? booked + HOLIDAY_CAVEAT : booked;
 }
 
-/** The details hold the figures, so a saved result can be out of date even if its status is the same. */
-export function differsFrom(saved: SavedReconciliation, now: Reconciliation): boolean {
-  if (folded(saved.status) !== folded(now.status)) return true;
-  return saved.details !== "" && folded(saved.details) !== folded(detailsOf(now));
+/** Earlier releases saved the same details without the caveat. */
+export function withoutCaveat(details: string): string {
+  return details.replace(HOLIDAY_CAVEAT, "");
 }
 
 export function daysOverTarget({ contract, used }: Reconciliation): number {

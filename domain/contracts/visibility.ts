@@ -70,10 +70,17 @@ export function contractWithId(contracts: readonly Contract[], id: number): Cont
   return contract;
 }
 
-export function requireMaySave(viewer: Viewer, contract: Contract): void {
-  if (viewer.isSiteAdmin || manages(viewer, contract)) return;
-  throw refused(
+/** A contractor never reopens their own days, even one who also manages the contract or the site. */
+export function refusalToSave(viewer: Viewer, contract: Contract, reopens: boolean): ToolError | undefined {
+  if (!viewer.isSiteAdmin && !manages(viewer, contract)) {
+    return refused(
+      "forbidden",
+      `Sorry, ${viewer.isHr ? "HR" : "finance"} has read-only access, so nothing was saved. Please ask the contract's manager or a site admin to save this reconciliation.`,
+    );
+  }
+  if (!reopens || !isContractorOf(viewer, contract)) return undefined;
+  return refused(
     "forbidden",
-    `Sorry, ${viewer.isHr ? "HR" : "finance"} has read-only access, so nothing was saved. Please ask the contract's manager or a site admin to save this reconciliation.`,
+    "You are this contract's contractor, so you cannot reopen its days, and nothing was saved. Ask a site admin, or its manager if that is someone else.",
   );
 }

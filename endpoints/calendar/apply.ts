@@ -1,5 +1,5 @@
-import { contractsHolding, contractsOf, type DayPlan } from "../../domain/contracts/booking.ts";
 import { type Contract, idsOf } from "../../domain/contracts/contract.ts";
+import { contractsHolding, contractsOf, type DayPlan } from "../../domain/contracts/day-plan.ts";
 import { type Entry, type EntryItem, usedDays, withEntries } from "../../domain/contracts/entries.ts";
 import {
   afterPlans,
@@ -15,8 +15,8 @@ import {
 import { counted } from "../../domain/contracts/typed-text.ts";
 import { failed } from "../../domain/tool-error.ts";
 import { type ContractPorts, WRITE_FAILURES, type WriteFailure } from "../contract-reads/ports.ts";
-import type { CalendarPlan } from "./calendar-change.ts";
-import { datesWarning, type Report, reportOf, resultOf } from "./report.ts";
+import { type CalendarPlan, isSignedOff } from "./calendar-change.ts";
+import { type DayResult, datesWarning, type Report, reportOf, resultOf } from "./report.ts";
 
 const FAILURES: Readonly<Record<WriteFailure, { code: string; text: string }>> = {
   unknown: {
@@ -68,16 +68,48 @@ async function send(
   };
 }
 
+interface Progress {
+  readonly sent: Sent;
+  /** A plan is absent if one that it waits for did not happen. */
+  readonly results: ReadonlyMap<DayPlan, DayResult>;
+  readonly written: readonly DayPlan[];
+  readonly done: readonly DayPlan[];
+}
+
+/** Sends the plans in rounds, each as soon as those that it waits for have been read back. Most calls need one round. */
+async function sendInRounds(plan: CalendarPlan, ports: ContractPorts): Promise<Progress> {
+  let sent = await send([], plan, plan.contracts, ports);
+  const results = new Map<DayPlan, DayResult>();
+  const [written, done]: [DayPlan[], DayPlan[]] = [[], []];
+  while (sent.isReadBack) {
+    const before = sent;
+    const round = plan.days
+      .filter((day) => !results.has(day) && (day.after ?? []).every((earlier) => done.includes(earlier)))
+      .map((day) => ({ day, writes: writesFor(day, before) }));
+    if (round.length === 0) break;
+    sent = await send(
+      round.flatMap(({ writes }) => writes),
+      before,
+      plan.contracts,
+      ports,
+    );
+    for (const { day, writes } of round) {
+      const isConfirmed = writes.length === 0 || (sent.isReadBack && isDone(day, sent));
+      results.set(day, isConfirmed ? resultOf(day, "done") : sent.failureOn(day));
+      if (writes.length > 0) written.push(day);
+      if (isConfirmed) done.push(day);
+    }
+  }
+  return { sent, results, written, done };
+}
+
 export async function applyChanges(plan: CalendarPlan, ports: ContractPorts): Promise<Report> {
   const { days, contracts } = plan;
-  const writes = days.flatMap((day) => writesFor(day, plan));
-  const sent = await send(writes, plan, contracts, ports);
-  const written = days.filter(({ day }) => writes.some((write) => write.day === day));
-  const undone = written.filter((day) => !(sent.isReadBack && isDone(day, sent)));
-  const done = days.filter((day) => !undone.includes(day));
+  const { sent, results, written, done } = await sendInRounds(plan, ports);
 
   // Surplus entries go only now, when the entry that stays has been read back.
-  const { unconfirmed, surplus } = afterPlans(done, sent, ports.now);
+  const { unconfirmed, surplus: unwanted } = afterPlans(done, sent, ports.now);
+  const surplus = unwanted.filter((entry) => !isSignedOff(entry, contracts));
   const removals = (sent.isReadBack ? surplus : []).flatMap((entry): EntryWrite[] =>
     entry.day === undefined ? [] : [{ kind: "recycle", day: entry.day, entry }],
   );
@@ -90,7 +122,7 @@ export async function applyChanges(plan: CalendarPlan, ports: ContractPorts): Pr
     ...contractsHolding(surplus, contracts),
   ];
   const stale = sent.isReadBack ? await refreshUsedDays([...new Set(recounted)], end.entries, ports) : [];
-  if (plan.hasRecords || writes.length + removals.length > 0) await ports.unconfirmedWrites.saveOwn(watched);
+  if (plan.hasRecords || written.length + removals.length > 0) await ports.unconfirmedWrites.saveOwn(watched);
 
   const remains = (entry: EntryItem): boolean => end.entries.some(({ id }) => id === entry.id);
   const awaited = watched.filter(
@@ -98,7 +130,7 @@ export async function applyChanges(plan: CalendarPlan, ports: ContractPorts): Pr
   );
   const report = reportOf(
     days,
-    (day) => (undone.includes(day) ? sent.failureOn(day) : resultOf(day, "done")),
+    (day) => results.get(day) ?? (day.action === "keep" ? "unchanged" : "skipped"),
     sent.isReadBack ? withEntries(contractsOf(days, contracts), end.entries) : [],
     [
       ...plan.warnings,
@@ -121,7 +153,9 @@ export async function applyChanges(plan: CalendarPlan, ports: ContractPorts): Pr
   const worst = WRITE_FAILURES.find((failure) => report.summary[failure]);
   if (worst === undefined) return report;
   const { code, text } = FAILURES[worst];
-  throw failed(code, `${undone.length} of ${counted(written.length, "change")} ${text}`, { ...report });
+  const undone = days.length - done.length;
+  const changes = counted(undone + written.filter((day) => done.includes(day)).length, "change");
+  throw failed(code, `${undone} of ${changes} ${text}`, { ...report });
 }
 
 async function refreshUsedDays(

@@ -1,13 +1,14 @@
 import { z } from "zod";
+import type { DateSelection } from "../../domain/contracts/booking-request.ts";
+import { type Contract, idsOf, isClosedOn } from "../../domain/contracts/contract.ts";
+import { formatDayIfAny, parseDay, requestedPeriod, WEEKDAYS } from "../../domain/contracts/day.ts";
 import {
   contractsHolding,
   contractsOf,
   type DayPlan,
   entriesAfter,
   isChange,
-  type OwnCalendar,
-} from "../../domain/contracts/booking.ts";
-import { type Contract, idsOf } from "../../domain/contracts/contract.ts";
+} from "../../domain/contracts/day-plan.ts";
 import { type EntryItem, withEntries } from "../../domain/contracts/entries.ts";
 import {
   type CalendarState,
@@ -15,16 +16,43 @@ import {
   mayBeRemoved,
   overrules,
 } from "../../domain/contracts/entry-writes.ts";
+import { groupBy } from "../../domain/contracts/grouping.ts";
+import type { OwnCalendar } from "../../domain/contracts/own-calendar.ts";
+import { choiceAmong } from "../../domain/contracts/typed-text.ts";
 import { contractWithId, isContractorOf, visibleTo } from "../../domain/contracts/visibility.ts";
 import { refused } from "../../domain/tool-error.ts";
-import { contractRows, count } from "../contract-reads/fields.ts";
+import { contractRows, count, date, oneOf } from "../contract-reads/fields.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
+import { nameOf } from "../contract-reads/rows.ts";
 import type { ApprovalNeed } from "../tool.ts";
 import { datesWarning, type Report, reportOf, resultOf } from "./report.ts";
 
 /** What book_days and remove_days have in common: all but the decision for each day. */
 
-export const MAX_DAYS_CHANGED = 31;
+/** The longest quarter. */
+export const MAX_DAYS_CHANGED = 92;
+
+export const parseWeekday = choiceAmong(WEEKDAYS);
+
+export const dateFields = {
+  from: date,
+  to: date,
+  weekdays: z.array(oneOf(WEEKDAYS)).optional(),
+  except: z.array(date).optional(),
+};
+
+export function selectionOf({
+  weekdays,
+  except = [],
+  ...dates
+}: z.output<z.ZodObject<typeof dateFields>>): DateSelection {
+  return {
+    period: requestedPeriod(dates, MAX_DAYS_CHANGED),
+    // Agents send an empty list for one that they leave out.
+    weekdays: weekdays?.length ? weekdays : undefined,
+    except: except.flatMap((text) => parseDay(text) ?? []),
+  };
+}
 
 export interface CalendarPlan extends CalendarState {
   readonly contracts: readonly Contract[];
@@ -57,9 +85,10 @@ export async function ownContracts(ports: ContractPorts): Promise<Contract[]> {
 
 export async function ownContract(
   own: readonly Contract[],
-  id: number,
+  id: number | undefined,
   ports: ContractPorts,
-): Promise<Contract> {
+): Promise<Contract | undefined> {
+  if (id === undefined) return undefined;
   const contract = own.find((candidate) => candidate.id === id);
   if (contract) return contract;
   const { viewer, contracts } = await ports.contracts.candidates(id);
@@ -77,10 +106,15 @@ export async function planDays(
     ports.entries.itemsOf(idsOf(contracts)),
     ports.unconfirmedWrites.own(),
   ]);
-  const { unconfirmed, late } = checkWrites({ entries, unconfirmed: records }, ports.now);
+  const { unconfirmed, late: everyLate } = checkWrites({ entries, unconfirmed: records }, ports.now);
+  const late = everyLate.filter((entry) => !isSignedOff(entry, contracts));
+  const byDay = groupBy(
+    entries.filter((entry) => !late.includes(entry)),
+    ({ day }) => day,
+  );
   const days = decide({
     contracts,
-    entries: entries.filter((entry) => !late.includes(entry)),
+    entriesOn: (day) => byDay.get(day) ?? [],
     mayBeRemoved: (entry) => mayBeRemoved(entry, unconfirmed),
   });
   const outdated = unconfirmed.length < records.length ? contractsHolding(records, contracts) : [];
@@ -92,8 +126,26 @@ export async function planDays(
     late,
     hasRecords: records.length > 0,
     outdated,
-    warnings: [],
+    warnings: [
+      ...new Set(
+        days.flatMap((day) => (day.action === "skip" && day.contract ? closedWarning(day.contract) : [])),
+      ),
+      ...datesWarning(
+        everyLate.filter((entry) => !late.includes(entry)),
+        "An outdated entry, from a booking that arrived late, stays until the manager reopens its date",
+      ),
+    ],
   };
+}
+
+export function isSignedOff(entry: EntryItem, contracts: readonly Contract[]): boolean {
+  return contractsHolding([entry], contracts).some((contract) => isClosedOn(contract, entry.day));
+}
+
+function closedWarning({ id, saved, manager, contractor }: Contract): string {
+  const name = manager?.id === contractor?.id ? null : nameOf(manager);
+  const who = name ? `Its manager, ${name}, or a site admin` : "A site admin";
+  return `Contract ${id} is signed off through ${formatDayIfAny(saved?.through)}. ${who} can reopen it.`;
 }
 
 /** Overruling an unconfirmed write is a change too. Removing a late entry only finishes an earlier call. */

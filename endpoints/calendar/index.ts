@@ -17,7 +17,7 @@ export const calendar = defineEndpoint({
   ports: "contracts",
   copilot: { folder: "calendar", zip: "contract-calendar" },
   instructions:
-    "Contractors book and remove their working days here. Start with get_my_contracts for the user's contracts and their ids. " +
+    "Contractors book and remove their working days here. One call covers a whole request, and needs no contract id unless it asks for one. " +
     "Confirm the dates with the user before book_days or remove_days; dryRun shows what would happen. On needs_choice, ask the user and do not pick for them. " +
     `Afterwards report skipped days and warnings too. Reconciliation and contract health are on the contract-oversight endpoint. ${READING_RULES}`,
   tools: [...contractReads, bookDays, removeDays],

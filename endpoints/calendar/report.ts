@@ -1,7 +1,7 @@
 import type { ApprovalTerms } from "../../domain/access/approvals.ts";
-import type { DayPlan } from "../../domain/contracts/booking.ts";
 import { PLACE_NAMES, PLACES, type Place } from "../../domain/contracts/contract.ts";
 import { type Day, distinctDays, formatDay } from "../../domain/contracts/day.ts";
+import { type DayPlan, isChange } from "../../domain/contracts/day-plan.ts";
 import {
   type BookedContract,
   type EntryItem,
@@ -22,6 +22,8 @@ import {
 
 const NOTE_BYTES = 60;
 const TOTALS_BYTES = 1_500;
+/** A longer answer has no room for the notes that were replaced. */
+const MAX_DAYS_WITH_NOTES = 31;
 const MAX_REMOVALS_NAMED = 2;
 
 export type DayResult =
@@ -64,7 +66,11 @@ export function reportOf(
 ): Report {
   const days = plans.map((plan) => {
     const result = resultFor(plan);
-    return { date: formatDay(plan.day), result, ...detailsOf(plan, result) };
+    return {
+      date: formatDay(plan.day),
+      result,
+      ...detailsOf(plan, result, plans.length <= MAX_DAYS_WITH_NOTES),
+    };
   });
   const contracts = firstThatFit(touched.map(contractTotals), TOTALS_BYTES);
   return {
@@ -78,18 +84,22 @@ export function reportOf(
   };
 }
 
-function detailsOf(plan: DayPlan, result: DayResult): object {
+function detailsOf(plan: DayPlan, result: DayResult, withNotes: boolean): object {
   if (plan.action === "skip") return { reason: plan.reason, existing: plan.entry && entryShown(plan.entry) };
+  if (result === "skipped") return { reason: isChange(plan) ? "earlier_step_failed" : "nothing_booked" };
   if (plan.action === "remove") {
-    if (plan.entries.length === 0) return { reason: "nothing_booked" };
+    const contractIds =
+      plan.contractIds.length === 1
+        ? undefined
+        : [...new Set(plan.entries.map(({ contractId }) => contractId))];
     const entries = plan.entries.slice(0, MAX_REMOVALS_NAMED).map(({ type }) => type ?? null);
-    return { types: entries, typesOmitted: omitted(plan.entries, entries) };
+    return { types: entries, typesOmitted: omitted(plan.entries, entries), contractIds };
   }
   const { contractId, type } = plan.booking;
   if (plan.action === "book") return { contractId, type };
   const booked = { contractId, type, duplicates: plan.duplicates.length || undefined };
   if (plan.action === "keep") return booked;
-  const before = entryShown(plan.entry, plan.booking.note !== undefined);
+  const before = entryShown(plan.entry, withNotes && plan.booking.note !== undefined);
   return { ...booked, [result === "changed" ? "replaced" : "existing"]: before };
 }
 

@@ -25,6 +25,6 @@ export const contractOversight = defineEndpoint({
   instructions:
     "Contract managers, HR, finance and site admins oversee contracts here. Use report_days for the days in a period, list_contracts for days left and end dates, get_contract_health for what needs attention, reconcile_contract_days for booked days against targets, " +
     "and audit_contract_data for missing fields. Each covers the whole portfolio in one call, so never loop over contracts. " +
-    `Call save_reconciliation only after the user has seen the result and agreed. Days are booked on the calendar endpoint, not here. ${READING_RULES}`,
+    `Call save_reconciliation only after the user has agreed; with through it signs days off. Days are booked on the calendar endpoint, not here. ${READING_RULES}`,
   tools: [...contractReads, reconcileContractDays, getContractHealth, auditContractData, saveReconciliation],
 });

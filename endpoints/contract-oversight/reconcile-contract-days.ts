@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { idsOf } from "../../domain/contracts/contract.ts";
-import { formatDay, requestedPeriod, STORABLE } from "../../domain/contracts/day.ts";
+import { formatDay, formatDayIfAny, requestedPeriod, STORABLE } from "../../domain/contracts/day.ts";
 import { rounded, withEntries } from "../../domain/contracts/entries.ts";
 import { withFindings } from "../../domain/contracts/finding-filter.ts";
 import { countOf, sumOf } from "../../domain/contracts/grouping.ts";
@@ -12,6 +12,7 @@ import {
   type Reconciliation,
   reconcile,
 } from "../../domain/contracts/reconciliation.ts";
+import { type Compared, compared, differsIn } from "../../domain/contracts/sign-off.ts";
 import { count, date, groups, moreRows, oneOf } from "../contract-reads/fields.ts";
 import { overseenContracts, wholeListFor } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
@@ -39,7 +40,7 @@ export const reconcileContractDays = readTool({
     findings: z.array(oneOf(FINDING_KINDS)).optional(),
     from: date.optional(),
     to: date.optional(),
-    differs: z.boolean().optional().describe("Changed since it was saved."),
+    differs: z.boolean().optional().describe("Changed since it was saved, between from and to if given."),
   },
   output: {
     summary,
@@ -74,9 +75,17 @@ export const reconcileContractDays = readTool({
       : await bookingsAround(selected, ports);
     const context = await contextFor(selected, bookings, holidays, ports);
     const reconciled = withEntries(selected, bookings.entries)
-      .map((booked) => reconcile(booked, context))
-      .filter((result) => differs === undefined || reconciliationRow(result, 0).saved?.differs === differs);
-    const results = ranked(withFindings(reconciled, { kinds: findings, period }), {
+      .map((booked) => compared(reconcile(booked, context)))
+      .filter(
+        ({ contract, differences }) =>
+          differs === undefined || (contract.saved && differsIn(period ?? STORABLE, differences) === differs),
+      );
+    // With differs, the dates ask what has changed, and a changed day need not be a finding.
+    const wanted = {
+      kinds: findings,
+      period: differs === undefined || findings?.length ? period : undefined,
+    };
+    const results = ranked(withFindings(reconciled, wanted), {
       worstFirst: RECONCILIATION_STATUSES,
       only: status,
       severityOf: daysOverTarget,
@@ -134,8 +143,8 @@ function overBy(results: readonly Reconciliation[]): number {
   return rounded(sumOf(results, daysOverTarget));
 }
 
-function cellsOf(result: Reconciliation): Cells {
-  const { contract, status, findings } = result;
+function cellsOf(result: Compared): Cells {
+  const { contract, status, findings, differences } = result;
   const told = findings.map(({ kind, count, days }) =>
     [`${kind} (${count})`, ...days.slice(0, DATES_IN_A_LIST).map(formatDay)].join(" "),
   );
@@ -146,5 +155,10 @@ function cellsOf(result: Reconciliation): Cells {
     status,
     overBy: overBy([result]) || undefined,
     findings: told.join("; "),
+    signedOffThrough: formatDayIfAny(contract.saved?.through) ?? undefined,
+    differs: differences.differs
+      ? [...differences.months, ...differences.fields].join(" ") || true
+      : undefined,
+    holidaysNotChecked: result.uncheckedHolidays ? true : undefined,
   };
 }

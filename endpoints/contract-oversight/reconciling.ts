@@ -1,16 +1,15 @@
 import { z } from "zod";
 import { byPlace, type Contract, idsOf } from "../../domain/contracts/contract.ts";
-import { formatDay } from "../../domain/contracts/day.ts";
+import { formatDay, formatDayIfAny } from "../../domain/contracts/day.ts";
 import type { Entry } from "../../domain/contracts/entries.ts";
 import { type Holiday, workCalendars } from "../../domain/contracts/holidays.ts";
 import {
   type ContractorLink,
-  differsFrom,
   doubleBookings,
   type Finding,
-  type Reconciliation,
   type ReconciliationContext,
 } from "../../domain/contracts/reconciliation.ts";
+import type { Compared } from "../../domain/contracts/sign-off.ts";
 import { count, days, contractName as nameFields } from "../contract-reads/fields.ts";
 import { lateEntriesOn } from "../contract-reads/late-entries.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
@@ -20,6 +19,8 @@ import { contractName, excerpt, nameOf, omitted } from "../contract-reads/rows.t
 
 /** Keeps an answer about one contract under 10 kB. */
 const MAX_DATES = 600;
+const MAX_CHANGED_DATES = 31;
+const MAX_CHANGED_MONTHS = 36;
 
 export interface Bookings {
   readonly links: readonly ContractorLink[];
@@ -60,14 +61,11 @@ export const reconciliationFields = {
   findings: z.array(z.object({ kind: z.string(), count, dates: z.array(z.string()) })),
 };
 
-type Row = z.output<z.ZodObject<typeof reconciliationFields>> & {
-  readonly saved?: { readonly differs: boolean } & Record<string, unknown>;
-} & Record<string, unknown>;
+type Row = z.output<z.ZodObject<typeof reconciliationFields>> & Record<string, unknown>;
 
 /** Without `datesEach`, findings give all their dates. */
-export function reconciliationRow(result: Reconciliation, datesEach = datesThatFit(result.findings)): Row {
-  const { contract, status, used, daysOutsidePeriod, findings } = result;
-  const { saved } = contract;
+export function reconciliationRow(result: Compared, datesEach = datesThatFit(result.findings)): Row {
+  const { contract, status, used, daysOutsidePeriod, findings, uncheckedHolidays } = result;
   return {
     ...contractName(contract),
     status,
@@ -77,12 +75,29 @@ export function reconciliationRow(result: Reconciliation, datesEach = datesThatF
       const dates = days.slice(0, datesEach).map(formatDay);
       return { ...finding, dates, datesOmitted: omitted(days, dates) };
     }),
-    saved: saved && {
-      status: excerpt(saved.status),
-      at: saved.at ?? null,
-      by: nameOf(saved.by),
-      differs: differsFrom(saved, result),
-    },
+    warning: uncheckedHolidays,
+    saved: savedRow(result, Math.min(datesEach, MAX_CHANGED_DATES)),
+  };
+}
+
+function savedRow(result: Compared, maxDates: number): object | undefined {
+  const { saved } = result.contract;
+  if (!saved) return undefined;
+  const { differs, ...changed } = result.differences;
+  const [months, dates] = [changed.months.slice(-MAX_CHANGED_MONTHS), changed.dates.slice(0, maxDates)];
+  return {
+    status: excerpt(saved.status),
+    at: saved.at ?? null,
+    by: nameOf(saved.by),
+    through: formatDayIfAny(saved.through) ?? undefined,
+    differs,
+    ...(dates.length > 0 && {
+      months,
+      monthsOmitted: omitted(changed.months, months),
+      dates,
+      datesOmitted: omitted(changed.dates, dates),
+    }),
+    fields: changed.fields.length > 0 ? changed.fields : undefined,
   };
 }
 

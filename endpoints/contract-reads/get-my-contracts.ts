@@ -17,7 +17,7 @@ export const getMyContracts = readTool({
   title: "My contracts",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description:
-    "The user's roles, today's date, and the contracts they may see, their own first, with target, used and remaining days, and when their own run out. Leaves out Closed contracts unless includeClosed is set.",
+    "The user's roles, today's date, and the contracts they may see, their own first, with target, used and remaining days, how far each is signed off, and when their own run out. Leaves out Closed contracts unless includeClosed is set.",
   input: { includeClosed, cursor },
   output: {
     roles: z.array(z.string()),
@@ -50,6 +50,7 @@ export const getMyContracts = readTool({
       keyOf: ({ contract }) => contract.id,
       rowOf: (booked) => ({
         ...contractRow(booked),
+        signedOffThrough: formatDayIfAny(booked.contract.saved?.through),
         frameworkContract: shown(booked.contract.frameworkContract),
         modality: shown(booked.contract.modality) ?? undefined,
         hoursPerDay: booked.contract.hoursPerDay ?? null,

@@ -98,7 +98,7 @@ function summaryOf(contracts: readonly BookedContract[]): object {
 }
 
 function cellsOf(booked: BookedContract): Cells {
-  const { id, code, status, vendor, contractor, manager, end } = booked.contract;
+  const { id, code, status, vendor, contractor, manager, end, saved } = booked.contract;
   const { onSite, offSite, days } = subtotalsOf([booked]);
   return {
     id,
@@ -108,6 +108,7 @@ function cellsOf(booked: BookedContract): Cells {
     contractor: nameOf(contractor),
     manager: nameOf(manager),
     ends: formatDayIfAny(end),
+    signedOffThrough: formatDayIfAny(saved?.through) ?? undefined,
     used: days.used,
     onSiteRemaining: onSite.remaining,
     offSiteRemaining: offSite.remaining,

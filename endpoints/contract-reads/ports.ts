@@ -5,7 +5,8 @@ import type { Entry, EntryItem } from "../../domain/contracts/entries.ts";
 import type { EntryWrite, UnconfirmedWrite } from "../../domain/contracts/entry-writes.ts";
 import type { Thresholds } from "../../domain/contracts/health-lines.ts";
 import type { Holiday, Weekends } from "../../domain/contracts/holidays.ts";
-import type { ContractorLink, ReconciliationStatus } from "../../domain/contracts/reconciliation.ts";
+import type { ContractorLink } from "../../domain/contracts/reconciliation.ts";
+import type { SavedValues } from "../../domain/contracts/sign-off.ts";
 import type { Viewer } from "../../domain/contracts/visibility.ts";
 import type { CallPorts, WriteOutcome } from "../ports.ts";
 
@@ -42,13 +43,14 @@ export interface Contracts {
   readonly ofViewer: () => Promise<Candidates>;
   /** Every contract of these contractors, whoever may see it. */
   readonly linksOf: (contractorIds: readonly number[]) => Promise<readonly ContractorLink[]>;
-  /** Fails, naming the fix, on a site without the reconciliation columns. */
-  readonly requireReconciliationColumns: () => Promise<void>;
-  /** Writes unless the contract was edited since it was read, and reads it back. */
-  readonly saveReconciliation: (
-    contract: Contract,
-    result: { readonly status: ReconciliationStatus; readonly details: string },
-  ) => Promise<SaveResult>;
+  /** Reads contracts again, since a read of the whole list gives no versions. Give it only ids that the viewer may see. */
+  readonly withVersions: (ids: readonly number[]) => Promise<readonly Contract[]>;
+  /** Fails, naming the fix, on a site without the reconciliation columns, or without those that a sign-off needs. */
+  readonly requireReconciliationColumns: (signsOff: boolean) => Promise<void>;
+  /** Writes each contract unless it was edited since it was read, and reads them back. The results are in order. */
+  readonly saveReconciliations: (
+    saves: readonly { readonly contract: Contract; readonly values: SavedValues }[],
+  ) => Promise<SaveResult[]>;
   /** Writes the UsedDays columns that the site has, even if they are right: that stops an earlier, late write. */
   readonly refreshUsedDays: (contract: Contract, used: ByPlace<number>) => Promise<WriteOutcome>;
 }

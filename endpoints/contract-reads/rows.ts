@@ -71,6 +71,7 @@ export function contractRow(booked: BookedContract): ContractTotals & Record<str
     onSite,
     offSite,
     ...usageOf(booked),
+    signedOffThrough: formatDayIfAny(contract.saved?.through) ?? undefined,
     entriesNotCounted: entriesNotCounted(booked) || undefined,
   };
 }

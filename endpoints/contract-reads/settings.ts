@@ -41,6 +41,8 @@ const contractColumns = z.strictObject({
   reconciliationDetails: column("ReconciliationDetails"),
   reconciledAt: column("ReconciledAt"),
   reconciledBy: column("ReconciledBy"),
+  reconciledThrough: column("ReconciledThrough"),
+  reconciledFingerprint: column("ReconciledFingerprint"),
 });
 
 const entryColumns = z.strictObject({

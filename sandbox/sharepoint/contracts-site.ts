@@ -54,6 +54,8 @@ const LISTS: Record<ListKey, { title: string; columns: Columns }> = {
       ReconciliationDetails: ["Note", OFF_FORMS],
       ReconciledAt: ["DateTime", OFF_FORMS],
       ReconciledBy: ["User", OFF_FORMS],
+      ReconciledThrough: ["DateTime", { ...DATE, ...OFF_FORMS }],
+      ReconciledFingerprint: ["Note", OFF_FORMS],
     },
   },
   entries: {

@@ -100,7 +100,9 @@ test("going over target needs its own approval, and does not lift a denial", asy
   const over = await agent.call("book_days", offSite("2030-05-07"));
   expect(over).toMatchObject({
     outcome: "approval_required",
-    plan: { warnings: [expect.stringContaining("2 of 1")] },
+    plan: {
+      warnings: [expect.stringContaining("2 of 1"), expect.stringContaining("Holidays were not checked")],
+    },
   });
   await sandbox.cli("approvals", "approve", over.approvalId);
   expect(await agent.call("book_days", offSite("2030-05-07"))).toMatchObject({ outcome: "ok" });

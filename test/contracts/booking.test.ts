@@ -163,7 +163,7 @@ describe("book_days", () => {
     ["admin", { contractId: 1 }, "forbidden"],
     ["hr", {}, "no_active_contract"],
     ["undated", {}, "contract_incomplete"],
-    ["contractor", { to: "2025-04-03" }, "invalid_input"],
+    ["contractor", { to: "2025-06-03" }, "invalid_input"],
     ["contractor", { to: "2025-03-02" }, "invalid_input"],
     ["contractor", { from: "2025-02-30" }, "invalid_input"],
     ["contractor", { from: "03/03/2025" }, "invalid_input"],

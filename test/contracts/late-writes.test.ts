@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { callAt, configLike, startReplica, storeSection } from "../support/replica.ts";
 import { ownSandbox, type Sandbox, sharedSandbox } from "../support/sandbox.ts";
-import { at, contract, entry, on } from "./rows.ts";
+import { at, contract, entry, GOOD_FRIDAY, on } from "./rows.ts";
 
 const DAY = "2025-03-03";
 const WEEK = { from: DAY, to: "2025-03-07" };
@@ -11,7 +11,7 @@ const tenant = {
     contract(index + 1, { Contractor: at(`worker${index + 1}`) }),
   ),
   entries: [],
-  holidays: [],
+  holidays: [GOOD_FRIDAY],
 };
 const sandbox = sharedSandbox(tenant);
 afterEach(() => sandbox.control("DELETE", "/faults"));

@@ -13,6 +13,7 @@ export interface Answer {
   outcome: string;
   code?: string;
   days?: { date: string; result: string }[];
+  ids?: { saved?: number[] };
 }
 
 /** One job, freshly set up in the tenant. */
@@ -112,6 +113,18 @@ export const SCENARIOS: Record<string, Scenario> = {
     };
   },
 
+  async "book_days to move one"(stage, _seat, id) {
+    const [old, moved] = [DAYS[0]!, DAYS[2]!];
+    const { user, entriesOn } = await newContract(stage, id, [old]);
+    return {
+      call: { path: PATHS.calendar, user, input: { from: moved, to: moved, moveFrom: old } },
+      tallies: () => [{ [`entry ${moved}`]: entriesOn(moved) }, { "old entry": entriesOn(old, "recycled") }],
+      acknowledgedIn: daysBookedIn,
+      removesLateTwins: true,
+      breaches: () => (entriesOn(old) + entriesOn(moved) > 0 ? [] : ["the day is on neither date"]),
+    };
+  },
+
   async remove_days(stage, _seat, id) {
     const { user, contractId, entriesOn } = await newContract(stage, id, [...DAYS, "2025-03-06"]);
     return {
@@ -127,6 +140,30 @@ export const SCENARIOS: Record<string, Scenario> = {
     return {
       call: { path: PATHS.oversight, user: manager, input: { contractId } },
       tallies: () => [{ result: Number(isSaved()) }],
+    };
+  },
+
+  async "save_reconciliation to sign off several"(stage, _seat, id) {
+    const contracts = [
+      await newContract(stage, id, DAYS),
+      await newContract(stage, id),
+      await newContract(stage, id),
+    ];
+    const [user, through] = [contracts[0]!.manager, DAYS.at(-1)];
+    const isSignedOff = (row) =>
+      row.ReconciledThrough === through && row.ReconciledBy === user && !!row.ReconciledFingerprint;
+    return {
+      call: {
+        path: PATHS.oversight,
+        user,
+        input: { contractIds: contracts.map(({ contractId }) => contractId), through },
+      },
+      tallies: () => [
+        Object.fromEntries(
+          contracts.map(({ contractId, row }) => [`contract ${contractId}`, Number(isSignedOff(row()))]),
+        ),
+      ],
+      acknowledgedIn: ({ ids }) => (ids?.saved ?? []).map((contractId) => `contract ${contractId}`),
     };
   },
 

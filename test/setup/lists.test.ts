@@ -4,7 +4,14 @@ import { ownSandbox, sharedSandbox } from "../support/sandbox.ts";
 import { addColumn, create, NO_LISTS, schemaOf, setup, sharePointWrites } from "./site.ts";
 
 const USED_DAYS = ["OnSiteUsedDays", "OffSiteUsedDays"];
-const RECONCILIATION = ["ReconciliationStatus", "ReconciliationDetails", "ReconciledAt", "ReconciledBy"];
+const RECONCILIATION = [
+  "ReconciliationStatus",
+  "ReconciliationDetails",
+  "ReconciledAt",
+  "ReconciledBy",
+  "ReconciledThrough",
+  "ReconciledFingerprint",
+];
 const statesOf = (steps) => [...new Set(steps.map(({ state }) => state))];
 const actionsOf = (steps) => steps.map(({ action }) => action);
 

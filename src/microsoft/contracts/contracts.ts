@@ -8,14 +8,15 @@ import {
   type RequiredField,
   type SavedReconciliation,
 } from "../../../domain/contracts/contract.ts";
+import { type Day, distinctDays } from "../../../domain/contracts/day.ts";
 import { folded, tidy } from "../../../domain/contracts/typed-text.ts";
 import { seesAll, type Viewer } from "../../../domain/contracts/visibility.ts";
-import type { Candidates, Contracts } from "../../../endpoints/contract-reads/ports.ts";
+import type { Candidates, Contracts, SaveResult } from "../../../endpoints/contract-reads/ports.ts";
 import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import type { Written } from "../requests.ts";
 import type { Session } from "../session.ts";
 import { type Item, idOf, textOf } from "./columns.ts";
-import { type ListQuery, MAX_ALTERNATIVES, WITH_VERSIONS } from "./list.ts";
+import { anyOf, type ListQuery, MAX_ALTERNATIVES, WITH_VERSIONS } from "./list.ts";
 import { once, unlessInterrupted } from "./promises.ts";
 import type { ColumnOf, ContractSite } from "./site.ts";
 import { failureOf } from "./write-failure.ts";
@@ -28,12 +29,14 @@ const RECONCILIATION: readonly Column[] = [
   "reconciledAt",
   "reconciledBy",
 ];
+const SIGN_OFF: readonly Column[] = ["reconciledThrough", "reconciledFingerprint"];
 const OPTIONAL: readonly Column[] = [
   "title",
   "modality",
   "onSiteUsedDays",
   "offSiteUsedDays",
   ...RECONCILIATION,
+  ...SIGN_OFF,
 ];
 const PEOPLE: ReadonlySet<Column> = new Set(["contractor", "manager", "reconciledBy"]);
 
@@ -78,9 +81,17 @@ export function contractsPort(
   function savedIn(item: Item): SavedReconciliation | undefined {
     const cell = (key: Column): string => tidy(textOf(item[property(key)]));
     const status = cell("reconciliationStatus");
-    if (status === "") return undefined;
+    const through = dates.dayOf(cell("reconciledThrough"));
+    if (status === "" && through === undefined) return undefined;
     const at = cell("reconciledAt") || undefined;
-    return { status, details: cell("reconciliationDetails"), at, by: personIn(item, "reconciledBy") };
+    return {
+      status,
+      details: cell("reconciliationDetails"),
+      at,
+      by: personIn(item, "reconciledBy"),
+      through,
+      fingerprint: cell("reconciledFingerprint"),
+    };
   }
 
   function rowOf(item: Item, fields: readonly RequiredField[]): Contract {
@@ -113,6 +124,10 @@ export function contractsPort(
     return dated(list.read(listQuery, filter));
   }
 
+  async function withVersions(ids: readonly number[]): Promise<Contract[]> {
+    return (await Promise.all(anyOf("Id", ids, MAX_ALTERNATIVES).map(read))).flat();
+  }
+
   const ready = async (): Promise<Viewer> => (await Promise.all([viewer(), columns()]))[0];
 
   const ofViewer = once(async (): Promise<Candidates> => {
@@ -131,6 +146,7 @@ export function contractsPort(
 
   return {
     ofViewer,
+    withVersions,
     async candidates(id) {
       const found = await ready();
       if (!seesAll(found)) return ofViewer();
@@ -149,28 +165,50 @@ export function contractsPort(
       );
     },
 
-    requireReconciliationColumns: () => list.requireColumns(RECONCILIATION),
+    requireReconciliationColumns: (signsOff) =>
+      list.requireColumns([...RECONCILIATION, ...(signsOff ? SIGN_OFF : [])]),
 
-    async saveReconciliation(contract, { status, details }) {
-      const { userId } = await viewer();
-      const cells = {
-        [property("reconciliationStatus")]: status,
-        [property("reconciliationDetails")]: details,
-        [property("reconciledAt")]: `${new Date().toISOString().slice(0, 19)}Z`,
-        [`${property("reconciledBy")}Id`]: userId,
-      };
-      const written = await update(contract, cells);
-      if (written.outcome === "refused") return { outcome: failureOf(written) };
-      if (written.outcome === "applied") recordWritten(contract);
+    async saveReconciliations(saves) {
+      const [{ userId }, present] = await Promise.all([viewer(), columns()]);
+      const hasFingerprint = present.includes("reconciledFingerprint");
+      const closing = ({ contract, values: { through } }: (typeof saves)[number]): Day[] =>
+        through === undefined || through === contract.saved?.through ? [] : [through];
+      await dates.confirmZoneOn(distinctDays(saves.flatMap(closing)));
 
-      const [now] = await read(`Id eq ${contract.id}`);
-      // An earlier save may hold the same result, and only the version tells the two apart.
-      const isNew = written.outcome === "applied" || now?.version !== contract.version;
-      const isOurs =
-        now?.saved?.status === status && now.saved.details === details && now.saved.by?.id === userId;
-      if (!isNew || !isOurs) return { outcome: failureOf(written) };
-      if (written.outcome === "unknown") recordWritten(contract);
-      return { outcome: "saved", contract: now };
+      const sent = await Promise.all(
+        saves.map(async (save) => {
+          const { contract, values } = save;
+          const cells = {
+            [property("reconciliationStatus")]: values.status,
+            [property("reconciliationDetails")]: values.details,
+            [property("reconciledAt")]: `${new Date().toISOString().slice(0, 19)}Z`,
+            [`${property("reconciledBy")}Id`]: userId,
+            [property("reconciledThrough")]: closing(save).map(dates.midnightOf)[0],
+            [property("reconciledFingerprint")]: hasFingerprint ? values.fingerprint : undefined,
+          };
+          const written = await unlessInterrupted(update(contract, cells));
+          if (written?.outcome === "applied") recordWritten(contract);
+          return { ...save, written: written?.outcome, failure: failureOf(written) };
+        }),
+      );
+      const open = sent.filter(({ written }) => written === "applied" || written === "unknown");
+      const readBack = await unlessInterrupted(withVersions(open.map(({ contract }) => contract.id)));
+
+      return sent.map((each): SaveResult => {
+        const { contract, values, written, failure } = each;
+        if (!open.includes(each)) return { outcome: failure };
+        if (!readBack) return { outcome: "unknown" };
+        const now = readBack.find(({ id }) => id === contract.id);
+        // An earlier save may hold the same result, and only the version tells the two apart.
+        const isNew = written === "applied" || now?.version !== contract.version;
+        const isOurs =
+          now?.saved?.by?.id === userId &&
+          (["status", "details", "through"] as const).every((key) => now.saved?.[key] === values[key]) &&
+          (!hasFingerprint || now.saved.fingerprint === values.fingerprint);
+        if (!isNew || !isOurs) return { outcome: written === "applied" ? "conflict" : failure };
+        if (written === "unknown") recordWritten(contract);
+        return { outcome: "saved", contract: now };
+      });
     },
 
     async refreshUsedDays(contract, used) {

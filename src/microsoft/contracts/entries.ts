@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type Booking, isDuplicateOf } from "../../../domain/contracts/booking.ts";
 import { formatDay } from "../../../domain/contracts/day.ts";
+import { type Booking, isDuplicateOf } from "../../../domain/contracts/day-plan.ts";
 import type { Entry, EntryItem } from "../../../domain/contracts/entries.ts";
 import type { EntryWrite } from "../../../domain/contracts/entry-writes.ts";
 import { tidy } from "../../../domain/contracts/typed-text.ts";

@@ -61,6 +61,14 @@ function isOverThreshold(error: unknown): boolean {
   return error instanceof UpstreamFailure && error.upstream.code.includes("SPQueryThrottledException");
 }
 
+/** Filters that together match each of these ids once. */
+export function anyOf(name: string, ids: readonly number[], idsPerFilter: number): string[] {
+  const conditions = [...new Set(ids)].map((id) => `${name} eq ${id}`);
+  return Array.from({ length: Math.ceil(conditions.length / idsPerFilter) }, (_, index) =>
+    conditions.slice(index * idsPerFilter, (index + 1) * idsPerFilter).join(" or "),
+  );
+}
+
 export function listPath(title: string): string {
   return `web/lists/getbytitle(${pathLiteral(title)})`;
 }
@@ -156,12 +164,9 @@ export function openList<Key extends string>(site: Service, settings: ListSettin
   ): Promise<Row[]> {
     const name = `${property(column)}Id`;
     const wanted = new Set<unknown>(ids);
-    const conditions = [...new Set(ids)].map((id) => `${name} eq ${id}`);
-    const batches = Array.from({ length: Math.ceil(conditions.length / idsPerRequest) }, (_, index) =>
-      conditions.slice(index * idsPerRequest, (index + 1) * idsPerRequest).join(" or "),
-    );
+    const batches = anyOf(name, ids, idsPerRequest);
     const filterByRanges = async (ranges: string[]): Promise<Row[]> => {
-      const alternatives = conditions.length <= MAX_ALTERNATIVES ? conditions.join(" or ") : undefined;
+      const alternatives = wanted.size <= MAX_ALTERNATIVES ? batches.join(" or ") : undefined;
       const rowOf = (item: Item): Row[] => (wanted.has(item[name]) ? [listQuery.rowOf(item)] : []);
       return (await inParallel({ ...listQuery, rowOf }, within(within(ranges, alternatives), filter))).flat();
     };

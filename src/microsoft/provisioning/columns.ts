@@ -50,6 +50,8 @@ const DESIGNS: { readonly [Key in ListKey]: Readonly<Record<Needed<Key>, ColumnD
     reconciliationDetails: { kind: "paragraph", offForms: true },
     reconciledAt: { kind: "instant", offForms: true },
     reconciledBy: { kind: "person", offForms: true },
+    reconciledThrough: { kind: "date", offForms: true },
+    reconciledFingerprint: { kind: "paragraph", offForms: true },
   },
   entries: {
     title: { kind: "text" },
@@ -74,7 +76,8 @@ export function columnsOf(list: ListKey, config: ContractsConfig): Column[] {
   };
   return Object.entries(config.columns[list]).flatMap(([key, name]) => {
     const design = designs[key];
-    const isOptional = DISPENSABLE.has(key) || key === "modality";
+    const isOptional =
+      DISPENSABLE.has(key) || ["modality", "reconciledThrough", "reconciledFingerprint"].includes(key);
     const setting = `contracts.columns.${list}.${key}`;
     return design ? { ...design, ...ownChoices[key], name, setting, isOptional } : [];
   });
