@@ -93,6 +93,10 @@ const QUOTED = [
   `NEW\nBegin forwarded message:\n\n> From: ${OLD}\n> Date: 4 January 2027 at 10:00\n>\n> OLD`,
   `NEW-------- Original message --------From: ${OLD} Date: 04/01/2027 10:00 To: Sam\nOLD`,
   `NEW\nQuoting ${OLD}:\n\n> OLD`,
+  "Monday, January 4, 2027, 10:00:00 AM, you wrote:\n\nOP> OLD\nOP>\n\nNEW",
+  `NEW\n${OLD} kirjutas kuupäeval E, 4. jaanuar 2027 kell 10:00:\nOLD`,
+  "NEW\nKimden: Person, Old\nGönderildi: 4 Ocak 2027 10:00\nKime: Roe, Sam\nKonu: x\nOLD",
+  `NEW\n-------- Persiųstas laiškas --------\nTema: OLD\nLaikas: Mon, 4 Jan 2027 10:00:00 +0100\nSiuntėjas: ${OLD}\n\nx`,
   "NEW<blockquote>OLD</blockquote>",
   '<blockquote type="cite">OLD</blockquote>NEW',
   '<div class="gmail_quote"><div class="gmail_attr">x</div><blockquote class="gmail_quote">OLD</blockquote><div>NEW</div></div>',
@@ -128,6 +132,8 @@ const OWN_WORDS = [
   "As I wrote on 4 January 2027 at 10:00:\nplease add ann@a.example",
   "Ann <ann@a.example> starts on 1 March 2027 at 09:00.\nPlease add her",
   "*** Urgent *** Contact: Ann <ann@a.example>\nPlease add her",
+  "Please add ann@a.example\n--------\nAnn Lee, Head of Data Standards\nLeeds",
+  "By 4 March 2027 10:00, please add ann@a.example to these groups:\nTechnology",
   "I got your original message.\nPlease add ann@a.example",
 ];
 
@@ -202,6 +208,14 @@ test.each([
   ['<p>NEW</p><div class="yahoo_quoted"><p>4 Ionawr 2027, ysgrifennodd Old:</p>MAYBE</div>', "fresh"],
   [`NEW\n${OLD}, 4 Jan 2027 10:00\nMAYBE\n-----Original Message-----\nOlder`, "forward"],
   ["NEW\nOld wrote:\nMAYBE", "reply"],
+  ["NEW\nOn Monday our director wrote:\nWe need cover.\n\nMAYBE", "reply"],
+  ["NEW\n4 Jan 2027, 10:00 by old@a.example:\nMAYBE", "fresh"],
+  ["NEW\nOld, 4 Ionawr 2027 10:00:\nMAYBE", "forward"],
+  ["<p>NEW</p><hr><p>Old Person, Jan 4, 2027, 10:00 GMT</p><p>MAYBE</p>", "reply"],
+  [
+    `NEW\n----- Forwarded message from ${OLD} -----\nOld\n----- End forwarded message -----\nMAYBE`,
+    "forward",
+  ],
   [`NEW\n${OLD}, 4 Jan 2027 10:00\nMAYBE`, "forward"],
   ["NEW\nName: Ann <ann@a.example>\nStart: 1 March 2027 09:00\nRole: MAYBE", "fresh"],
   ["NEW\nPlease add Ann <ann@a.example> by 4 March 2027 10:00 to these groups:\nMAYBE", "fresh"],
@@ -210,8 +224,17 @@ test.each([
   expect(read(content, origin)).toMatchObject({ text: "NEW", doubtful: expect.stringContaining("MAYBE") });
 });
 
+test("a list that the sender of a reply sets off with quote marks is doubtful", () => {
+  expect(read(`Add these:\n> ann@a.example\n\nOn 4 Jan 2027, ${OLD} wrote:\n> Who?`, "reply")).toMatchObject({
+    text: "Add these:",
+    doubtful: "> ann@a.example",
+    history: expect.stringContaining("Who?"),
+  });
+});
+
 test.each([
   ["Access", {}, "fresh"],
+  ["Redir.: Access", {}, "forward"],
   ["Request: access", {}, "fresh"],
   ["Access", { references: "<a@a.example>" }, "reply"],
   ["RE: FW: Access", {}, "reply"],

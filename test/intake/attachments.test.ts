@@ -230,6 +230,9 @@ describe("what is passed over", () => {
     [undefined, 9_000, { width: 180, height: 600 }],
     [undefined, 9_000, {}],
     [undefined, 9_000, { place: "signature", width: 900, height: 600 }],
+    [undefined, 50_000, { place: "signature", width: 562, height: 316 }],
+    ["signature_picture", 50_000, { place: "signature", width: 600, height: 300 }],
+    ["signature_picture", 50_000, { place: "signature", width: 250, height: 300 }],
     ["small_picture", 900, {}],
     ["small_picture", 400_000, { width: 160, height: 160 }],
     ["small_picture", 130_000, { width: 600, height: 90 }],
@@ -239,6 +242,14 @@ describe("what is passed over", () => {
     ["quoted_picture", 900_000, { place: "history", width: 1200, height: 700 }],
   ])("%s: a picture of %i bytes shown as %j", (expected, size, shown) => {
     expect(reasonFor({ size, isInline: true }, shown)).toBe(expected);
+  });
+
+  test.each([
+    ["Scan", "Scan.pdf"],
+    ["Scan.pdf.", "Scan.pdf."],
+    ["run.exe", "run.exe"],
+  ])("a PDF named %j is listed as %j", (name, expected) => {
+    expect(sortAttachments([{ ...file, name, contentType: "application/pdf" }], [])[0]!.name).toBe(expected);
   });
 
   test("a picture that is shown twice is a file if it is once shown as one", () => {

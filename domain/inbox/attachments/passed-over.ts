@@ -50,10 +50,10 @@ export function sortAttachments(
   }));
 }
 
-/** A pasted picture often has no extension, and a file is stored only if its name says what it is. */
+/** A pasted picture or a scanned page often has no extension, and a file is stored only if its name says what it is. */
 function nameWithType({ name, contentType }: Attachment): string {
-  const type = /^image\/(png|jpeg|gif)\b/i.exec(contentType)?.[1];
-  return type === undefined || /\.\w{2,5}$/.test(name) ? name : `${name}.${type.toLowerCase()}`;
+  const type = /^(?:image|application)\/(png|jpeg|gif|pdf)\b/i.exec(contentType)?.[1];
+  return type === undefined || /\.\w{2,5}[. ]*$/.test(name) ? name : `${name}.${type.toLowerCase()}`;
 }
 
 function reasonFor(attachment: Attachment, showings: readonly Picture[]): PassedOverReason | undefined {
@@ -75,6 +75,11 @@ function reasonFor(attachment: Attachment, showings: readonly Picture[]): Passed
   return reasons.includes(undefined) ? undefined : reasons[0];
 }
 
+/** Wider than a portrait or a logo, and taller than a banner of that width. */
+function isScreenShaped(width: number, height: number): boolean {
+  return width > 2 * LARGEST_LOGO_SIDE && width < 2 * height;
+}
+
 function reasonForShowing({ place, width, height }: Picture, bytes: number): PassedOverReason | undefined {
   if (place === "history") return "quoted_picture";
   if (place === "signature") {
@@ -82,7 +87,7 @@ function reasonForShowing({ place, width, height }: Picture, bytes: number): Pas
     const isLarge =
       height === undefined
         ? (width ?? 0) > LARGEST_BANNER.width
-        : Math.min(height, width ?? height) > LARGEST_BANNER.height;
+        : Math.min(height, width ?? height) > LARGEST_BANNER.height || isScreenShaped(width ?? 0, height);
     return isLarge ? undefined : "signature_picture";
   }
   const isSmall =

@@ -63,8 +63,8 @@ function applied(settings: readonly Setting[], outer: Appearance, { spend }: Sty
       ? outer.variables
       : { own: new Map(own.map(({ property, value }) => [property, value])), outer: outer.variables };
 
-  const { isInvisible, colour, fill, direction, keepsSpacing } = outer.style;
-  const style: Style = { isInvisible, colour, fill, direction, keepsSpacing };
+  const { isInvisible, colour, fill, direction, keepsSpacing, mayStandOut } = outer.style;
+  const style: Style = { isInvisible, colour, fill, direction, keepsSpacing, mayStandOut };
   const effects = new Map<string, Visibility>();
   for (const { property, value, style: known } of settings) {
     const set = known ?? styleOf(property, resolved(value, variables, spend));
@@ -114,11 +114,11 @@ function visibilityInBox(style: Style): Visibility {
 }
 
 /** Some mail programs draw a background picture or gradient, and others only the colour beneath it. */
-function visibilityOn(ground: Colour, { fill, colour, backdrop }: Style): Visibility {
+function visibilityOn(ground: Colour, { fill, colour, backdrop, mayStandOut }: Style): Visibility {
   const blends = (behind: Colour): boolean => blendsInto(fill ?? colour ?? BLACK, behind);
   const grounds = [ground, ...(backdrop ?? []).map((stop) => painted(stop, ground))];
   if (!grounds.some(blends)) return "shown";
-  return grounds.every(blends) && backdrop?.length !== 0 ? "hidden" : "doubtful";
+  return grounds.every(blends) && backdrop?.length !== 0 && !mayStandOut ? "hidden" : "doubtful";
 }
 
 /** Puts the value of a custom property, or else the fallback, in place of each `var()`. */

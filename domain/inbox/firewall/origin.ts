@@ -7,7 +7,7 @@ export type Origin = "fresh" | "reply" | "forward";
 /** A gateway's tag, such as "[EXTERNAL]", may stand before the prefix. */
 const PREFIX = /^(?:\[[^\]]{0,30}\] ?){0,3}\[?([\p{L}\p{M} ]{1,15}?)\.?(?:\[\d+\])? ?[:：] ?/u;
 const FORWARD =
-  /^(?:fwd?|wg|tr|rv|enc|i|vs|vb|vl|pd|doorst|[iİ]lt|továbbítás|πρθ|пересл|转发|轉寄|転送|전달|הועבר|إعادة توجيه)$/iu;
+  /^(?:fwd?|wg|tr|rv|enc|i|vs|vb|vl|pd|doorst|redir|[iİ]lt|továbbítás|πρθ|пересл|转发|轉寄|転送|전달|הועבר|إعادة توجيه)$/iu;
 const REPLY = /^(?:re|aw|sv|antw|odp|r|rif|res|ynt|vá|απ|отв|回复|答复|回覆|返信|회신|답장|השב|رد)$/iu;
 
 export function originOf({ subject, headers }: Pick<Envelope, "subject" | "headers">): Origin {

@@ -14,8 +14,10 @@ export interface Style extends Partial<Record<Length, number>> {
   colour?: Colour;
   fill?: Colour;
   background?: Colour | "currentcolor";
-  /** The colours of a gradient. A picture, or a shadow behind the letters, has none that we know. */
+  /** The colours of a gradient. A picture has none that we know. */
   backdrop?: readonly Colour[];
+  /** Whether text in its background's colour may be readable all the same. */
+  mayStandOut?: boolean;
   clipsOverflow?: boolean;
   position?: string;
   direction?: string;
@@ -38,6 +40,8 @@ const FONT_KEYWORD = /^(?:(?:x+-)?(?:small|large)|medium|initial)$/;
 const hiddenIf = (isHidden: boolean): Style => ({ effect: isHidden ? "hidden" : "shown" });
 const overflow = ([first]: Value): Style => ({ clipsOverflow: keywordOf(first) !== "visible" });
 const scale = (value: Value): Style => hiddenIf(value.some((part) => Math.abs(amountOf(part, 1)) < 0.3));
+const struckOut = (value: Value): Style =>
+  value.map(keywordOf).includes("line-through") ? { effect: "doubtful" } : {};
 const known = <Key extends keyof Style>(key: Key, found: Style[Key]): Style =>
   found === undefined || Number.isNaN(found) ? {} : { [key]: found };
 
@@ -57,7 +61,11 @@ const READERS = new Map<string, (value: Value) => Style>(
     "background-color": background,
     "background-image": backdrop,
     background: (value) => ({ ...background(value), ...backdrop(value) }),
-    "text-shadow": (value) => (value.length > 1 ? { backdrop: [] } : {}),
+    "text-shadow": (value) => (value.length > 1 ? { mayStandOut: true } : {}),
+    // Apple Mail sets this on text pasted in dark mode, where the writer sees white text on a dark page.
+    "caret-color": () => ({ mayStandOut: true }),
+    "text-decoration": struckOut,
+    "text-decoration-line": struckOut,
     "font-size": fontSize,
     // In `italic 700 12px/1.5 Arial`, the size is the first number that is not a weight.
     font: (value) => fontSize(value.filter((part) => !/^[1-9]00$/.test(textOf(part)))),

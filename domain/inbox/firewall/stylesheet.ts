@@ -122,6 +122,7 @@ function attributesAsCss({ name, attribs }: Element): string {
     value === undefined ? "" : `${property}:${/^[^;!]*/.exec(value)?.[0]};`;
   let css = set("direction", attribs.dir);
   if (name === "bdo") css += "unicode-bidi:bidi-override;";
+  if (name === "s" || name === "strike" || name === "del") css += "text-decoration:line-through;";
   if (name === "pre") css += "white-space:pre;";
   if (name === "a" && attribs.href !== undefined) css += "color:blue;";
   if (name === "font") css += set("color", attribs.color) + set("font-size", attribs.size && "medium");

@@ -9,6 +9,7 @@ import {
   LONGEST_MARKER,
   MAILBOX,
   type Marker,
+  RULE,
   TIME,
 } from "./clues.ts";
 import { OPENS_WITH_ON, WROTE, WROTE_IN_PROSE } from "./wording.ts";
@@ -17,6 +18,8 @@ import { OPENS_WITH_ON, WROTE, WROTE_IN_PROSE } from "./wording.ts";
 const ONLY_A_SENDER = /^\S+(?: \p{Lu}\S*)* <\S+>:$/u;
 /** "2027/1/4 Ann Lee <ann@a.example>" */
 const DATE_AND_SENDER = /^\d{4}\D.*>$/;
+/** "Ann Lee, 4 Jan 2027, 10:00", which a ticket system writes below a rule. */
+const BYLINE = /^\p{Lu}\S*(?: [\p{Lu}(]\S*){1,4}, .{10,30}$/u;
 
 /** "On Monday, Ann wrote:", which mail programs may wrap over three lines. */
 export function attributionAt(lines: readonly FilledLine[], at: number, clues: Clues): Marker | undefined {
@@ -34,7 +37,10 @@ export function attributionAt(lines: readonly FilledLine[], at: number, clues: C
     text = `${text} ${next.text}`;
   }
   const opensWrapper = first.markup === "wrapper" && above?.markup !== "wrapper";
-  const isPossible = opensWrapper && ENDS_IN_COLON.test(first.text) && DATE.test(first.text);
+  const isByline = (first.isBelowRule || RULE.test(above?.text ?? "")) && BYLINE.test(first.text);
+  const isPossible = isByline
+    ? hasTimestamp(first.text)
+    : opensWrapper && ENDS_IN_COLON.test(first.text) && DATE.test(first.text);
   return isPossible ? { kind: "attribution", length: 1, certainty: "possible" } : undefined;
 }
 
@@ -63,12 +69,14 @@ function judge(text: string, isAboveQuote: boolean, { origin }: Clues): Certaint
     return runsIntoMail || (isAboveQuote && DATE_AND_SENDER.test(text)) ? found : "none";
   }
   if (hasVerb && (hasAddress || isTimed || isAboveQuote)) return found;
-  if (hasVerb && OPENS_WITH_ON.test(text)) return !isFresh || DATE.test(text) ? "certain" : "possible";
+  // A program gives a date, where a person says "On Monday our director wrote:".
+  if (hasVerb && OPENS_WITH_ON.test(text))
+    return (isFresh ? DATE : /\p{Nd}/u).test(text) ? "certain" : "possible";
 
   const isDatedSender = hasMailbox && DATE.test(text);
   const introducesQuote = isDatedSender || ONLY_A_SENDER.test(text) || (isTimed && (hasAddress || !isFresh));
   if (isAboveQuote && introducesQuote) return found;
-  if (!isDatedSender) return "none";
+  if (!isDatedSender) return isTimed && /@\S+$/.test(text) ? "possible" : "none";
   // With no known verb, "Please add Ann <ann@a.example> by 1 May 2027 10:00 to:" has the same parts.
   const isDateFirst = text.search(isTimed ? TIME : DATE) < text.indexOf("@");
   const wordsAfterSender = text.slice(text.lastIndexOf("@")).split(" ").length - 1;

@@ -31,14 +31,13 @@ export function headerAt(lines: readonly Line[], at: number, clues: Clues): Mark
   const [first, opening, above] = [lines[at], fields[0], lines[at - 1]?.text ?? ""];
   if (!first || !opening) return undefined;
   const from = fields.slice(0, 4).find(isSender);
-  // The sender's own "Note: ..." may stand right above a header.
-  if (from && !isHeaderField(first.text)) return undefined;
-
   const signs = {
     isTimed: fields.some(({ value }) => hasTimestamp(value) && !ADDRESS.test(value)),
     isSetOff: first.isBelowRule || RULE.test(above) || DASHED.test(above) || first.markup === "wrapper",
     repeatsSubject: clues.origin !== "fresh" && fields.some(({ value }) => repeatsTopic(value, clues)),
   };
+  // The sender's own "Note: ..." may stand right above a header, but not between a header and its title.
+  if (from && !isHeaderField(first.text) && !(signs.isTimed && DASHED.test(above))) return undefined;
   const certainty = from
     ? judgeKnownLabels(from.value, fields, signs, clues)
     : judgeShape(fields, signs, clues);
@@ -61,7 +60,7 @@ function judgeKnownLabels(
 
   const count = [...Object.values(signs), has(SUBJECT), origin === "forward"].filter(Boolean).length;
   if (!ADDRESS.test(from)) {
-    if (count >= 3) return "certain";
+    if (count >= 3 || (has(SUBJECT) && isInOutlookOrder(fields) && !isOwn)) return "certain";
     return count === 2 || has(SENT) || (has(SUBJECT) && has(DATED)) ? "possible" : "none";
   }
   if (count > 0 || fields.length === 1 || (MAILBOX.test(from) && origin === "reply")) return "certain";
@@ -82,8 +81,7 @@ function judgeShape(
     const isLikely = repeatsSubject || (opensWithSender && addresses < fields.length);
     return origin === "forward" && isLikely ? "possible" : "none";
   }
-  // Outlook's order: who, when, to whom, about what.
-  const isInOrder = fields.length > 3 && hasTimestamp(fields[1]?.value ?? "");
+  const isInOrder = isInOutlookOrder(fields);
   const hasPeople = opensWithSender || addresses > 1;
   const isExpected = origin !== "fresh";
   if (repeatsSubject && (addresses > 0 || isInOrder)) return "certain";
@@ -91,6 +89,11 @@ function judgeShape(
     return "certain";
   if (isExpected && ((isSetOff && hasPeople) || (opensWithSender && addresses > 1))) return "certain";
   return hasPeople || origin === "forward" || (isInOrder && isSetOff) ? "possible" : "none";
+}
+
+/** Who, when, to whom, about what. */
+function isInOutlookOrder(fields: readonly Field[]): boolean {
+  return fields.length > 3 && hasTimestamp(fields[1]?.value ?? "");
 }
 
 /** The run of labelled lines from `at`. A value may wrap, or stand on the line below its label. */

@@ -42,7 +42,9 @@ function titleAt(lines: readonly Line[], at: number, clues: Clues): Marker | und
 export function mayNameAuthor({ text }: Line, next: Line | undefined, isSureOfHistory: boolean): boolean {
   if (ENDS_IN_COLON.test(text)) {
     const saysWrote = WROTE.test(text) && !WROTE_IN_PROSE.test(text);
-    return isSureOfHistory ? saysWrote || text.endsWith(">:") : saysWrote && text.split(" ").length <= 3;
+    return isSureOfHistory
+      ? saysWrote || text.endsWith(">:") || hasTimestamp(text)
+      : saysWrote && text.split(" ").length <= 3;
   }
   if (/[.!?]$/.test(text) || !(isSureOfHistory || MAILBOX.test(text))) return false;
   // Notes writes the sender on one line and the time on the next, with no labels.

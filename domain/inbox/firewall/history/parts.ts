@@ -1,12 +1,14 @@
 import type { Line } from "../lines.ts";
-import { type Clues, ENDS_IN_COLON, type FilledLine, LONGEST_MARKER, type Marker } from "./clues.ts";
+import { type Clues, DASHED, ENDS_IN_COLON, type FilledLine, LONGEST_MARKER, type Marker } from "./clues.ts";
 import { isHeaderField } from "./copied-header.ts";
 import { ARROWED, markerAt, mayDivide, mayNameAuthor } from "./markers.ts";
+import { END } from "./wording.ts";
 
 /** Whose words a line holds: the sender's, an earlier mail's, or either. */
 export type Part = "new" | "history" | "doubtful";
 
-const QUOTE_MARK = /^\s*>/;
+/** The Bat! puts the author's initials before the mark. */
+const QUOTE_MARK = /^\s*(?:>|\p{Lu}{1,3}>+(?!\S))[>\s]*/u;
 /** A row of data such as "> 60%" or ">= £500". */
 const COMPARISON = /^\s*>=? ?\p{Sc}?\d[^@]*$/u;
 
@@ -15,7 +17,7 @@ export function partsOf(lines: readonly Line[], clues: Clues): Part[] {
   const filled: FilledLine[] = [];
   for (const [at, { text, markup, isDoubtful, isBelowRule }] of lines.entries()) {
     const hasQuoteMark = isQuotedByMark(lines, at);
-    const words = (hasQuoteMark ? text.replace(/^[>\s]+/, "") : text).trim().slice(0, LONGEST_MARKER);
+    const words = (hasQuoteMark ? text.replace(QUOTE_MARK, "") : text).trim().slice(0, LONGEST_MARKER);
     if (words === "" && !hasQuoteMark) continue;
     // A quote mark that is itself indented belongs to an indented mail.
     const isIndentedQuote = hasQuoteMark && /^\s\s/.test(text);
@@ -50,8 +52,9 @@ function authorsOf(lines: readonly FilledLine[], clues: Clues): Part[] {
       fill("history", lines.length);
     } else if (line.markup === "quote") {
       const end = endOfRun(lines, at, ({ markup }) => markup === "quote");
-      hasHistory ||= !isFresh || marker !== undefined || markerAt(lines, at + 1, clues) !== undefined;
-      fill(!hasHistory && mayBeOwnQuote(lines, at, end) ? "doubtful" : "history", end);
+      hasHistory ||= marker !== undefined || (end > at + 1 && markerAt(lines, at + 1, clues) !== undefined);
+      fill(!hasHistory && mayBeOwnQuote(lines, at, end, isFresh) ? "doubtful" : "history", end);
+      hasHistory ||= !isFresh;
     } else if (line.markup === "attribution" || marker?.certainty === "certain") {
       const { end, isRestDoubtful } = historyFrom(lines, at, marker, clues);
       fill("history", end);
@@ -67,7 +70,7 @@ function authorsOf(lines: readonly FilledLine[], clues: Clues): Part[] {
   return parts;
 }
 
-/** How far a marker's history reaches: to the first quoted line, the end of its wrapper, or the end of the mail. */
+/** How far a marker's history reaches: to the first quoted line, a closing line, or the end of its wrapper or mail. */
 function historyFrom(
   lines: readonly FilledLine[],
   at: number,
@@ -90,7 +93,14 @@ function historyFrom(
     return { end, isRestDoubtful: !isReply && !quotesHeader };
   }
   const isWrapped = markup !== "none" && below?.markup === "wrapper";
-  return { end: isWrapped ? endOfRun(lines, end, (line) => line.markup !== "none") : lines.length };
+  if (isWrapped) return { end: endOfRun(lines, end, (line) => line.markup !== "none") };
+  // The sender may write below a closing line, but the forwarded mail's author could have typed that line too.
+  const closing = endOfRun(
+    lines,
+    end,
+    ({ text }) => kind !== "title" || !END.test(DASHED.exec(text)?.[1] ?? ""),
+  );
+  return { end: Math.min(closing + 1, lines.length), isRestDoubtful: true };
 }
 
 /** A reply or forward may hold history in a form that we do not know, above any that we do. */
@@ -117,11 +127,12 @@ function endOfRun(
 }
 
 /** People also use a quotation to set off their own words, and some programs wrap a whole mail in one. */
-function mayBeOwnQuote(lines: readonly FilledLine[], start: number, end: number): boolean {
+function mayBeOwnQuote(lines: readonly FilledLine[], start: number, end: number, isFresh: boolean): boolean {
+  const isIntroduced = ENDS_IN_COLON.test(lines[start - 1]?.text ?? "");
   const holdsAddress = lines
     .slice(start, end)
     .some(({ text, hasQuoteMark }) => !hasQuoteMark && text.includes("@"));
-  return holdsAddress || end - start === lines.length || ENDS_IN_COLON.test(lines[start - 1]?.text ?? "");
+  return isIntroduced || (isFresh && (holdsAddress || end - start === lines.length));
 }
 
 /** A comparison is quoted only when it stands next to a quoted line. */
