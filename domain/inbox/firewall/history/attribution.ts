@@ -44,8 +44,11 @@ export function attributionAt(lines: readonly FilledLine[], at: number, clues: C
   return isPossible ? { kind: "attribution", length: 1, certainty: "possible" } : undefined;
 }
 
-/** The date comes before the break, so a line with a date of its own starts afresh. */
 function wrapsInto(text: string, next: string): boolean {
+  // Where the sender comes first, the break falls in the date.
+  const isSenderFirst = MAILBOX.test(text) && WROTE.test(text) && !TIME.test(text);
+  if (isSenderFirst && TIME.test(next) && !ADDRESS.test(next) && !WROTE.test(next)) return true;
+  // Otherwise the date comes before the break, so a line with a date of its own starts afresh.
   const opens = DATE.test(text) && (TIME.test(text) || OPENS_WITH_ON.test(text)) && !/[.!?]$/.test(text);
   return (
     opens &&
@@ -68,10 +71,12 @@ function judge(text: string, isAboveQuote: boolean, { origin }: Clues): Certaint
     const runsIntoMail = hasVerb && isTimed && /[:：] /.test(text.slice(text.search(WROTE)));
     return runsIntoMail || (isAboveQuote && DATE_AND_SENDER.test(text)) ? found : "none";
   }
-  if (hasVerb && (hasAddress || isTimed || isAboveQuote)) return found;
+  if (hasVerb && ((hasAddress && (DATE.test(text) || TIME.test(text))) || isTimed || isAboveQuote))
+    return found;
   // A program gives a date, where a person says "On Monday our director wrote:".
   if (hasVerb && OPENS_WITH_ON.test(text))
     return (isFresh ? DATE : /\p{Nd}/u).test(text) ? "certain" : "possible";
+  if (hasVerb && hasAddress) return "possible";
 
   const isDatedSender = hasMailbox && DATE.test(text);
   const introducesQuote = isDatedSender || ONLY_A_SENDER.test(text) || (isTimed && (hasAddress || !isFresh));

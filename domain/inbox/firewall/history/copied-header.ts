@@ -30,7 +30,8 @@ export function headerAt(lines: readonly Line[], at: number, clues: Clues): Mark
   const fields = fieldsAt(lines, at);
   const [first, opening, above] = [lines[at], fields[0], lines[at - 1]?.text ?? ""];
   if (!first || !opening) return undefined;
-  const from = fields.slice(0, 4).find(isSender);
+  const saysWhenSent = fields.some(({ label, value }) => SENT.test(label) && hasTimestamp(value));
+  const from = fields.slice(0, 4).find((field) => (saysWhenSent ? FROM.test(field.label) : isSender(field)));
   const signs = {
     isTimed: fields.some(({ value }) => hasTimestamp(value) && !ADDRESS.test(value)),
     isSetOff: first.isBelowRule || RULE.test(above) || DASHED.test(above) || first.markup === "wrapper",
@@ -51,7 +52,7 @@ function judgeKnownLabels(
   { origin, sender }: Clues,
 ): Certainty {
   const has = (label: RegExp): boolean => fields.some((field) => label.test(field.label));
-  if (has(SENT) && (fields.length > 2 || signs.isTimed || ADDRESS.test(from))) return "certain";
+  if (has(SENT) && (has(TO) || has(SUBJECT) || signs.isTimed || ADDRESS.test(from))) return "certain";
   // A memo, headed with its writer's own name.
   const isOwn = [sender.address, sender.name].some(
     (own) => own !== "" && from.toLowerCase().includes(own.toLowerCase()),
@@ -85,7 +86,7 @@ function judgeShape(
   const hasPeople = opensWithSender || addresses > 1;
   const isExpected = origin !== "fresh";
   if (repeatsSubject && (addresses > 0 || isInOrder)) return "certain";
-  if (isInOrder && (isSetOff || origin === "forward") && (hasPeople || (isSetOff && isExpected)))
+  if (isInOrder && (isSetOff ? hasPeople || isExpected : origin === "forward" && opensWithSender))
     return "certain";
   if (isExpected && ((isSetOff && hasPeople) || (opensWithSender && addresses > 1))) return "certain";
   return hasPeople || origin === "forward" || (isInOrder && isSetOff) ? "possible" : "none";
