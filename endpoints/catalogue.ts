@@ -11,6 +11,11 @@ export interface CatalogueEntry {
   readonly inputSchema: ObjectSchema;
   readonly outputSchema: ObjectSchema;
   readonly annotations: Readonly<Record<string, boolean>>;
+  readonly _meta?: { readonly ui: { readonly resourceUri: string } };
+}
+
+export function widgetUri(widget: string): string {
+  return `ui://gatehouse/${widget}`;
 }
 
 const envelope = {
@@ -26,6 +31,7 @@ export function catalogueEntry({
   input,
   output,
   write,
+  widget,
 }: ToolFacts): CatalogueEntry {
   return {
     name,
@@ -35,6 +41,7 @@ export function catalogueEntry({
     // Clients check refusals against this schema too, so nothing but the outcome is required.
     outputSchema: { ...outlineOf(z.object({ ...envelope, ...output.shape })), required: ["outcome"] },
     annotations: write ? { readOnlyHint: false, destructiveHint: write.destructive } : { readOnlyHint: true },
+    ...(widget && { _meta: { ui: { resourceUri: widgetUri(widget) } } }),
   };
 }
 

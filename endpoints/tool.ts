@@ -3,8 +3,14 @@ import type { ApprovalTerms } from "../domain/access/approvals.ts";
 import { parseArguments } from "./arguments.ts";
 import type { MicrosoftAccess } from "./microsoft-permissions.ts";
 
-/** What a tool answers with. The gate adds `outcome`. */
+/** What a tool answers with. The gate adds `outcome`. Its `_meta` goes to the tool's widget, and not to the model. */
 export type Result = object;
+
+/** JSON paths: to the items of a result that Copilot cites, and to each one's title. An item's `url` is its link. */
+export interface Citation {
+  readonly items: string;
+  readonly title: string;
+}
 
 type Immutable<T> = { readonly [Key in keyof T]: Immutable<T[Key]> };
 type Arguments<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
@@ -22,6 +28,9 @@ interface Declaration<Input extends z.ZodRawShape, Output extends z.ZodRawShape>
   readonly input: Input;
   /** The fields an agent can rely on. A result may hold more. */
   readonly output: Output;
+  /** The name of the MCP App that draws its result. */
+  readonly widget?: string;
+  readonly citation?: Citation;
   /** The arguments that hold nothing personal, and so go into the audit record. */
   readonly audited: readonly NoInfer<keyof Input & string>[];
 }

@@ -49,6 +49,8 @@ export interface ReportRow {
 export interface PeriodReport {
   readonly summary: ReportTotals;
   readonly rows: readonly ReportRow[];
+  /** The contracts that it covers, with their entries in the period. */
+  readonly contracts: readonly BookedContract[];
   /** For each country whose unbooked days may include holidays that are not on file. */
   readonly warnings: readonly string[];
 }
@@ -108,7 +110,7 @@ export function periodReport(request: ReportRequest, input: ReportInput): Period
         input.calendars,
       ) ?? [],
   );
-  return { summary: totalsOf(shares), rows: rows(), warnings };
+  return { summary: totalsOf(shares), rows: rows(), contracts: shares, warnings };
 }
 
 /** A contract without a contractor stands for a person of its own. */

@@ -15,6 +15,11 @@ export function folded(text: string): string {
   return tidy(text).normalize("NFKC").toLowerCase();
 }
 
+export function anyContains(texts: readonly (string | null | undefined)[], sought: string): boolean {
+  const wanted = folded(sought);
+  return texts.some((text) => folded(text ?? "").includes(wanted));
+}
+
 /** Equal for choices that differ only in letter case, spaces, hyphens or underscores. */
 export function choiceKey(text: string): string {
   return folded(text).replace(/[ _-]/g, "");

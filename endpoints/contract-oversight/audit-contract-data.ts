@@ -15,6 +15,7 @@ import {
   oneOf,
   textOrNull,
 } from "../contract-reads/fields.ts";
+import { CITES_CONTRACTS } from "../contract-reads/links.ts";
 import { overseenWithCodes } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { contractName, firstThatFit, LIST_BYTES, nameOf, omitted, shown } from "../contract-reads/rows.ts";
@@ -45,6 +46,7 @@ export const auditContractData = readTool({
     moreRows,
     nextCursor,
   },
+  citation: CITES_CONTRACTS,
   audited: ["contractId", "includeClosed", "status", "groupBy"],
 
   async run({ status, groupBy, cursor, ...selection }, ports: ContractPorts) {
@@ -73,6 +75,7 @@ export const auditContractData = readTool({
       managers,
       managersOmitted: omitted(everyManager, managers),
       ...contractsOrGroups(results, {
+        links: ports,
         groupBy,
         cursor,
         summaryOf: (group) => scoreOf(group.map(({ contract }) => contract)),

@@ -16,6 +16,7 @@ import {
   textOrNull,
   usageFilters,
 } from "../contract-reads/fields.ts";
+import { CITES_CONTRACTS, contractUrl, exportUrlOf } from "../contract-reads/links.ts";
 import {
   overseenWithCodes,
   overseenWithEntries,
@@ -23,11 +24,12 @@ import {
   type SelectionNotes,
 } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
-import { contractName, nameOf, shown } from "../contract-reads/rows.ts";
+import { contractName, LIST_BYTES, nameOf, shown } from "../contract-reads/rows.ts";
 import { type Cells, contractsOrGroups } from "../contract-reads/whole-list.ts";
-import { nextCursor } from "../paging.ts";
+import { jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
 import { portfolioInput, ranked } from "./portfolio.ts";
+import { usageView } from "./usage-view.ts";
 
 const summary = z.object({ total: count, red: count, amber: count, green: count, unknown: count });
 const line = z.object({ status: z.string() });
@@ -61,31 +63,50 @@ export const getContractHealth = readTool({
     moreRows,
     nextCursor,
   },
+  widget: "usage",
+  citation: CITES_CONTRACTS,
   audited: ["contractId", "includeClosed", "status", "sort", "groupBy"],
 
   async run({ status, sort, groupBy, cursor, ...selection }, ports: ContractPorts) {
-    const { selected, notes, results: all, thresholds } = await assess(selection, ports);
+    const { notes, results: all, thresholds } = await assess(selection, ports);
     const results = ranked(all, { worstFirst: COLOURS, only: status, severityOf });
     if (sort) results.sort((a, b) => firstRunOut(a) - firstRunOut(b) || 0);
 
     const { agreed, ...limits } = thresholds;
+    const [first] = results;
+    const exportUrl = first && exportUrlOf(ports, "portfolio", { ...selection, health: status });
     return {
       ...notes,
+      exportUrl,
       summary: summaryOf(results),
-      checked: selected.length,
+      checked: all.length,
       today: formatDay(ports.today),
       provisional: !agreed,
       thresholds: limits,
-      ...contractsOrGroups(results, { groupBy, cursor, summaryOf, rowOf, cellsOf, briefCellsOf }),
+      ...contractsOrGroups(results, {
+        links: ports,
+        groupBy,
+        cursor,
+        bytes: LIST_BYTES - jsonBytes(exportUrl),
+        summaryOf,
+        rowOf,
+        cellsOf,
+        briefCellsOf,
+      }),
+      _meta: first && {
+        url: contractUrl(ports, first.contract),
+        usage: usageView(first, ports.today, thresholds),
+        total: results.length,
+      },
     };
   },
 });
 
-/** The health of each selected contract, in the same order. */
+/** Each selected contract, with its health. */
 export async function assess(
   selection: Selection,
   ports: ContractPorts,
-): Promise<{ selected: BookedContract[]; notes: SelectionNotes; results: Health[]; thresholds: Thresholds }> {
+): Promise<{ notes: SelectionNotes; results: (Health & BookedContract)[]; thresholds: Thresholds }> {
   const [{ selected, notes }, holidays] = await Promise.all([
     overseenWithEntries(selection, ports, overseenWithCodes),
     ports.holidays(),
@@ -98,7 +119,11 @@ export async function assess(
     );
   }
   const context = { today, thresholds, calendars: workCalendars(holidays, ports.weekends) };
-  return { selected, notes, thresholds, results: selected.map((booked) => healthOf(booked, context)) };
+  return {
+    notes,
+    thresholds,
+    results: selected.map((booked) => ({ ...booked, ...healthOf(booked, context) })),
+  };
 }
 
 /** One Red line outweighs any number of Amber ones. */

@@ -14,6 +14,7 @@ import {
 } from "../../domain/contracts/reconciliation.ts";
 import { type Compared, compared, differsIn } from "../../domain/contracts/sign-off.ts";
 import { count, date, groups, moreRows, oneOf } from "../contract-reads/fields.ts";
+import { CITES_CONTRACTS } from "../contract-reads/links.ts";
 import { overseenContracts, wholeListFor } from "../contract-reads/overseen.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
 import { firstThatFit, LIST_BYTES, nameOf, omitted, shown } from "../contract-reads/rows.ts";
@@ -49,6 +50,7 @@ export const reconcileContractDays = readTool({
     moreRows,
     nextCursor,
   },
+  citation: CITES_CONTRACTS,
   audited: ["contractId", "includeClosed", "status", "findings", "from", "to", "differs", "groupBy"],
 
   async run(input, ports: ContractPorts) {
@@ -108,6 +110,7 @@ export const reconcileContractDays = readTool({
       overTargetCodes,
       overTargetCodesOmitted: omitted(codes, overTargetCodes),
       ...contractsOrGroups(results, {
+        links: ports,
         groupBy,
         cursor,
         summaryOf: (group) => ({ ...summaryOf(group), overBy: overBy(group) }),

@@ -1,66 +1,22 @@
 import { z } from "zod";
-import { PLACES, type Place } from "../../domain/contracts/contract.ts";
-import { formatDay, formatDayIfAny } from "../../domain/contracts/day.ts";
-import { balanceOf, runningTotals } from "../../domain/contracts/entries.ts";
-import type { Health } from "../../domain/contracts/health.ts";
-import { COLOURS, type Colour } from "../../domain/contracts/health-lines.ts";
-import { countedEntries } from "../../domain/contracts/usage.ts";
-import { noSuchContract } from "../../domain/contracts/visibility.ts";
+import { COLOURS } from "../../domain/contracts/health-lines.ts";
+import { contractWithId, noSuchContract, visibleTo } from "../../domain/contracts/visibility.ts";
+import { type CalendarView, calendarView } from "../contract-reads/calendar-view.ts";
 import { contractId, includeClosed } from "../contract-reads/fields.ts";
 import type { ContractPorts } from "../contract-reads/ports.ts";
-import { type ContractName, contractName, nameOf, shown } from "../contract-reads/rows.ts";
 import { defineEndpoint } from "../endpoint.ts";
 import { readTool } from "../tool.ts";
+import { contractExports } from "./exports.ts";
 import { assess, severityOf } from "./get-contract-health.ts";
 import { contractOversight } from "./index.ts";
 import { ranked } from "./portfolio.ts";
+import { type ContractUsage, type PortfolioRow, portfolioRow, usageView } from "./usage-view.ts";
 
-/** The console shows the whole health check at once, where an agent gets it page by page. */
-
-export interface PortfolioRow extends ContractName {
-  readonly status: Colour;
-  readonly vendor: string | null;
-  readonly contractor: string | null;
-  readonly manager: string | null;
-  readonly start: string | null;
-  readonly end: string | null;
-  readonly usedSoFar: number;
-  readonly targetDays: number | null;
-  readonly attention: readonly string[];
-}
+/** The console shows a whole list at once, where an agent gets it page by page. */
 
 export interface Portfolio {
   readonly provisional: boolean;
   readonly contracts: readonly PortfolioRow[];
-}
-
-export interface ContractUsage extends PortfolioRow, Pick<Health, "lines" | "evidence"> {
-  readonly provisional: boolean;
-  readonly today: string;
-  readonly balance: ReturnType<typeof balanceOf>;
-  /** The target that runs out first or, if none does, both together. */
-  readonly charted: {
-    readonly place: Place | null;
-    readonly target: number | null;
-    readonly usedSoFar: number;
-  };
-  /** The running total of those days after each booked date, those still to come included. */
-  readonly totals: readonly { readonly date: string; readonly total: number }[];
-}
-
-function rowOf({ contract, status, attention, evidence }: Health): PortfolioRow {
-  return {
-    ...contractName(contract),
-    status,
-    vendor: shown(contract.vendor),
-    contractor: nameOf(contract.contractor),
-    manager: nameOf(contract.manager),
-    start: formatDayIfAny(contract.start),
-    end: formatDayIfAny(contract.end),
-    usedSoFar: evidence.usedSoFar,
-    targetDays: evidence.targetDays,
-    attention,
-  };
 }
 
 const portfolio = readTool({
@@ -74,7 +30,7 @@ const portfolio = readTool({
   async run(selection, ports: ContractPorts): Promise<Portfolio> {
     const { results, thresholds } = await assess(selection, ports);
     const worstFirst = ranked(results, { worstFirst: COLOURS, only: undefined, severityOf });
-    return { provisional: !thresholds.agreed, contracts: worstFirst.map(rowOf) };
+    return { provisional: !thresholds.agreed, contracts: worstFirst.map(portfolioRow) };
   },
 });
 
@@ -87,25 +43,27 @@ const usage = readTool({
   output: { provisional: z.boolean() },
   audited: ["contractId"],
   async run(selection, ports: ContractPorts): Promise<ContractUsage> {
-    const { selected, results, thresholds } = await assess(selection, ports);
-    const [[booked], [health]] = [selected, results];
-    if (booked === undefined || health === undefined) throw noSuchContract();
-    const place = PLACES.find((each) => each === health.lines.runway.figures?.place);
-    const totals = runningTotals(countedEntries(booked), place);
-    return {
-      ...rowOf(health),
-      provisional: !thresholds.agreed,
-      today: formatDay(ports.today),
-      lines: health.lines,
-      evidence: health.evidence,
-      balance: balanceOf(booked),
-      charted: {
-        place: place ?? null,
-        target: place ? (booked.contract.target[place] ?? null) : health.evidence.targetDays,
-        usedSoFar: totals.findLast(({ day }) => day <= ports.today)?.total ?? 0,
-      },
-      totals: totals.map(({ day, total }) => ({ date: formatDay(day), total })),
-    };
+    const { results, thresholds } = await assess(selection, ports);
+    if (results[0] === undefined) throw noSuchContract();
+    return usageView(results[0], ports.today, thresholds);
+  },
+});
+
+const calendar = readTool({
+  name: "view_calendar",
+  title: "Days booked, month by month",
+  microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
+  description: "One contract's entries and holidays. As with get_calendar, its contractor may see them too.",
+  input: { contractId },
+  output: { today: z.string() },
+  audited: ["contractId"],
+  async run({ contractId }, ports: ContractPorts): Promise<CalendarView> {
+    const [{ viewer, contracts }, holidays] = await Promise.all([
+      ports.contracts.candidates(contractId),
+      ports.holidays(),
+    ]);
+    const contract = contractWithId(visibleTo(viewer, contracts), contractId);
+    return calendarView({ contract, entries: await ports.entries.of([contract.id]) }, holidays, ports);
   },
 });
 
@@ -113,5 +71,5 @@ const usage = readTool({
 export const contractViews = defineEndpoint({
   ...contractOversight,
   ports: "contracts",
-  tools: [portfolio, usage],
+  tools: [portfolio, usage, calendar, ...contractExports],
 });

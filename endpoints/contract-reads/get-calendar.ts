@@ -8,6 +8,7 @@ import { dayTotals } from "../../domain/contracts/period-report.ts";
 import { contractWithId, visibleTo } from "../../domain/contracts/visibility.ts";
 import { cursor, jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
+import { calendarView } from "./calendar-view.ts";
 import {
   contractId,
   contractTotals,
@@ -19,6 +20,7 @@ import {
   textOrNull,
 } from "./fields.ts";
 import { lateEntriesOn } from "./late-entries.ts";
+import { contractUrl } from "./links.ts";
 import type { ContractPorts } from "./ports.ts";
 import { contractRow, excerpt, holidayPage, LIST_BYTES, omitted } from "./rows.ts";
 import { type Cells, wholeList } from "./whole-list.ts";
@@ -43,6 +45,8 @@ export const getCalendar = readTool({
     moreRows,
     nextCursor,
   },
+  widget: "calendar",
+  citation: { items: "$.contract", title: "$.contractCode" },
   audited: ["contractId", "from", "to"],
 
   async run({ contractId, cursor, ...dates }, ports: ContractPorts) {
@@ -60,7 +64,7 @@ export const getCalendar = readTool({
     const inPeriod = entriesIn(period, entries).sort((a, b) => Number(a.day) - Number(b.day) || a.id - b.id);
     const holidays = holidaysIn(period, workCalendars(everyHoliday, ports.weekends)(contract.country));
     const holidaysShown = holidayPage(holidays, undefined).rows;
-    const row = contractRow({ contract, entries });
+    const row = { ...contractRow({ contract, entries }), url: contractUrl(ports, contract) };
     const rowOf = ({ id, day, type, note }: EntryItem): EntryRow => ({
       date: formatDayIfAny(day),
       type: type ?? null,
@@ -88,6 +92,7 @@ export const getCalendar = readTool({
       holidays: holidaysShown,
       holidaysOmitted: omitted(holidays, holidaysShown),
       ...continuation,
+      _meta: { url: row.url, calendar: calendarView({ contract, entries }, everyHoliday, ports, period) },
     };
   },
 });

@@ -9,6 +9,7 @@ import { isContractorOf, rolesOf, visibleTo } from "../../domain/contracts/visib
 import { cursor, nextCursor, pageOf } from "../paging.ts";
 import { readTool } from "../tool.ts";
 import { contractRows, count, includeClosed } from "./fields.ts";
+import { CITES_CONTRACTS, contractUrl } from "./links.ts";
 import type { ContractPorts } from "./ports.ts";
 import { contractRow, shown } from "./rows.ts";
 
@@ -26,6 +27,7 @@ export const getMyContracts = readTool({
     contracts: contractRows,
     nextCursor,
   },
+  citation: CITES_CONTRACTS,
   audited: ["includeClosed"],
 
   async run({ includeClosed, cursor }, ports: ContractPorts) {
@@ -51,6 +53,7 @@ export const getMyContracts = readTool({
       rowOf: (booked) => ({
         ...contractRow(booked),
         signedOffThrough: formatDayIfAny(booked.contract.saved?.through),
+        url: contractUrl(ports, booked.contract),
         frameworkContract: shown(booked.contract.frameworkContract),
         modality: shown(booked.contract.modality) ?? undefined,
         hoursPerDay: booked.contract.hoursPerDay ?? null,

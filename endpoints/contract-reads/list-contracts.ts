@@ -18,6 +18,7 @@ import {
   textOrNull,
   usageFilters,
 } from "./fields.ts";
+import { CITES_CONTRACTS, exportUrlOf } from "./links.ts";
 import { overseenWithEntries } from "./overseen.ts";
 import type { ContractPorts } from "./ports.ts";
 import { contractRow, LIST_BYTES, nameOf, omitted, shown, usageOf } from "./rows.ts";
@@ -51,6 +52,7 @@ export const listContracts = readTool({
     moreRows,
     nextCursor,
   },
+  citation: CITES_CONTRACTS,
   audited: ["status", "includeClosed", "sort", "groupBy"],
 
   async run({ status, includeClosed, sort, groupBy, cursor, ...selection }, ports: ContractPorts) {
@@ -62,8 +64,10 @@ export const listContracts = readTool({
     const byVendor = groupsOf(selected, "vendor");
     const vendors = sort || groupBy ? undefined : subtotalsFor(cursor, byVendor);
     const asksLastBooked = sort === "last_booked" || selection.lastBookedBefore !== undefined;
+    const exportUrl = selected[0] && exportUrlOf(ports, "portfolio", { ...selection, status, includeClosed });
     return {
       ...notes,
+      exportUrl,
       total: selected.length,
       contractors: contractorCount(selected),
       totals: subtotalsOf(selected),
@@ -71,9 +75,10 @@ export const listContracts = readTool({
       vendors,
       vendorsOnOtherPages: vendors && omitted(byVendor, vendors),
       ...contractsOrGroups(sort ? sortedBy(sort, selected) : byVendor.flatMap(({ items }) => items), {
+        links: ports,
         groupBy,
         cursor,
-        bytes: LIST_BYTES - jsonBytes(vendors ?? []),
+        bytes: LIST_BYTES - jsonBytes([vendors, exportUrl]),
         summaryOf,
         rowOf: contractRow,
         cellsOf,

@@ -16,6 +16,8 @@ export interface ContractPorts extends CallPorts {
   readonly today: Day;
   /** When the call began, in epoch milliseconds. */
   readonly now: number;
+  /** Absent if the console has no contract pages. */
+  readonly consoleUrl: string | undefined;
   readonly thresholds: Thresholds | undefined;
   readonly fillBands: FillBands;
   readonly weekends: Weekends;
@@ -67,7 +69,7 @@ export interface Entries {
   readonly allIfVisible: () => Promise<readonly Entry[] | undefined>;
   /** With a period, only its entries, though some just outside it may come too. */
   readonly of: (contractIds: readonly number[], period?: Period) => Promise<readonly Entry[]>;
-  readonly itemsOf: (contractIds: readonly number[]) => Promise<readonly EntryItem[]>;
+  readonly itemsOf: (contractIds: readonly number[], period?: Period) => Promise<readonly EntryItem[]>;
   /** Sends each write once, then reads these contracts' entries back. */
   readonly write: (writes: readonly EntryWrite[], contractIds: readonly number[]) => Promise<EntriesWritten>;
 }

@@ -26,6 +26,7 @@ import {
   oneOf,
   textOrNull,
 } from "./fields.ts";
+import { contractUrl, exportUrlOf } from "./links.ts";
 import { type Selection, type SelectionNotes, select } from "./overseen.ts";
 import type { ContractPorts } from "./ports.ts";
 import { LIST_BYTES, nameOf, omitted, shown } from "./rows.ts";
@@ -40,22 +41,24 @@ const MAX_WARNINGS = 3;
 const totals = { onSite: count, offSite: count, days: count, hours: days };
 const row = z.object({ key: textOrNull, ...totals });
 
+export const reportInput = {
+  from: date,
+  to: date,
+  groupBy: oneOf(REPORT_GROUPINGS).optional(),
+  only: oneOf(REPORT_SUBSETS).optional(),
+  contractId: contractId.optional(),
+  ...filters,
+  includeClosed,
+};
+
 export const reportDays = readTool({
   name: "report_days",
   title: "Days in a period",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
   description: `Days and hours booked from one date to another, both included, ${MAX_DAYS_REPORTED} days at most, on the contracts that the user may see, Closed ones too. By contract unless groupBy is set. Use only for who booked nothing, which working days are unbooked, or who is on site.`,
-  input: {
-    from: date,
-    to: date,
-    groupBy: oneOf(REPORT_GROUPINGS).optional(),
-    only: oneOf(REPORT_SUBSETS).optional(),
-    contractId: contractId.optional(),
-    ...filters,
-    includeClosed,
-    cursor,
-  },
+  input: { ...reportInput, cursor },
   output: { summary: z.object(totals), rows: z.array(row), moreRows, nextCursor },
+  citation: { items: "$.rows", title: "$.key" },
   audited: ["from", "to", "groupBy", "only", "contractId", "includeClosed"],
 
   async run({ from, to, groupBy = "contract", only, cursor, ...selection }, ports: ContractPorts) {
@@ -69,8 +72,10 @@ export const reportDays = readTool({
     const warnings = all.slice(0, MAX_WARNINGS);
     const isPersonal = groupBy === "contract" || groupBy === "contractor";
     const withDates = summary.contractors <= 1 || (isPersonal && only === "unbooked_days");
+    const exportUrl = rows[0] && exportUrlOf(ports, "report", { from, to, groupBy, only, ...selection });
     return {
       ...notes,
+      exportUrl,
       from,
       to,
       today: formatDay(ports.today),
@@ -81,9 +86,13 @@ export const reportDays = readTool({
       total: rows.length,
       ...wholeList(rows, {
         cursor,
-        bytes: LIST_BYTES - jsonBytes(warnings),
+        bytes: LIST_BYTES - jsonBytes([warnings, exportUrl]),
         keyOf: ({ id }) => id,
-        rowOf: (each) => ({ ...rowOf(each), ...(withDates && datesOf(each)) }),
+        rowOf: (each) => ({
+          ...rowOf(each),
+          url: each.contract && contractUrl(ports, each.contract),
+          ...(withDates && datesOf(each)),
+        }),
         cellsOf: (each) => (only === "unbooked_days" ? unbookedCells(each, withDates) : cellsOf(each)),
         briefCellsOf: (each) =>
           only === "unbooked_days" ? unbookedCells(each, false) : { ...cellsOf(each), contractor: undefined },
@@ -97,6 +106,7 @@ export async function readReport(
   request: ReportRequest,
   { includeClosed = true, ...selection }: Selection,
   ports: ContractPorts,
+  readEntries = ports.entries.of,
 ): Promise<PeriodReport & { notes: SelectionNotes }> {
   const [{ viewer, contracts }, holidays] = await Promise.all([
     ports.contracts.candidates(),
@@ -110,7 +120,7 @@ export async function readReport(
   const around = visible.filter(
     ({ id, contractor }) => ids.has(id) || (contractor && people.has(contractor.id)),
   );
-  const related = withEntries(around, await ports.entries.of(idsOf(around), request.period));
+  const related = withEntries(around, await readEntries(idsOf(around), request.period));
   const report = periodReport(request, {
     selected: related.filter(({ contract }) => ids.has(contract.id)),
     related,

@@ -1,5 +1,6 @@
 import { type Grouping, groupsOf, type OfContract } from "../../domain/contracts/groups.ts";
 import { jsonBytes, type Paging, pageOf } from "../paging.ts";
+import { contractUrl, type Linking } from "./links.ts";
 import { excerpt, firstThatFit, LIST_BYTES, omitted, shown } from "./rows.ts";
 
 /**
@@ -60,6 +61,7 @@ export function wholeList<Item, Row>(
 }
 
 export interface PortfolioListing<Item, Row> extends Omit<Listing<Item, Row>, "keyOf"> {
+  readonly links: Linking;
   readonly groupBy: Grouping | undefined;
   readonly summaryOf: (items: readonly Item[]) => object;
 }
@@ -67,10 +69,14 @@ export interface PortfolioListing<Item, Row> extends Omit<Listing<Item, Row>, "k
 /** A row for each contract or, with `groupBy`, a summary of each group. */
 export function contractsOrGroups<Item extends OfContract, Row>(
   items: readonly Item[],
-  { groupBy, summaryOf, ...listing }: PortfolioListing<Item, Row>,
+  { links, groupBy, summaryOf, ...listing }: PortfolioListing<Item, Row>,
 ): Continuation & { contracts?: Row[]; groups?: { key: string | null }[] } {
   if (groupBy === undefined) {
-    const { rows, ...rest } = wholeList(items, { ...listing, keyOf: ({ contract }) => contract.id });
+    const { rows, ...rest } = wholeList(items, {
+      ...listing,
+      keyOf: ({ contract }) => contract.id,
+      rowOf: (item) => ({ ...listing.rowOf(item), url: contractUrl(links, item.contract) }),
+    });
     return { contracts: rows, ...rest };
   }
   const groups = groupsOf(items, groupBy).map(({ id, key, items }) => ({

@@ -9,16 +9,20 @@ import {
   JSONRPCMessageSchema,
   type JSONRPCRequest,
   McpError,
+  type ReadResourceResult,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import type { CatalogueEntry } from "../../endpoints/catalogue.ts";
 import { version } from "../version.ts";
+
 import type { Answer, ToolCall } from "./gate/dispatcher.ts";
+import { type WidgetResource, widgetPage } from "./widgets.ts";
 
 export interface McpHandlers {
   readonly name: string;
   readonly instructions: string;
+  readonly widgets: readonly WidgetResource[];
   readonly listTools: () => Promise<readonly CatalogueEntry[]>;
   readonly callTool: (call: ToolCall, requestId: string | number) => Promise<Answer>;
 }
@@ -30,6 +34,7 @@ export interface McpReply {
 
 export const LARGEST_BATCH = 100;
 export const SERVER_ERROR = -32_000;
+const RESOURCE_NOT_FOUND = -32_002;
 
 const batch = JSONRPCMessageSchema.array();
 
@@ -63,17 +68,30 @@ export async function answerMcp(
 }
 
 function serverFor(handlers: McpHandlers): Server {
+  const { widgets, instructions } = handlers;
+  const capabilities = { tools: {}, ...(widgets.length > 0 && { resources: {} }) };
   const server = new Server(
     { name: `gatehouse-${handlers.name}`, version },
-    { capabilities: { tools: {} }, instructions: handlers.instructions, jsonSchemaValidator },
+    { capabilities, instructions, jsonSchemaValidator },
   );
   // A handler registered for tools/call would never see a malformed call, and so could not audit it.
   server.fallbackRequestHandler = async ({ id, method, params }) => {
     if (method === "tools/list") return { tools: await handlers.listTools() };
+    if (method === "resources/list") return { resources: widgets };
+    if (method === "resources/templates/list") return { resourceTemplates: [] };
+    if (method === "resources/read") return readWidget(widgets.find(({ uri }) => uri === params?.uri));
     if (method !== "tools/call") throw new McpError(ErrorCode.MethodNotFound, "Method not found");
     return toolResult(await handlers.callTool({ name: params?.name, arguments: params?.arguments }, id));
   };
   return server;
+}
+
+async function readWidget(widget: WidgetResource | undefined): Promise<ReadResourceResult> {
+  if (!widget) throw new McpError(RESOURCE_NOT_FOUND, "No such resource. Use one from resources/list.");
+  const text = await widgetPage().catch(() => {
+    throw new McpError(ErrorCode.InternalError, 'The widgets are not built. Run "npm run build".');
+  });
+  return { contents: [{ uri: widget.uri, mimeType: widget.mimeType, text }] };
 }
 
 /**
@@ -96,8 +114,9 @@ function rejection(code: number, message: string): McpReply {
 }
 
 /** Some clients show a model only the text and others only the structure, so each is complete alone. */
-function toolResult({ result }: Answer): CallToolResult {
+function toolResult({ result: { _meta, ...result } }: Answer): CallToolResult {
   return {
+    _meta: _meta as CallToolResult["_meta"],
     content: [{ type: "text", text: JSON.stringify(result) }],
     structuredContent: result,
     ...((result.outcome === "refused" || result.outcome === "failed") && { isError: true }),

@@ -28,7 +28,7 @@ export function sharedBrowser(sandbox: Sandbox) {
   });
   afterAll(() => browser.close());
 
-  async function open(path: string, options: BrowserContextOptions = {}) {
+  async function openUrl(url: string, options: BrowserContextOptions = {}) {
     const context = await browser.newContext({
       viewport: { width: 1280, height: 800 },
       locale: "en-GB",
@@ -52,9 +52,12 @@ export function sharedBrowser(sandbox: Sandbox) {
       await context.close();
       expect(faults).toEqual([]);
     });
-    await page.goto(`${sandbox.url}/console${path}`);
+    await page.goto(url);
     return page;
   }
+
+  const open = (path: string, options?: BrowserContextOptions) =>
+    openUrl(`${sandbox.url}/console${path}`, options);
 
   async function visit(user: string, path: string, options?: BrowserContextOptions) {
     const page = await open(path, options);
@@ -64,7 +67,7 @@ export function sharedBrowser(sandbox: Sandbox) {
     return page;
   }
 
-  return { open, visit };
+  return { open, openUrl, visit };
 }
 
 export const button = (within: Pick<Page, "getByRole">, name: string) =>

@@ -98,7 +98,13 @@ beforeAll(async () => {
     empty: "/runs?state=cancelled",
     error: "/runs/unknown",
   };
-  pages.hr = { contracts: "/contracts", contract: `/contracts/${running.id}`, "not-an-operator": "/audit" };
+  pages.hr = {
+    contracts: "/contracts",
+    contract: `/contracts/${running.id}`,
+    "export-portfolio": "/contracts/export/portfolio?vendor=Fabrikam&usedPercentOver=80",
+    "export-period": `/contracts/export/report?from=${day(-30)}&to=${day(0)}&manager=me`,
+    "not-an-operator": "/audit",
+  };
 });
 
 const day = (ahead: number) => new Date(Date.now() + ahead * 86_400_000).toISOString().slice(0, 10);

@@ -69,6 +69,14 @@ describe.each(ZIPS)("%s", (name) => {
     expect(asked.filter(Boolean)).toHaveLength(endpoint === "calendar" ? 2 : 1);
   });
 
+  test("makes each contract a citation with a link", () => {
+    const { capabilities } = zips[name].plugin.functions.find((each) => each.name === "list_contracts");
+    expect(capabilities.response_semantics).toEqual({
+      data_path: "$.contracts",
+      properties: { title: "$.contractCode", url: "$.url" },
+    });
+  });
+
   test("keeps within Copilot's limits", () => {
     const { agent, plugin, bytes } = zips[name];
     expect(agent.instructions.length).toBeLessThanOrEqual(8_000);

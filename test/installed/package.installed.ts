@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { connectMcp } from "../../src/server/mcp.ts";
 import { ZIPS } from "../copilot/zips.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -31,7 +32,7 @@ async function gitUrl() {
   return `git+${pathToFileURL(CHECKOUT).href}#${commit}`;
 }
 
-async function startSandbox(): Promise<{ url: string; config: string }> {
+async function startSandbox(): Promise<{ url: string; control: string; config: string }> {
   const child = spawn(gatehouse, ["sandbox", "--port", "0", "--json"], {
     stdio: ["ignore", "pipe", "inherit"],
   });
@@ -87,6 +88,27 @@ describe.each([
     );
     for (const asset of assets) expect([asset, (await fetch(url + asset)).status]).toEqual([asset, 200]);
     expect((await fetch(`${url}/console/api/approvals`)).status).toBe(401);
+  });
+
+  test("both widgets are served, each as one page", async () => {
+    const { url, control } = await startSandbox();
+    const { token } = await (
+      await fetch(`${control}/token`, {
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body: JSON.stringify({ user: "manager@contoso.example" }),
+      })
+    ).json();
+    const client = await connectMcp(`${url}/mcp/oversight`, token);
+    onTestFinished(() => client.close());
+    const { resources } = await client.listResources();
+    expect(resources).toHaveLength(2);
+    for (const { uri } of resources) {
+      const { contents } = await client.readResource({ uri });
+      expect(contents).toMatchObject([
+        { text: expect.stringMatching(/<style>.+ui\/initialize.+<\/html>$/s) },
+      ]);
+    }
   });
 
   test("the Copilot packages are built", async () => {

@@ -18,7 +18,12 @@ export type Output<Route extends Key> = Awaited<ReturnType<Routes[Route]["answer
 export const LIVE_MS = 2_500;
 
 /** These ask Microsoft, and nothing that is done in the console changes their answers. */
-const UNAFFECTED: readonly unknown[] = ["GET /connection", "GET /contracts", "GET /contracts/:id"];
+const UNAFFECTED: readonly unknown[] = [
+  "GET /connection",
+  "GET /contracts",
+  "GET /contracts/:id",
+  "GET /contracts/:id/calendar",
+];
 
 interface Refusal {
   readonly code: string;
@@ -61,6 +66,16 @@ export function urlOf(key: string, input: object): string {
   return `/console/api${filled}${query.size > 0 ? `?${query}` : ""}`;
 }
 
+/** A file is saved only once all of it has arrived, so that a refusal or a broken download is never taken for it. */
+async function bodyOf(response: Response): ReturnType<Response["json"]> {
+  const name = /filename="(.+)"/.exec(response.headers.get("content-disposition") ?? "")?.[1];
+  if (name === undefined) return response.json();
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+  return {};
+}
+
 export async function request<Answer>(key: string, input: object = {}): Promise<Answer> {
   const csrfToken = queries.getQueryData<SessionView>(["session"])?.csrfToken ?? "";
   const writing = {
@@ -71,7 +86,7 @@ export async function request<Answer>(key: string, input: object = {}): Promise<
   const response = await fetch(urlOf(key, input), key.startsWith("GET") ? {} : writing).catch(
     () => undefined,
   );
-  const body = await response?.json().catch(() => undefined);
+  const body = await (response && bodyOf(response).catch(() => undefined));
   if (body === undefined) {
     throw new ApiError({
       code: "unreachable",

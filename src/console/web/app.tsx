@@ -8,6 +8,7 @@ import { Audit } from "./pages/audit.tsx";
 import { Automations } from "./pages/automations.tsx";
 import { Contract } from "./pages/contract.tsx";
 import { Contracts } from "./pages/contracts.tsx";
+import { PortfolioExport, ReportExport } from "./pages/export.tsx";
 import { Overview } from "./pages/overview.tsx";
 import { Review } from "./pages/review.tsx";
 import { Run } from "./pages/run.tsx";
@@ -50,6 +51,8 @@ function pagesFor({ isOperator, hasInbox, hasContracts }: SessionView): ReactNod
       {hasContracts && (
         <>
           <Route path="/contracts" component={Contracts} />
+          <Route path="/contracts/export/portfolio" component={PortfolioExport} />
+          <Route path="/contracts/export/report" component={ReportExport} />
           <Route path="/contracts/:id">{({ id }) => <Contract id={id} />}</Route>
           <Route path="/">{() => <Redirect to="/contracts" replace />}</Route>
         </>

@@ -1,3 +1,4 @@
+import "@fontsource-variable/inter/wght.css";
 import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/controls.css";
@@ -5,6 +6,7 @@ import "./styles/parts.css";
 import "./styles/table.css";
 import "./styles/pages.css";
 import "./styles/chart.css";
+import "./styles/month.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";

@@ -32,6 +32,10 @@ export function short(id: string): string {
   return /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(id) ? id.slice(0, 8) : id;
 }
 
+export function contractTitle({ id, contractCode }: { id: number; contractCode: string | null }): string {
+  return contractCode ?? `Contract ${id}`;
+}
+
 export function agentName(agent: string): string {
   return short(agent) === agent ? agent : `App ${short(agent)}`;
 }

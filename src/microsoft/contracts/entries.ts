@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatDay } from "../../../domain/contracts/day.ts";
+import { formatDay, type Period } from "../../../domain/contracts/day.ts";
 import { type Booking, isDuplicateOf } from "../../../domain/contracts/day-plan.ts";
 import type { Entry, EntryItem } from "../../../domain/contracts/entries.ts";
 import type { EntryWrite } from "../../../domain/contracts/entry-writes.ts";
@@ -60,24 +60,29 @@ export function entriesPort(
   const onContracts = <Row>(
     listQuery: ListQuery<ColumnOf<"entries">, Row>,
     ids: readonly number[],
-    filter?: string,
+    period?: Period,
   ): Promise<Row[]> =>
     dated(
-      list.readByLookup(listQuery, { column: "contract", ids, idsPerRequest: CONTRACTS_PER_REQUEST, filter }),
+      list.readByLookup(listQuery, {
+        column: "contract",
+        ids,
+        idsPerRequest: CONTRACTS_PER_REQUEST,
+        filter: period && dates.during(date, period),
+      }),
     );
 
   let hasNotes = true;
   /** Most lists have notes, so the columns are asked for only after a read with notes has failed. */
-  async function itemsOf(ids: readonly number[]): Promise<EntryItem[]> {
+  async function itemsOf(ids: readonly number[], period?: Period): Promise<EntryItem[]> {
     try {
-      if (hasNotes) return await onContracts(forEditing, ids);
+      if (hasNotes) return await onContracts(forEditing, ids, period);
     } catch (error) {
       const isMissing = error instanceof ToolError && error.code === "column_missing";
       if (!isMissing || !(await list.doesWithout("note"))) throw error;
       hasNotes = false;
     }
     const select = forEditing.select.filter((name) => name !== note);
-    return onContracts({ ...forEditing, needs: forTotals.needs, select }, ids);
+    return onContracts({ ...forEditing, needs: forTotals.needs, select }, ids, period);
   }
 
   const cellsOf = (booking: Booking): Item => ({
@@ -118,7 +123,7 @@ export function entriesPort(
       const [found, ranges] = await Promise.all([viewer(), list.idRanges()]);
       return seesAll(found) ? dated(list.scan(forTotals, ranges)) : undefined;
     },
-    of: (ids, period) => onContracts(forTotals, ids, period && dates.during(date, period)),
+    of: (ids, period) => onContracts(forTotals, ids, period),
     itemsOf,
 
     async write(writes, contractIds) {

@@ -84,7 +84,7 @@ export function pluginManifest({ key, name, summary, endpoint }: Agent, deployme
   };
 }
 
-function pluginFunction({ name, title, description, write }: ToolFacts): object {
+function pluginFunction({ name, title, description, write, citation }: ToolFacts): object {
   return {
     name,
     description,
@@ -93,6 +93,12 @@ function pluginFunction({ name, title, description, write }: ToolFacts): object 
           confirmation: { type: "AdaptiveCard", title, body: write.confirmation },
           security_info: { data_handling: ["GetPrivateData", "ResourceStateUpdate"] },
         }
-      : { security_info: { data_handling: ["GetPrivateData"] } },
+      : {
+          security_info: { data_handling: ["GetPrivateData"] },
+          response_semantics: citation && {
+            data_path: citation.items,
+            properties: { title: citation.title, url: "$.url" },
+          },
+        },
   };
 }

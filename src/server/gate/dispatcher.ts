@@ -20,6 +20,8 @@ import { openSession } from "./session.ts";
 export interface ToolCall {
   readonly name: unknown;
   readonly arguments?: unknown;
+  /** The server's own address, for links in the answer. The server adds it. */
+  readonly publicUrl?: string;
 }
 
 export interface Answer {
@@ -40,7 +42,7 @@ export interface Gate {
 }
 
 /** Who is calling, for ports that show each agent a different part of the tenant. */
-export interface CallerAccess {
+export interface CallerAccess extends Pick<ToolCall, "publicUrl"> {
   readonly agent: string;
   /** Whether the caller can use another tool of this endpoint, with or without approval. */
   readonly isGranted: (tool: string) => boolean;
@@ -88,7 +90,7 @@ export function openGate(
       const other = byName.get(name)?.action;
       return other !== undefined && effectiveMode(other, grants, caller.run).mode !== "no_access";
     };
-    const ports = portsFor(session, { agent, isGranted });
+    const ports = portsFor(session, { agent, isGranted, publicUrl: call.publicUrl });
     const approve = (plan: object | null): Promise<void> =>
       requireApproval(runtime, {
         caller,

@@ -10,6 +10,7 @@ import type { Gate } from "../gate/dispatcher.ts";
 import { rateLimit } from "../gate/rate-limit.ts";
 import { answerMcp, type McpReply } from "../mcp.ts";
 import type { Runtime } from "../runtime.ts";
+import { widgetsOf } from "../widgets.ts";
 import { bodyReader, callsIn, type SentCall } from "./body.ts";
 import { recordRefusal } from "./last-calls.ts";
 import { sendRefusal } from "./refusal.ts";
@@ -26,6 +27,7 @@ export function mcpRoute(
   publicUrl: string,
 ): (request: Request, response: Response) => Promise<void> {
   const { endpoint } = gate;
+  const widgets = widgetsOf(endpoint.tools);
   const readBody = bodyReader(config.limits.requestKilobytes);
   const limitAnonymous = rateLimit(ANONYMOUS_RECORDS_PER_MINUTE);
   const signInHints = {
@@ -45,11 +47,12 @@ export function mcpRoute(
       {
         name: endpoint.name,
         instructions: endpoint.instructions,
+        widgets,
         listTools: () => gate.catalogue(caller),
         async callTool(call, id) {
           const position = notAudited.findIndex((sent) => sent.id === id);
           notAudited.splice(position, 1);
-          const answer = await gate.call(caller, call);
+          const answer = await gate.call(caller, { ...call, publicUrl });
           if (answer.toolError instanceof SignInNeeded) signIn = answer.toolError;
           if (answer.toolError?.outcome === "refused")
             recordRefusal(response, { code: answer.toolError.code, message: null });

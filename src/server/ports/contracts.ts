@@ -9,20 +9,18 @@ import { contractSite } from "../../microsoft/contracts/site.ts";
 import { dayAt } from "../../microsoft/contracts/site-dates.ts";
 import { readViewer } from "../../microsoft/contracts/viewer.ts";
 import { graph } from "../../microsoft/graph.ts";
-import type { Session } from "../../microsoft/session.ts";
 import { sharePointSite } from "../../microsoft/sharepoint.ts";
 import { unconfirmedWrites } from "../../store/unconfirmed-writes.ts";
+import type { PortsFor } from "../gate/dispatcher.ts";
 import type { Runtime } from "../runtime.ts";
 
 /** These ports are created for each call, so nothing read for one caller can reach another. */
-export function contractPorts(
-  runtime: Runtime,
-  config: ContractsConfig,
-): (session: Session) => ContractPorts {
+export function contractPorts(runtime: Runtime, config: ContractsConfig): PortsFor<ContractPorts> {
   const { network } = runtime;
   const { graphUrl } = runtime.config.microsoft;
+  const hasPages = runtime.config.console && config.endpoints.includes("contract-oversight");
 
-  return (session) => {
+  return (session, { publicUrl }) => {
     const service = sharePointSite(network, session, config.siteUrl);
     const site = contractSite(service, config);
     const viewer = once(() => readViewer(service, () => graph(network, session, graphUrl), config.groups));
@@ -30,6 +28,7 @@ export function contractPorts(
       callerId: session.callerId,
       today: dayAt(config.timeZone, Date.now()),
       now: Date.now(),
+      consoleUrl: hasPages ? publicUrl && `${publicUrl}/console` : undefined,
       thresholds: config.health,
       fillBands: config.fillRate,
       weekends: config.weekends,

@@ -2,15 +2,16 @@ import type { ReactNode } from "react";
 import { PLACE_NAMES } from "../../../../domain/contracts/contract.ts";
 import type { Line } from "../../../../domain/contracts/health-lines.ts";
 import type { WhyUnknown } from "../../../../domain/contracts/pace.ts";
-import type { ContractUsage } from "../../../../endpoints/contract-oversight/views.ts";
+import type { ContractUsage } from "../../../../endpoints/contract-oversight/usage-view.ts";
 import { useReading } from "../api.ts";
 import { Refresh } from "../parts/controls.tsx";
+import { MonthGrid } from "../parts/month-grid.tsx";
 import { Card, Facts, Page } from "../parts/page.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
-import { calendarDate, forPeople, inWords } from "../wording.ts";
-import { contractTitle, Provisional } from "./contracts.tsx";
-import { UsageChart } from "./usage-chart.tsx";
+import { UsageChart } from "../parts/usage-chart.tsx";
+import { calendarDate, contractTitle, forPeople, inWords } from "../wording.ts";
+import { Provisional } from "./contracts.tsx";
 
 const UNKNOWNS: Readonly<Record<WhyUnknown, string>> = {
   missing_data: "A date or a target is missing.",
@@ -22,10 +23,17 @@ const UNKNOWNS: Readonly<Record<WhyUnknown, string>> = {
 
 export function Contract({ id }: { id: string }): ReactNode {
   const reading = useReading("GET /contracts/:id", { id });
+  const calendar = useReading("GET /contracts/:id/calendar", { id });
   const usage = reading.data;
+  // A contract's contractor may see its calendar, and not its health.
+  const isHealthHidden = ["forbidden", "not_found"].includes(reading.error?.refusal.code ?? "");
+  const both = {
+    isFetching: reading.isFetching || calendar.isFetching,
+    refetch: () => Promise.all([reading.refetch(), calendar.refetch()]),
+  };
   return (
     <Page
-      title={usage ? contractTitle(usage) : "Contract"}
+      title={calendar.data ? contractTitle(calendar.data) : "Contract"}
       back={{ href: "/contracts", name: "Contracts" }}
       lead={
         usage && (
@@ -34,9 +42,16 @@ export function Contract({ id }: { id: string }): ReactNode {
           </>
         )
       }
-      actions={<Refresh of={reading} />}
+      actions={<Refresh of={both} />}
     >
-      <Loaded from={reading}>{(data) => <Usage {...data} />}</Loaded>
+      <Loaded from={calendar}>
+        {(view) => (
+          <>
+            {!isHealthHidden && <Loaded from={reading}>{(data) => <Usage {...data} />}</Loaded>}
+            <MonthGrid key={id} {...view} />
+          </>
+        )}
+      </Loaded>
     </Page>
   );
 }

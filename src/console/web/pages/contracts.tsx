@@ -1,8 +1,11 @@
 import { FileText } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
+import { DAY_MS, formatDay } from "../../../../domain/contracts/day.ts";
 import type { Colour } from "../../../../domain/contracts/health-lines.ts";
-import type { Portfolio, PortfolioRow } from "../../../../endpoints/contract-oversight/views.ts";
+import { anyContains } from "../../../../domain/contracts/typed-text.ts";
+import type { PortfolioRow } from "../../../../endpoints/contract-oversight/usage-view.ts";
+import type { Portfolio } from "../../../../endpoints/contract-oversight/views.ts";
 import { useReading } from "../api.ts";
 import { Refresh, useParameter } from "../parts/controls.tsx";
 import { Card, Page } from "../parts/page.tsx";
@@ -10,7 +13,8 @@ import { Banner, Empty, Loaded } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
 import { Lines, Table } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
-import { calendarDate, counted, forPeople } from "../wording.ts";
+import { calendarDate, contractTitle, counted, forPeople } from "../wording.ts";
+import { ExportButtons } from "./export.tsx";
 
 const PAGE = 50;
 /** Long enough to look at one contract and come back. */
@@ -22,10 +26,6 @@ const MEANINGS: readonly (readonly [Colour, string])[] = [
   ["Unknown", "Missing data, or not active"],
   ["Green", "On track"],
 ];
-
-export function contractTitle({ id, contractCode }: PortfolioRow): string {
-  return contractCode ?? `Contract ${id}`;
-}
 
 export function Provisional(): ReactNode {
   return (
@@ -78,24 +78,37 @@ export function Contracts(): ReactNode {
             />{" "}
             Include closed
           </label>
+          <Link className="button" href={lastMonthExport()}>
+            Export a period
+          </Link>
           <Refresh of={portfolio} />
         </>
       }
     >
-      <Loaded from={portfolio}>{(data) => <ByHealth {...data} />}</Loaded>
+      <Loaded from={portfolio}>{(data) => <ByHealth {...data} includeClosed={closed === "yes"} />}</Loaded>
     </Page>
   );
 }
 
-function ByHealth({ contracts, provisional }: Portfolio): ReactNode {
+function lastMonthExport(): string {
+  const now = new Date();
+  const dateOf = (month: number, day: number): string =>
+    formatDay(Date.UTC(now.getFullYear(), month, day) / DAY_MS);
+  return `/contracts/export/report?from=${dateOf(now.getMonth() - 1, 1)}&to=${dateOf(now.getMonth(), 0)}`;
+}
+
+function ByHealth({
+  contracts,
+  provisional,
+  includeClosed,
+}: Portfolio & { includeClosed: boolean }): ReactNode {
   const [health, setHealth] = useParameter("health");
   const [sought, setSought] = useState("");
   const [length, setLength] = useState(PAGE);
-  const words = sought.trim().toLowerCase();
   const matching = contracts.filter(
     ({ status, contractCode, title, vendor, contractor, manager }) =>
       (health === undefined || status === health) &&
-      [contractCode, title, vendor, contractor, manager].join("\n").toLowerCase().includes(words),
+      anyContains([contractCode, title, vendor, contractor, manager], sought),
   );
   return (
     <>
@@ -118,13 +131,19 @@ function ByHealth({ contracts, provisional }: Portfolio): ReactNode {
       <Card
         title={counted(matching.length, health ? `${health} contract` : "contract")}
         actions={
-          <input
-            type="search"
-            aria-label="Search contracts"
-            placeholder="Code, vendor or person"
-            value={sought}
-            onChange={(event) => setSought(event.target.value)}
-          />
+          <>
+            <input
+              type="search"
+              aria-label="Search contracts"
+              placeholder="Code, vendor or person"
+              value={sought}
+              onChange={(event) => setSought(event.target.value)}
+            />
+            <ExportButtons
+              table="portfolio"
+              filters={{ includeClosed: String(includeClosed), health, search: sought || undefined }}
+            />
+          </>
         }
       >
         {matching.length === 0 ? (

@@ -1,9 +1,9 @@
 import { type ReactNode, useCallback, useState } from "react";
 import { PLACE_NAMES } from "../../../../domain/contracts/contract.ts";
-import type { ContractUsage } from "../../../../endpoints/contract-oversight/views.ts";
-import { Card } from "../parts/page.tsx";
-import { Table } from "../parts/table.tsx";
+import type { ContractUsage } from "../../../../endpoints/contract-oversight/usage-view.ts";
 import { calendarDate } from "../wording.ts";
+import { Card } from "./page.tsx";
+import { Table } from "./table.tsx";
 
 const HEIGHT = 300;
 const MARGIN = { top: 28, right: 16, bottom: 28, left: 40 };
