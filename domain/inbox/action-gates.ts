@@ -37,6 +37,7 @@ export const REVIEW_REASONS = {
   unreadable: "The mail is too large, too complex or too damaged to tell what a reader sees.",
   encrypted: "The mail is encrypted, so Gatehouse cannot read it.",
   possible_auto_reply: "The mail may be an automatic reply, and answering it could start a loop.",
+  // Only in cases that an earlier release stored.
   doubtful_text:
     "Part of the request is in text that may not be the sender's own, or may not show as written.",
   no_authority: "The requester is not on the Team of every working group concerned.",
@@ -52,6 +53,15 @@ export const REVIEW_REASONS = {
   files_need_review: "A person must look at one or more of the files.",
   mail_unconfirmed: `${UNCONFIRMED_ADVICE} Then retry this message.`,
   left_by_agent: "The agent sent it to manual review.",
+  rest_left_by_agent: "The agent dealt with a part of it, and left the rest to a person.",
+  closed_unseen:
+    "The agent would have closed it, but it is from a member and names a newcomer, carries a document or cannot be read.",
+  already_answered: "A person has replied from the mailbox, so Gatehouse has not carried out the request.",
+  more_than_an_answer: "A workflow answered it, and says that it also asks for something to be done.",
+  withdrawn_too_late: "It withdraws a request that has been carried out, or that is in manual review.",
+  later_message: "The requester said yes, and then wrote again. That message is in manual review.",
+  plan_changed: "The requester said yes, but the request would now do something else than they were shown.",
+  message_gone: "It was deleted from the mailbox before it was finished.",
   workflow_did_not_reply: "A workflow started to answer it, but ended without sending a reply.",
   store_restored:
     "The store was restored from a backup, and no longer knows how far this got. Read the thread, then retry it or mark it handled.",
@@ -76,6 +86,7 @@ export const QUESTIONS = {
   group_unclear: "which working group they mean",
   addresses_missing: "to write out the addresses",
   company_address_needed: "to resend from their company address",
+  file_missing: "to attach the file itself",
 } as const;
 
 export type Question = keyof typeof QUESTIONS;

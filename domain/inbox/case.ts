@@ -1,5 +1,7 @@
 import type { Question, ReviewReason } from "./action-gates.ts";
 import type { FolderEntitlement } from "./company-domains.ts";
+import type { Confirmation } from "./confirmation.ts";
+import type { Block } from "./replies/blocks.ts";
 
 /** A case is the ledger's record of one message. This file holds its states and transitions. */
 
@@ -21,7 +23,7 @@ export interface StepRecord {
     | "rejected"
     | "review"
     | "replied";
-  /** Whether the requester has been told. */
+  /** Whether the requester has been told, or it is in `unsent` for them. */
   readonly isReported: boolean;
   /** The step stays open while this is `undecided`. */
   readonly folder?: FolderEntitlement;
@@ -35,6 +37,12 @@ export interface Progress {
   readonly reviews: Readonly<Partial<Record<Action | "run", ReviewReason>>>;
   /** The question that each action has asked the requester. */
   readonly questions: Readonly<Partial<Record<Action, Question>>>;
+  /** Every question that has been asked about it, answered or not. */
+  readonly asked?: readonly Question[];
+  /** The agent has said that the message asks for more than its calls so far have covered. */
+  readonly hasMore?: boolean;
+  /** The sender has been told that a person has the rest. */
+  readonly isAcknowledged?: boolean;
   readonly isVouchedFor?: boolean;
   /** The codes of the limits that an operator has lifted for this message. */
   readonly approved?: readonly string[];
@@ -53,11 +61,28 @@ export interface OpenPlan extends Call {
   readonly isQuestion?: boolean;
 }
 
+/** One call's part of the reply. */
+export interface ReplyPart {
+  readonly steps: readonly string[];
+  readonly blocks: readonly Block[];
+}
+
 /** Stored encrypted, and erased `inbox.keepDays` after the case ends. */
 export interface PersonalData {
   readonly messageId: string;
   readonly sender: string;
+  /** Finds the message again if a move has changed its id. */
+  readonly conversationId?: string;
   readonly plans: readonly OpenPlan[];
+  readonly confirmation?: Confirmation | undefined;
+  /** The parts of the reply that wait for the message's last call. */
+  readonly unsent?: readonly ReplyPart[];
+  /** For an operator: the calls that a gate sent to review. `progress.reviews` has the reason for each tool. */
+  readonly stopped?: readonly Call[];
+  /** For an operator: the result of each call that was carried out. */
+  readonly done?: readonly { readonly tool: Action; readonly result: object }[];
+  /** For an operator, in the agent's own words. */
+  readonly note?: string | undefined;
   /** The case whose question this message answers. */
   readonly answers?: string | undefined;
   /** The group inferred from the thread or the requester's membership. A repeated call must use the same one. */
@@ -95,6 +120,9 @@ const BLOCKS_WHOLE_MESSAGE: readonly ReviewReason[] = [
   "too_many_additions",
   "group_not_implemented",
   "left_by_agent",
+  "closed_unseen",
+  "already_answered",
+  "later_message",
   "store_restored",
 ];
 
@@ -120,6 +148,12 @@ export function blockingReason({ state, progress }: Case): ReviewReason | undefi
   return Object.values(progress.reviews).find(
     (reason) => state === "review" && BLOCKS_WHOLE_MESSAGE.includes(reason),
   );
+}
+
+/** The resumable plans with a step that the requester cannot be told of yet. */
+export function plansUnderWay(caseRecord: Case): OpenPlan[] {
+  const { steps } = caseRecord.progress;
+  return resumablePlans(caseRecord).filter((plan) => plan.steps.some((key) => !steps[key]?.isReported));
 }
 
 /** The open plans that a run may resume. One that a gate has sent to review waits for an operator. */
@@ -183,12 +217,19 @@ export function withOpenPlan(caseRecord: OpenCase, plan: OpenPlan, now: string):
   const since = caseRecord.action === undefined ? now : caseRecord.since;
   const next = withPersonalData(
     withProgress({ ...caseRecord, since, action: plan.tool }, { reviews, questions }),
-    {
-      plans,
-    },
+    { plans, stopped: caseRecord.personalData.stopped?.filter(({ tool }) => tool !== plan.tool) },
   );
   // Resuming a plan must not restart the seven-day wait.
   return caseRecord.state === "waiting" ? next : afterFailure(next, undefined, now);
+}
+
+/** Records whether the agent has more calls to make. Repeating an open plan must not bring back an old `more`. */
+export function withMore(caseRecord: OpenCase, hasMore: boolean): OpenCase {
+  const plans = caseRecord.personalData.plans.map((plan) => {
+    const { more: _more, ...input } = plan.arguments;
+    return hasMore ? plan : { ...plan, arguments: input };
+  });
+  return withPersonalData(withProgress(caseRecord, { hasMore }), { plans });
 }
 
 /** After a failure the message is pending again, so that runs are counted against it. */
@@ -200,7 +241,7 @@ export function afterFailure(caseRecord: OpenCase, reason: string | undefined, n
 export interface Remainder {
   /** Why a plan is still open, if one is. */
   readonly waitingFor?: string | undefined;
-  /** Whether the message has acceptable attachments that no call has dealt with. */
+  /** Whether the message has attachments that no call has dealt with. */
   readonly hasFilesLeft: boolean;
 }
 
@@ -216,6 +257,12 @@ export function afterCall(
   const next = withPersonalData(caseRecord, { plans });
   const review = reviewReason(caseRecord);
   const [question] = Object.values(caseRecord.progress.questions);
+  const { confirmation, unsent = [] } = caseRecord.personalData;
+  const isStopped = review !== undefined && caseRecord.state === "review";
+  const needsAgent = caseRecord.progress.hasMore || (unsent.length > 0 && plansUnderWay(next).length === 0);
+  if (needsAgent && !isStopped) return inState(next, "pending", undefined, now);
+  // The answer can still be carried out while a person has another part.
+  if (confirmation?.asked) return inState(next, "waiting", waitingFor ?? "confirmation_asked", now);
   if (review) return inState(next, "review", review, now);
   if (plans.length > 0 || question)
     return inState(next, "waiting", waitingFor ?? question ?? "unfinished", now);
@@ -228,7 +275,8 @@ export function reopened(caseRecord: OpenCase, now: string): OpenCase {
     ([, step]) => reviewReasonOf(step) === undefined,
   );
   const progress = { steps: Object.fromEntries(steps), reviews: {}, questions: {}, reopenedAt: now };
-  return { ...withProgress(caseRecord, progress), state: "pending", reason: undefined, since: now, runs: 0 };
+  const fresh = withPersonalData(caseRecord, { confirmation: undefined, stopped: [] });
+  return { ...withProgress(fresh, progress), state: "pending", reason: undefined, since: now, runs: 0 };
 }
 
 export function categoryOf({ state, reason }: Case): Category | undefined {
@@ -237,7 +285,7 @@ export function categoryOf({ state, reason }: Case): Category | undefined {
   return state === "review" || (state === "pending" && reason !== undefined) ? "Failed" : undefined;
 }
 
-function reviewReason({ progress }: Case): ReviewReason | undefined {
+export function reviewReason({ progress }: Case): ReviewReason | undefined {
   return (
     Object.values(progress.reviews)[0] ?? Object.values(progress.steps).map(reviewReasonOf).find(Boolean)
   );

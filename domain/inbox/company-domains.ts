@@ -68,6 +68,26 @@ export function classifyDomain(
   return { kind: LISTED_PROVIDERS.has(domain) ? "generic" : "unknown", domain };
 }
 
+/** The known domain that this unknown one is one slip away from: a letter wrong, missing, added or swapped. */
+export function nearMiss(domain: string, known: readonly string[]): string | undefined {
+  if (known.includes(domain) || isConsumerProvider(domain)) return undefined;
+  // "rn" reads as "m". Numbered names, such as those of branches, are no slips of each other.
+  const shape = (name: string): string => name.replaceAll("rn", "m").replace(/\d+/g, "0");
+  return known.find((other) => {
+    if (other.indexOf(".") < 4) return false;
+    if (shape(other) === shape(domain)) return !/\d/.test(domain);
+    return isOneEditApart(other, domain);
+  });
+}
+
+function isOneEditApart(one: string, other: string): boolean {
+  let at = 0;
+  while (at < one.length && one[at] === other[at]) at++;
+  const [a, b] = [one.slice(at), other.slice(at)];
+  const isSwap = a[0] === b[1] && a[1] === b[0] && a.slice(2) === b.slice(2);
+  return isSwap || a.slice(1) === b.slice(1) || a.slice(1) === b || a === b.slice(1);
+}
+
 interface DomainFacts {
   readonly hasFolder: boolean;
   /** An operator's decision on the domain, if there has been one. */

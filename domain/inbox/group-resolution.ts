@@ -21,32 +21,46 @@ export interface Context {
 /** Combines a message with the one that it answers. If we asked which group, the answer replaces any named before. */
 export function groupEvidenceOf(
   current: GroupMentions,
-  earlier: GroupMentions | undefined,
+  earlier: GroupEvidence | undefined,
   wasAskedWhich: boolean,
 ): GroupEvidence {
   if (earlier === undefined) return { mentions: current, isAnswer: false };
-  if (current.stated.length > 0 || (wasAskedWhich && current.inBody.length > 0)) {
+  if (current.stated.length > 0 || (wasAskedWhich && current.mentioned.length > 0)) {
     return { mentions: current, isAnswer: wasAskedWhich };
   }
-  const mentioned = [...new Set([...current.mentioned, ...earlier.mentioned])];
-  return { mentions: { ...earlier, mentioned }, isAnswer: false };
+  const mentioned = [...new Set([...current.mentioned, ...earlier.mentions.mentioned])];
+  const statesUnknown = current.statesUnknown || earlier.mentions.statesUnknown;
+  return { ...earlier, mentions: { ...earlier.mentions, mentioned, statesUnknown } };
 }
 
-/** Without a group that only doubtful text names, the request would be carried out in part, or in another group. */
-export function requireNoDoubtfulGroup(
-  groupIds: readonly string[],
+/** The groups that an answer picks by their numbers in our list, as in "2" or "1 and 2, please". */
+export function numberedGroups(answer: string, register: Register): string[] {
+  const line = answer.split("\n").find((each) => /\d/.test(each)) ?? "";
+  const rest = line.replace(
+    /\b(?:\d{1,2}|no|nr|number|group|option|and|und|et|en|please|thanks|it'?s)\b/gi,
+    "",
+  );
+  if (/[\p{L}\p{N}]/u.test(rest)) return [];
+  return (line.match(/\d+/g) ?? []).flatMap((number) => register[Number(number) - 1]?.id ?? []);
+}
+
+/** Why the requester must confirm the groups that the model chose, in sentences for them. */
+export function groupDoubts(
+  chosen: readonly WorkingGroup[],
   { mentions }: GroupEvidence,
-  doubtful: GroupMentions,
-): void {
-  const chosen = groupIds
-    .map((id) => id.trim().toLowerCase())
-    .filter((id) => doubtful.mentioned.includes(id));
-  if ([...chosen, ...doubtful.stated].some((id) => !mentions.mentioned.includes(id))) {
-    throw new NeedsPerson("group_resolution", "doubtful_text");
-  }
+  statedInDoubtfulText: readonly WorkingGroup[],
+): string[] {
+  const isUnnamed = ({ id }: WorkingGroup): boolean => !mentions.mentioned.includes(id);
+  const leftOut = statedInDoubtfulText.filter((group) => !chosen.includes(group) && isUnnamed(group));
+  return [
+    ...chosen
+      .filter(isUnnamed)
+      .map(({ name }) => `Your request does not name the ${name} working group in full.`),
+    ...leftOut.map(({ name }) => `Your mail may also mean the ${name} working group, which is not included.`),
+  ];
 }
 
-/** The groups that the model chose, each of which the requester must have named. */
+/** The groups that the model chose, and any planned one that the requester lists with them. */
 export function chosenGroups(
   groupIds: readonly string[],
   { mentions }: GroupEvidence,
@@ -62,15 +76,6 @@ export function chosenGroups(
       `There is no such working group. The ids are ${known}.`,
     );
   }
-  const unnamed = groups.find(({ id }) => !mentions.mentioned.includes(id));
-  if (unnamed) {
-    throw refusedAt(
-      "group_resolution",
-      "group_not_named",
-      `The requester's own new text does not name ${unnamed.name}. Pass only groups it names, or none: the ` +
-        "server then uses the thread or the requester's membership, or asks the requester.",
-    );
-  }
   // Leaving a planned group out of the call must not get half of a request carried out.
   const alongside = mentions.lists.filter((list) => list.some((id) => ids.includes(id))).flat();
   return register.filter(
@@ -84,14 +89,15 @@ export function impliedGroupId(
   { invitedTo, memberOf }: Context,
 ): string {
   const candidates = invitedTo.length > 0 ? invitedTo : memberOf;
-  const named = isAnswer && mentions.stated.length === 0 ? mentions.inBody : mentions.stated;
+  const named = isAnswer && mentions.stated.length === 0 ? mentions.mentioned : mentions.stated;
   const pointsElsewhere = mentions.statesUnknown || named.some((id) => !candidates.includes(id));
   const [only, ...others] = named.length > 0 ? named : candidates;
 
   if (only !== undefined && (isAnswer || !pointsElsewhere)) {
     if (others.length === 0) return only;
     if (named.length > 0) {
-      const message = "The message names several working groups. Call again with the ones it asks for.";
+      const message =
+        "The message names several working groups. Call again with those it asks for. If they differ from person to person, give each participant their own.";
       throw needsChoice("group_choice", message, { options: named, stoppedAt: "group_resolution" });
     }
   }

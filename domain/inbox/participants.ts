@@ -1,9 +1,11 @@
-import { NeedsPerson, refusedAt } from "./action-gates.ts";
-import type { Person } from "./message.ts";
+import { refusedAt } from "./action-gates.ts";
+import { nearMiss } from "./company-domains.ts";
+import { domainOf, type Person } from "./message.ts";
+import { ownWords, saysNotTo } from "./own-words.ts";
 import type { Register } from "./register.ts";
 import { isCapitalised, placesOf, type Word, wordsOf } from "./words.ts";
 
-/** The model proposes participants; only what the requester visibly wrote can confirm them. */
+/** The model proposes participants; what the requester visibly wrote, or else their yes, must support each one. */
 
 export const MOST_PEOPLE = 10;
 
@@ -14,6 +16,8 @@ export interface Evidence {
   readonly text: string;
   /** Text that is no evidence, but may be part of the request all the same. */
   readonly doubtful?: string;
+  /** The rest of what a reader sees: quoted or forwarded text, and the whole subject. */
+  readonly background?: string;
   /** Empty on a reply or a forward, where it is someone else's. */
   readonly subject: string;
   /** To and Cc. */
@@ -23,7 +27,19 @@ export interface Evidence {
 export interface MailboxContext {
   readonly ownAddresses: readonly string[];
   readonly groups: Register;
+  /** The domains of approved companies and of members. */
+  readonly knownDomains?: readonly string[];
 }
+
+export interface Supported {
+  readonly person: Person;
+  /** Why the requester must confirm this person, in a sentence for them. */
+  readonly doubt: string | undefined;
+}
+
+/** Doubtful text that reads as a part of the request, unlike a banner with a contact address. */
+const CONTINUES_REQUEST =
+  /^\W*(?:and|also|plus|und|et|en)\b|\b(?:add|invite|include|too|as well|auch|aussi|ook)\b|^\W*\S+@\S+$/i;
 
 const ADDRESS =
   /^[\p{L}\p{N}_][\p{L}\p{N}_.'+%&=-]{0,63}@(?:[\p{L}\p{N}-]{1,63}\.){1,8}[\p{L}\p{N}-]{2,63}$/u;
@@ -48,62 +64,74 @@ const NOT_A_NAME = new Set(
 );
 const TITLES = new Set("dr miss mr mrs ms mx prof sir".split(" "));
 
-/** Returns each proposed participant once. If the evidence does not support one of them, the whole call is refused. */
-export function confirmParticipants(
+/** One result for each proposed participant. If a reader would not see one of them, the whole call is refused. */
+export function supportedParticipants(
   proposed: readonly string[],
   evidence: readonly Evidence[],
-  { ownAddresses, groups }: MailboxContext,
-): Person[] {
+  { ownAddresses, groups, knownDomains = [] }: MailboxContext,
+): Supported[] {
   const notNames = notNamesIn(groups);
-  const sources = evidence.map((each) => sourceOf(each, each.text));
+  const said = evidence.map((each) => sourceOf(each, ownWords(each.text, each.from)));
+  let seen: Source[] | undefined;
+  const everything = (): Source[] =>
+    (seen ??= evidence.map((each) =>
+      sourceOf(each, [each.text, each.doubtful, each.background].join("\n\n")),
+    ));
 
-  const confirmed = new Map<string, Person>();
-  for (const [index, written] of proposed.entries()) {
+  return proposed.map((written, index) => {
     const { address, name } = parseParticipant(written, index);
-    const isIn = (source: Source): boolean =>
-      !ownAddresses.includes(address) && asksFor(source, address, notNames);
-    if (!sources.some(isIn)) {
-      if (evidence.some((each) => isIn(sourceOf(each, each.doubtful ?? "")))) {
-        throw new NeedsPerson("plan_validation", "doubtful_text");
-      }
+    const source = said.find((each) => asksFor(each, address, notNames));
+    const isSeen = ({ lower, from, recipients }: Source): boolean =>
+      hasWholeAddress(lower, address) || [from, ...recipients].some((each) => each.address === address);
+    if (ownAddresses.includes(address) || !(source || everything().some(isSeen))) {
       throw refusedAt(
         "plan_validation",
         "address_not_in_message",
-        `participants.${index} is not someone the requester's own new text asks for. Hidden text, quoted history, ` +
-          "attachments and this mailbox do not count, and To or Cc counts only if the text names the person. " +
-          "If the requester does want this person, call again with no participants to ask for the addresses. " +
-          "If not, call again without them.",
+        `participants.${index} is not an address that a reader of this mail sees. Hidden text, attachments and this ` +
+          "mailbox do not count. If you copied it wrongly, correct it. If the sender wants someone whose address " +
+          "they did not write, call again with no participants: they are then asked for every address.",
       );
     }
-    const isNameGiven = NAME.test(name) && sources.some((source) => givesName(source, { address, name }));
-    confirmed.set(address, { address, name: isNameGiven ? name : (confirmed.get(address)?.name ?? "") });
-  }
-  return [...confirmed.values()];
+    const isNameGiven =
+      NAME.test(name) && (source ? said : everything()).some((each) => givesName(each, { address, name }));
+    const meant = nearMiss(domainOf(address), knownDomains);
+    const slip =
+      meant && `${address} is at ${domainOf(address)}, which is very like ${meant}. Is it spelt correctly?`;
+    return { person: { address, name: isNameGiven ? name : "" }, doubt: slip ?? doubtAbout(address, source) };
+  });
 }
 
-/** Whether doubtful text gives someone whom the new text does not. Finishing the mail might then leave them out. */
-export function hasDoubtfulPeople(
+function doubtAbout(address: string, source: Source | undefined): string | undefined {
+  if (source === undefined) return `${address} is in your mail, but not plainly in your own request.`;
+  const recipient = source.recipients.find((person) => person.address === address);
+  const [firstName] = recipient && !source.lower.includes(address) ? nameOf(recipient) : [];
+  return saysNotTo(source.lower, firstName ? comparable(firstName.written) : address)
+    ? `Your mail may be saying not to include ${address}.`
+    : undefined;
+}
+
+/** The people whom doubtful text seems to ask for. A call that leaves them out may be doing half of the request. */
+export function doubtfulPeople(
   evidence: readonly Evidence[],
   { ownAddresses, groups }: MailboxContext,
-): boolean {
-  if (!evidence.some(({ doubtful }) => doubtful)) return false;
+): string[] {
   const notNames = notNamesIn(groups);
-  const sources = evidence.map((each) => sourceOf(each, each.text));
-  const known = new Set([
-    ...ownAddresses,
-    ...sources.flatMap(({ from, lower }) => [from.address, ...addressesIn(lower)]),
-  ]);
-  return evidence.some((each) => {
-    const doubtful = sourceOf(each, each.doubtful ?? "");
-    const isOnlyNamedThere = ({ address }: Person): boolean =>
-      !known.has(address) &&
-      namesRecipient(doubtful, address, notNames) &&
-      !sources.some((source) => namesRecipient(source, address, notNames));
-    return (
-      addressesIn(doubtful.lower).some((address) => !known.has(address)) ||
-      each.recipients.slice(0, MOST_RECIPIENTS_CHECKED).some(isOnlyNamedThere)
-    );
+  return evidence.flatMap((each) => {
+    const lines = (each.doubtful ?? "").split("\n").filter((line) => CONTINUES_REQUEST.test(line));
+    const source = sourceOf(each, lines.join("\n"));
+    const named = each.recipients
+      .slice(0, MOST_RECIPIENTS_CHECKED)
+      .flatMap(({ address }) => (namesRecipient(source, address, notNames) ? address : []));
+    const others = [...addressesIn(source.lower), ...named];
+    return others.filter((address) => address !== each.from.address && !ownAddresses.includes(address));
   });
+}
+
+/** The addresses in the sender's own words, and in the subject of a new thread. */
+export function addressesNamed(evidence: Evidence): string[] {
+  return addressesIn(
+    sourceOf(evidence, `${evidence.subject}\n${ownWords(evidence.text, evidence.from)}`).lower,
+  );
 }
 
 function notNamesIn(groups: Register): Set<string> {

@@ -1,37 +1,36 @@
-import { NeedsPerson, refusedAt } from "./action-gates.ts";
+import { refusedAt } from "./action-gates.ts";
 import type { Evidence } from "./participants.ts";
 
 /**
  * The passage of the requester's text that the model points to. Its spacing may differ, so the requester's own
- * characters are returned: nothing that the model wrote is stored.
+ * characters are returned: nothing that the model wrote is stored. One with doubtful lines needs their yes.
  */
-export function confirmPassage(
+export function supportedPassage(
   proposed: string,
   evidence: readonly Pick<Evidence, "text" | "doubtful">[],
-): string {
+): { text: string; isDoubtful: boolean } {
   const wanted = oneSpaced(proposed.normalize("NFC").trim());
   for (const { text } of evidence) {
     const start = wanted === "" ? -1 : oneSpaced(text).indexOf(wanted);
-    if (start >= 0) return text.slice(positionIn(text, start), positionIn(text, start + wanted.length));
+    if (start < 0) continue;
+    return {
+      text: text.slice(positionIn(text, start), positionIn(text, start + wanted.length)),
+      isDoubtful: false,
+    };
   }
-  // A corrected call would store the passage without its doubtful lines.
-  const lines = new Set(
-    proposed
-      .normalize("NFC")
-      .split("\n")
-      .map((line) => oneSpaced(line.trim())),
+  const linesOf = (text = ""): string[] => text.split("\n").flatMap((line) => line.trim() || []);
+  const doubtful = evidence.flatMap((each) => linesOf(each.doubtful));
+  const seen = new Map(
+    [...doubtful, ...evidence.flatMap(({ text }) => linesOf(text))].map((line) => [oneSpaced(line), line]),
   );
-  lines.delete("");
-  const isDoubtful = evidence.some(
-    ({ doubtful = "" }) =>
-      (wanted !== "" && oneSpaced(doubtful).includes(wanted)) ||
-      doubtful.split("\n").some((line) => lines.has(oneSpaced(line.trim()))),
-  );
-  if (isDoubtful) throw new NeedsPerson("plan_validation", "doubtful_text");
+  const lines = linesOf(proposed.normalize("NFC")).map((line) => seen.get(oneSpaced(line)) ?? "");
+  const isDoubtful = new Set(doubtful);
+  if (!lines.includes("") && lines.some((line) => isDoubtful.has(line)))
+    return { text: lines.join("\n"), isDoubtful: true };
   throw refusedAt(
     "plan_validation",
     "text_not_in_message",
-    "text must be one unbroken passage of the requester's own new text, copied exactly. Correct it and call again.",
+    "text must be one unbroken passage of the sender's text, copied exactly, with any doubtful lines whole. Correct it and call again.",
   );
 }
 

@@ -40,7 +40,8 @@ export function afterRestore(
   const { state, reason, since } = caseRecord;
   if (state === "automated") return caseRecord;
   // A listing made since the restore takes Gatehouse's own replies for a person's.
-  const isProvisional = state === "answered" && (reason === CLAIMED || (!reason && since >= until));
+  const isMistaken = state === "review" && reason === "already_answered" && since >= until && hasOwnReply;
+  const isProvisional = state === "answered" && reason === CLAIMED;
   const isOpen = isProvisional || state === "pending" || state === "waiting" || state === "review";
   const hasOtherCategory = category !== categoryOf(caseRecord);
 
@@ -52,7 +53,7 @@ export function afterRestore(
   const wasWorkedOn = isOpen
     ? hasOwnReply || hasOtherCategory
     : hasOtherCategory && (category === "Waiting" || category === "Failed");
-  return wasWorkedOn && state !== "review" ? leftForReview(caseRecord, now) : caseRecord;
+  return wasWorkedOn && (state !== "review" || isMistaken) ? leftForReview(caseRecord, now) : caseRecord;
 }
 
 export function leftForReview<Given extends Case>(caseRecord: Given, now: string): Given {

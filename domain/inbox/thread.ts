@@ -1,4 +1,4 @@
-import type { SentMail, Summary } from "./message.ts";
+import { type Envelope, headerValue, type SentMail, type Summary } from "./message.ts";
 import { isImplemented, type Register } from "./register.ts";
 
 /** What the ledger recorded when the inbox agent sent a mail. */
@@ -40,4 +40,12 @@ export function invitedGroupIds(thread: readonly ThreadMail[], register: Registe
       .map(({ id }) => id);
   });
   return [...new Set(ids)];
+}
+
+/** Whether a message replies to this very mail, and not just to one in its thread. */
+export function repliesTo({ headers }: Envelope, { internetMessageId }: Envelope): boolean {
+  const parents = (headerValue(headers, "in-reply-to") ?? headerValue(headers, "references"))?.match(
+    /[^<>\s]+@[^<>\s]+/g,
+  );
+  return parents?.at(-1) === internetMessageId.toLowerCase();
 }

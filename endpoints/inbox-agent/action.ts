@@ -1,13 +1,6 @@
 import { z } from "zod";
 import type { ApprovalTerms } from "../../domain/access/approvals.ts";
-import {
-  type Gate,
-  gateReport,
-  NeedsPerson,
-  NeedsRequester,
-  type Question,
-  refusedAt,
-} from "../../domain/inbox/action-gates.ts";
+import { type Gate, gateReport, NeedsPerson, type Question } from "../../domain/inbox/action-gates.ts";
 import {
   type Action,
   afterCall,
@@ -15,32 +8,40 @@ import {
   type Call,
   isFinished,
   isUnsettled,
-  type OpenCase,
   type Progress,
+  plansUnderWay,
+  withMore,
   withOpenPlan,
+  withPersonalData,
   withProgress,
   withReview,
   withSteps,
 } from "../../domain/inbox/case.ts";
-import { hasDoubtfulPeople } from "../../domain/inbox/participants.ts";
-import { questionReply } from "../../domain/inbox/replies/mails.ts";
+import { type Changes, CONFIRMATION_ASKED, callsToConfirm } from "../../domain/inbox/confirmation.ts";
+import type { Block } from "../../domain/inbox/replies/blocks.ts";
 import { MAIL_UNCONFIRMED } from "../../domain/mail/unconfirmed.ts";
 import { ToolError, withDetails } from "../../domain/tool-error.ts";
 import { type Result, type TakeLease, type Tool, type ToolFacts, writeTool } from "../tool.ts";
-import { checkpoint, isAcknowledged, openCase, sendToReview, settleEarlier } from "./cases.ts";
-import { hasFilesLeft } from "./material.ts";
+import { checkpoint, conclude, isAcknowledged, openCase, sendToReview } from "./cases.ts";
+import { requireConversationRead } from "./conversation.ts";
+import { filesLeft } from "./material.ts";
 import type { InboxPorts } from "./ports.ts";
-import { sendReply } from "./replies.ts";
-import { allEvidence, type Request, readRequest } from "./request.ts";
+import { droppedChanges, hasNewSteps, isSameCall, planConfirmation, planQuestion } from "./questions.ts";
+import { sendWholeReply } from "./replies.ts";
+import { type Request, readRequest } from "./request.ts";
 
 /** What an action will do for one message. Making it writes nothing. */
 export interface ActionPlan {
   /** A key for each person, file or reply that the call asks for, done already or not. */
   readonly steps: readonly string[];
+  /** What a requester is shown if they must confirm. A plan that only replies has none, and is never confirmed. */
+  readonly changes?: Changes;
+  /** The requester must confirm it even if nothing is in doubt. */
+  readonly isAlwaysConfirmed?: boolean;
   /** The expected result, as a dry run and an approval show it. */
   readonly preview: Result;
   /** Set when the plan only asks the requester a question. */
-  readonly question?: Question;
+  readonly question?: Question | typeof CONFIRMATION_ASKED;
   /** Writes and reads back. It can be repeated, and then does only what is missing. */
   readonly apply: () => Promise<Applied>;
 }
@@ -49,8 +50,8 @@ export interface Applied {
   readonly result?: Result;
   /** What happened in each step. It is recorded once the reply has gone. */
   readonly steps: Progress["steps"];
-  /** The reply's HTML, about the steps that the requester has not been told of. It is sent only if there are any. */
-  readonly reply: string;
+  /** This call's part of the reply, about the steps that the requester has not been told of. It is sent only if there are any. */
+  readonly reply: readonly Block[];
   /** Why the call is not `ok`, although it did all that it may. */
   readonly shortfall?: ToolError | undefined;
 }
@@ -59,12 +60,15 @@ interface ActionDeclaration<Input extends z.ZodRawShape>
   extends Pick<ToolFacts, "title" | "description" | "microsoft"> {
   readonly name: Action;
   readonly confirmation: string;
+  /** If an earlier call on the message is to be confirmed, this one joins the same question. */
+  readonly changesAccess?: boolean;
+  readonly destructive?: boolean;
   readonly input: Input & { readonly messageId: z.ZodString };
   readonly output: z.ZodRawShape;
   /**
    * Reads, checks and decides. It adds each gate that it passes to `request.passed`. Its changes to
    * `request.caseRecord` are saved before the first write. It throws `NeedsPerson` to send the message to review,
-   * and `NeedsRequester` to ask a question.
+   * and `NeedsRequester` to ask a question. If it adds to `request.doubts`, the requester must confirm.
    */
   readonly plan: (
     input: z.output<z.ZodObject<Input>>,
@@ -73,6 +77,15 @@ interface ActionDeclaration<Input extends z.ZodRawShape>
     lease: TakeLease,
   ) => Promise<ActionPlan>;
 }
+
+const MOST_CALLS_KEPT = 10;
+
+const more = z
+  .boolean()
+  .optional()
+  .describe(
+    "True if the mail asks for something that this call does not cover. The reply then waits for your last call.",
+  );
 
 export const gateFields = { gatesPassed: z.array(z.string()).optional(), stoppedAt: z.string().optional() };
 
@@ -84,29 +97,35 @@ export function withoutGates(preview: Result): ApprovalTerms {
 /** A tool that acts on one authenticated message: plan, save the plan, apply, reply, checkpoint. */
 export function inboxAction<Input extends z.ZodRawShape>({
   plan: makePlan,
+  changesAccess = false,
+  destructive = false,
   ...declared
 }: ActionDeclaration<Input>): Tool<InboxPorts> {
   return writeTool({
     ...declared,
-    input: declared.input as z.ZodRawShape,
+    input: { ...declared.input, more } as z.ZodRawShape,
     output: { ...declared.output, ...gateFields } as typeof gateFields,
     // Every argument is a message id or comes from mail.
     audited: [],
-    destructive: false,
+    destructive,
 
     async plan(input, ports: InboxPorts, lease) {
       const { messageId, dryRun, ...rest } = input;
+      const call = { tool: declared.name, arguments: rest };
       const opened = await openCase(String(messageId), ports, lease);
       try {
         const request = await readRequest(opened, ports);
-        const plan = await makePlan(input as z.output<z.ZodObject<Input>>, request, ports, lease).catch(
+        const unplanned = request.caseRecord;
+        const plan = await makePlan(input as z.output<z.ZodObject<Input>>, request, ports, lease).then(
+          (made) => planConfirmation(made, { call, changesAccess, unplanned }, request, ports),
           (error: unknown) => planQuestion(error, request, ports),
         );
-        return { request, plan, call: { tool: declared.name, arguments: rest } };
+        if (hasNewSteps(plan, request.caseRecord)) await requireConversationRead(request, ports);
+        return { request, plan, call };
       } catch (error) {
         const stop = withGates(error, opened.passed);
         if (!(stop instanceof NeedsPerson) || dryRun) throw stop;
-        return { opened, stop, isAcknowledged: isAcknowledged(opened, ports.settings) };
+        return { opened, stop, call, isAcknowledged: isAcknowledged(opened, stop.reason, ports.settings) };
       }
     },
 
@@ -125,104 +144,115 @@ export function inboxAction<Input extends z.ZodRawShape>({
 
     async apply({ request, plan, call, opened, stop }, ports) {
       if (plan) return runPlan(call, plan, request, ports);
+      const others = opened.caseRecord.personalData.stopped?.filter((each) => !isSameCall(each, call)) ?? [];
+      opened.caseRecord = withPersonalData(opened.caseRecord, {
+        stopped: [...others, call].slice(-MOST_CALLS_KEPT),
+      });
       await sendToReview(opened, declared.name, stop.reason, ports);
       throw stop;
     },
   });
 }
 
-function hasNewSteps({ steps }: ActionPlan, { progress, personalData }: OpenCase): boolean {
-  const begun = personalData.plans.flatMap((plan) => plan.steps);
-  return steps.some((key) => !isFinished(progress.steps[key]) && !begun.includes(key));
-}
-
-/** Turns `NeedsRequester` into a plan to ask. A requester is asked once in a thread; after that it goes to review. */
-async function planQuestion(stop: unknown, request: Request, ports: InboxPorts): Promise<ActionPlan> {
-  if (!(stop instanceof NeedsRequester)) throw stop;
-  const { question } = stop;
-  const { message, caseRecord } = request;
-  if (caseRecord.state === "completed" && question !== "company_address_needed") {
-    const advice = "This message is finished. To do more for it, name the group and what is to be done.";
-    throw refusedAt("group_resolution", "already_finished", advice);
-  }
-  const thread = [message.conversationId, message.from.address];
-  const asked = await ports.notes.get("question", thread);
-  if (asked && (asked.caseKey !== caseRecord.key || asked.question !== question)) {
-    throw new NeedsPerson("group_resolution", "still_unclear");
-  }
-
-  const step = ports.ledger.digest("question", question);
-  const shortfall = withGates(stop, request.passed);
-  return {
-    steps: [step],
-    question,
-    preview: { question, ...shortfall.details },
-    async apply() {
-      await ports.notes.set("question", thread, { caseKey: caseRecord.key, question }, "lasting");
-      const steps = { [step]: { result: "replied", isReported: true } } as const;
-      return { steps, reply: questionReply(ports.settings, question), shortfall };
-    },
-  };
-}
-
 async function runPlan(call: Call, plan: ActionPlan, request: Request, ports: InboxPorts): Promise<Result> {
-  const { steps } = request.caseRecord.progress;
-  const isDone = !plan.question && plan.steps.every((key) => isFinished(steps[key]));
+  const { state, progress } = request.caseRecord;
+  const isDone = !plan.question && plan.steps.every((key) => isFinished(progress.steps[key]));
   let ending: Pick<Applied, "result" | "shortfall"> = { result: { ...plan.preview, alreadyDone: true } };
   try {
-    if (isDone) await ports.outbox.deleteStrayDrafts();
-    else ending = await applyAndReply(call, plan, request, ports);
-    if (!isDone || isUnsettled(request.caseRecord.state))
-      await settle(request, ending.shortfall?.code, ports);
+    if (!isDone || isUnsettled(state)) {
+      request.caseRecord = withMore(request.caseRecord, call.arguments.more === true);
+      const applied = isDone ? undefined : await savePlanAndApply(call, plan, request, ports);
+      await reply(call, plan, applied, request, ports);
+      ending = applied ?? ending;
+      const remainder = {
+        waitingFor: ending.shortfall?.code,
+        hasFilesLeft: filesLeft(request, ports).length > 0,
+      };
+      await conclude(request, remainder, ports);
+    }
   } catch (error) {
     await recordFailure(error, call, request, ports);
     throw withGates(error, request.passed, failedGate(request.passed, plan));
   }
-  if (!isDone) request.passed.add("reply_and_checkpoint");
+  if (!isDone && request.passed.has("ai_disclosure")) request.passed.add("reply_and_checkpoint");
 
-  const messageState = request.caseRecord.state;
-  const result = { ...ending.result, messageState, ...gateReport(request.passed) };
-  if (ending.shortfall) throw withDetails(ending.shortfall, { ...result, ...ending.shortfall.details });
-  const next =
-    messageState === "pending" ? "It has attachments: store them, or close the message." : undefined;
-  return { ...result, next };
+  const result = {
+    ...ending.result,
+    messageState: request.caseRecord.state,
+    ...nextStep(request),
+    ...gateReport(request.passed),
+  };
+  if (!ending.shortfall) return result;
+  const shortfall = plan.question ? withGates(ending.shortfall, request.passed) : ending.shortfall;
+  throw withDetails(shortfall, { ...result, ...shortfall.details });
 }
 
-async function applyAndReply(
+function nextStep({ caseRecord, answer, message }: Request): Result {
+  const [call] = answer?.isYes ? callsToConfirm(caseRecord) : [];
+  if (call) {
+    const repeat = { tool: call.tool, arguments: { ...call.arguments, messageId: message.id } };
+    return { next: "The sender confirmed more than this. Make the call in repeat.", repeat };
+  }
+  if (caseRecord.state !== "pending") return {};
+  const left = caseRecord.progress.hasMore ? "Make its next call" : "It has attachments: store them";
+  return { next: `${left}, or close the message. The reply is sent then.` };
+}
+
+async function savePlanAndApply(
   call: Call,
   { steps, question, apply }: ActionPlan,
   request: Request,
   ports: InboxPorts,
 ): Promise<Applied> {
-  async function save(caseRecord: OpenCase): Promise<void> {
-    await ports.ledger.save(caseRecord);
-    request.caseRecord = caseRecord;
-  }
   const open = withOpenPlan(
     request.caseRecord,
     { ...call, steps, isQuestion: question && true },
     ports.now(),
   );
-  const asking = question && { [call.tool]: question };
-  await save(withProgress(open, { questions: { ...open.progress.questions, ...asking } }));
-
-  const applied = await apply();
-  const unreported = Object.keys(applied.steps).filter((key) => !open.progress.steps[key]?.isReported);
-  if (unreported.length > 0) await sendReply(request, unreported.toSorted(), applied.reply, ports);
-  await save(withSteps(request.caseRecord, applied.steps));
-  return applied;
+  const { questions, asked = [] } = open.progress;
+  const next =
+    question && question !== CONFIRMATION_ASKED
+      ? withProgress(open, {
+          questions: { ...questions, [call.tool]: question },
+          asked: [...new Set([...asked, question])],
+        })
+      : open;
+  await ports.ledger.save(next);
+  request.caseRecord = next;
+  return apply();
 }
 
-/** Gives the message its new state and category, along with the message that it answers. */
-async function settle(request: Request, waitingFor: string | undefined, ports: InboxPorts): Promise<void> {
-  const remainder = { waitingFor, hasFilesLeft: hasFilesLeft(request, request.caseRecord, ports) };
-  let caseRecord = afterCall(request.caseRecord, remainder, ports.now());
-  if (caseRecord.state === "completed" && hasDoubtfulPeople(allEvidence(request), ports.settings)) {
-    caseRecord = afterCall(withReview(caseRecord, "run", "doubtful_text"), remainder, ports.now());
+/** Sends the reply, or keeps this call's part of it while the message has more to come. */
+async function reply(
+  { tool }: Call,
+  { question }: ActionPlan,
+  applied: Applied | undefined,
+  request: Request,
+  ports: InboxPorts,
+): Promise<void> {
+  const { steps = {}, reply: blocks = [], result } = applied ?? {};
+  const unreported = Object.keys(steps).filter((key) => !request.caseRecord.progress.steps[key]?.isReported);
+  const parts = unreported.length > 0 ? [{ steps: unreported, blocks }] : [];
+  const after = withSteps(request.caseRecord, steps);
+  const { unsent = [], done = [], confirmation } = after.personalData;
+  const isAsking = question !== undefined || Object.keys(after.progress.questions).length > 0;
+  const hasMoreToCome =
+    after.progress.hasMore ||
+    plansUnderWay(after).length > 0 ||
+    (request.answer?.isYes && callsToConfirm(after).length > 0) ||
+    (!isAsking &&
+      !(confirmation && !confirmation.asked) &&
+      filesLeft({ ...request, caseRecord: after }, ports).length > 0);
+
+  if (hasMoreToCome && after.state !== "review") {
+    request.caseRecord = withPersonalData(request.caseRecord, { unsent: [...unsent, ...parts] });
+  } else if (unsent.length + parts.length > 0) {
+    await sendWholeReply(request, [...parts, ...droppedChanges(after, request, ports)], ports);
   }
-  if (request.earlier) await settleEarlier(request.earlier.caseRecord, caseRecord, ports);
-  await checkpoint(caseRecord, ports);
-  request.caseRecord = caseRecord;
+  const results = result && parts.length > 0 ? [...done, { tool, result }] : done;
+  const next = withPersonalData(withSteps(request.caseRecord, steps), { done: results });
+  await ports.ledger.save(next);
+  request.caseRecord = next;
 }
 
 /** The plan stays open, and the message's category shows that it is waiting or has failed. */

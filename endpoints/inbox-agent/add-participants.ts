@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { NeedsPerson, NeedsRequester } from "../../domain/inbox/action-gates.ts";
+import { NeedsPerson, NeedsRequester, refusedAt } from "../../domain/inbox/action-gates.ts";
 import {
   isFinished,
   type Progress,
@@ -9,14 +9,16 @@ import {
   withSteps,
 } from "../../domain/inbox/case.ts";
 import { exceedsLimit, withAdditions } from "../../domain/inbox/daily-limits.ts";
-import { confirmParticipants, MOST_PEOPLE } from "../../domain/inbox/participants.ts";
+import { groupMentionsIn } from "../../domain/inbox/group-names.ts";
+import { domainOf, type Person } from "../../domain/inbox/message.ts";
+import { doubtfulPeople, MOST_PEOPLE, supportedParticipants } from "../../domain/inbox/participants.ts";
 import { peopleAddedReply } from "../../domain/inbox/replies/mails.ts";
 import { failed, type ToolError, waiting } from "../../domain/tool-error.ts";
 import { WORKSPACE_PERMISSIONS } from "../microsoft-permissions.ts";
 import type { Result } from "../tool.ts";
 import { type Applied, inboxAction } from "./action.ts";
 import { allFinished } from "./concurrency.ts";
-import { checkAuthority, resolveGroups } from "./groups.ts";
+import { checkAuthority, type Requester, resolveGroups } from "./groups.ts";
 import {
   type Addition,
   addToFolders,
@@ -46,8 +48,10 @@ export const addParticipants = inboxAction({
   },
   description:
     "Adds the people a message asks for to working groups: Team, company folder, invitations and the reply. " +
-    "Pass everyone the sender's own new text asks for; more than 10 goes to manual review. With no " +
-    "participants, the sender is asked to write out the addresses.",
+    "Pass everyone the sender asks for, wherever the mail shows the address; the server asks the sender to " +
+    "confirm if it is in doubt. More than 10 goes to manual review. With no participants, the sender is asked " +
+    "for the addresses.",
+  changesAccess: true,
   confirmation: "Add these people to the working group, invite them and reply to the sender?",
   input: {
     messageId,
@@ -55,36 +59,60 @@ export const addParticipants = inboxAction({
       .array(z.string().max(400))
       .max(200)
       .optional()
-      .describe('Each "address" or "Name <address>".'),
+      .describe(
+        'Each "address" or "Name <address>". To give one person their own groups, append " | id, id".',
+      ),
     groupIds: z
       .array(z.string().max(100))
       .max(50)
       .optional()
-      .describe("The groups the new text asks for by name. Leave out if it names none."),
+      .describe("The groups the sender means, in any words. Leave out if they indicate none."),
   },
   output: {
     participants: z.array(z.object({ address: z.string(), groupId: z.string(), result: z.string() })),
   },
 
   async plan({ participants: proposed = [], groupIds = [] }, request, ports, lease) {
-    const requester = await checkAuthority(request, groupIds, ports);
+    const entries = proposed.map((entry) => {
+      const [, person = entry, own] = /^(.*@[^|]*)\|([^|@]*)$/s.exec(entry) ?? [];
+      return { person, groupIds: own?.toLowerCase().match(/[^\s,]+/g) ?? groupIds };
+    });
+    const named = [...groupIds, ...entries.flatMap((entry) => entry.groupIds)];
+    if (named.length > 0 && entries.some((entry) => entry.groupIds.length === 0)) {
+      const advice =
+        "Some participants have groups and some have none. Give each their own, or pass groupIds.";
+      throw refusedAt("plan_validation", "invalid_input", advice);
+    }
+    const requester = await checkAuthority(request, named, ports);
     if (proposed.length === 0) throw new NeedsRequester("plan_validation", "addresses_missing");
     // One account can write from several addresses, so its daily limit has a lease of its own.
     const requesterId = requester.accounts[0]?.id ?? request.message.from.address;
     await lease(`additions by ${requesterId}`);
     const groups = await resolveGroups(request, requester, ports, lease);
 
-    const people = confirmParticipants(proposed, allEvidence(request), ports.settings);
-    const digests = people.map(({ address }) => ports.ledger.digest("person", address));
-    countTowardsMessage(digests, request);
+    const people = checkPeople(
+      entries.map(({ person }) => person),
+      requester,
+      request,
+      ports,
+    );
+    countTowardsMessage(
+      people.map(({ address }) => ports.ledger.digest("person", address)),
+      request,
+    );
     request.passed.add("plan_validation");
 
-    const participants = groups.flatMap((group) =>
-      people.map((person): Participant => {
+    const pairs = groups.flatMap((group) =>
+      people.flatMap((person, at): Participant[] => {
+        const ids = entries[at]?.groupIds.map((id) => id.trim().toLowerCase()) ?? [];
         const key = ports.ledger.digest("addition", group.id, person.address);
-        return { key, person, group, prior: request.caseRecord.progress.steps[key] };
+        const prior = request.caseRecord.progress.steps[key];
+        return ids.length === 0 || ids.includes(group.id) ? [{ key, person, group, prior }] : [];
       }),
     );
+    const participants = [...new Map(pairs.map((each) => [each.key, each])).values()];
+    if (groups.length > 1 && pairs.length === groups.length * people.length)
+      checkPairing(people, request, ports);
     const unfinished = participants.filter(({ prior }) => !isFinished(prior));
     const additions = await planAdditions(unfinished, requester.rosters, request.caseRecord, ports);
     const countAdditions = await checkDailyLimits(additions, requesterId, request, ports);
@@ -93,6 +121,12 @@ export const addParticipants = inboxAction({
     noteIntent(additions, request);
     return {
       steps: participants.map(({ key }) => key),
+      changes: Object.fromEntries(
+        participants.map(({ key, person, group }) => [
+          key,
+          `Add ${person.address} to the ${group.name} working group.`,
+        ]),
+      ),
       preview: resultOf(participants, finishedSteps(additions)),
       async apply() {
         await countAdditions();
@@ -101,6 +135,42 @@ export const addParticipants = inboxAction({
     };
   },
 });
+
+/** The people, in the order given. Whatever is in doubt about them goes into `request.doubts`. */
+function checkPeople(
+  proposed: readonly string[],
+  { rosters }: Requester,
+  request: Request,
+  { settings }: InboxPorts,
+): Person[] {
+  const knownDomains = [
+    ...settings.companies.flatMap(({ domain, aliases }) => [domain, ...aliases]),
+    ...settings.ownDomains,
+    ...[...rosters.values()].flat().map(({ address }) => domainOf(address ?? "")),
+  ];
+  const supported = supportedParticipants(proposed, allEvidence(request), { ...settings, knownDomains });
+  const leftOut = doubtfulPeople([request.evidence], settings)
+    .filter((address) => !supported.some(({ person }) => person.address === address))
+    .slice(0, MOST_PEOPLE);
+  request.doubts.push(
+    ...supported.flatMap(({ doubt }) => doubt ?? []),
+    ...leftOut.map((address) => `Your mail also shows ${address}, who is not included.`),
+  );
+  return supported.map(({ person }) => person);
+}
+
+/** "Eve to Technology, and Karl to Finance" does not ask for both in both. */
+function checkPairing(
+  people: readonly Person[],
+  { evidence, doubts }: Request,
+  { settings }: InboxPorts,
+): void {
+  const lower = evidence.text.toLowerCase();
+  const places = people.map(({ address }) => lower.indexOf(address)).filter((at) => at >= 0);
+  const text = lower.slice(Math.min(...places), Math.max(...places));
+  if (groupMentionsIn({ ...evidence, subject: "", text }, settings.groups).mentioned.length > 0)
+    doubts.push("Your mail may be asking for different groups for different people.");
+}
 
 async function addEveryone(
   participants: readonly Participant[],
@@ -143,7 +213,7 @@ async function addEveryone(
 /** The limit of ten covers every call on this message, and on the message that it answers. */
 function countTowardsMessage(digests: readonly string[], request: Request): void {
   const { caseRecord, earlier } = request;
-  const earlierPeople = earlier?.caseRecord.progress.people ?? [];
+  const earlierPeople = earlier.flatMap((each) => each.caseRecord.progress.people);
   const people = [...new Set([...earlierPeople, ...caseRecord.progress.people, ...digests])];
   if (people.length > MOST_PEOPLE) throw new NeedsPerson("plan_validation", "too_many_people");
   request.caseRecord = withProgress(caseRecord, { people });

@@ -1,17 +1,19 @@
-import { NeedsPerson } from "../../domain/inbox/action-gates.ts";
+import { NeedsPerson, NeedsRequester } from "../../domain/inbox/action-gates.ts";
 import { withPersonalData } from "../../domain/inbox/case.ts";
-import { groupMentionsIn } from "../../domain/inbox/group-names.ts";
+import { type GroupMentions, groupMentionsIn } from "../../domain/inbox/group-names.ts";
 import {
   chosenGroups,
   type GroupEvidence,
+  groupDoubts,
   groupEvidenceOf,
   groupsWith,
   impliedGroupId,
+  numberedGroups,
   requireAuthority,
   requireImplemented,
-  requireNoDoubtfulGroup,
 } from "../../domain/inbox/group-resolution.ts";
-import { type ImplementedGroup, isImplemented } from "../../domain/inbox/register.ts";
+import { ownWords } from "../../domain/inbox/own-words.ts";
+import { type ImplementedGroup, isImplemented, type WorkingGroup } from "../../domain/inbox/register.ts";
 import { invitedGroupIds } from "../../domain/inbox/thread.ts";
 import type { TakeLease } from "../tool.ts";
 import type { InboxPorts } from "./ports.ts";
@@ -30,6 +32,7 @@ export interface Requester extends Memberships {
   readonly groupEvidence: GroupEvidence;
   /** The groups that the call named. Empty if it left the choice to the server. */
   readonly chosen: readonly ImplementedGroup[];
+  readonly statedInDoubtfulText: readonly WorkingGroup[];
 }
 
 export function isOnRoster(
@@ -46,9 +49,10 @@ export async function readMemberships(
   address: string,
   groups: readonly ImplementedGroup[],
   { workspace }: InboxPorts,
+  known?: readonly Account[],
 ): Promise<Memberships> {
   const [accounts, ...rosters] = await Promise.all([
-    workspace.guests.find(address),
+    known ?? workspace.guests.find(address),
     ...groups.map(async (group) => [group.id, await workspace.teams.members(group)] as const),
   ]);
   const memberOf = rosters.filter(([, roster]) => isOnRoster(roster, address, accounts)).map(([id]) => id);
@@ -57,35 +61,51 @@ export async function readMemberships(
 
 /** The requester must be on the Team of every group that the call named, or of some group if it named none. */
 export async function checkAuthority(
-  { evidence, earlier, message, passed }: Request,
+  request: Request,
   groupIds: readonly string[],
   ports: InboxPorts,
 ): Promise<Requester> {
+  const { evidence, message, passed } = request;
   const { groups: register, organisation } = ports.settings;
-  const groupEvidence = groupEvidenceOf(
-    groupMentionsIn(evidence, register, organisation),
-    earlier && groupMentionsIn(earlier.evidence, register, organisation),
-    earlier?.question === "group_unclear",
+  const groupEvidence = groupEvidenceIn(request, ports);
+  const doubtful = groupMentionsIn(
+    { ...evidence, subject: "", text: evidence.doubtful ?? "" },
+    register,
+    organisation,
   );
-  const doubtful = {
-    ...evidence,
-    subject: "",
-    text: `${evidence.doubtful ?? ""}\n\n${earlier?.evidence.doubtful ?? ""}`,
-  };
-  requireNoDoubtfulGroup(groupIds, groupEvidence, groupMentionsIn(doubtful, register, organisation));
-  // Checked first: a group that the mail does not name is the model's mistake, and must not send the mail to review.
   const chosen = requireImplemented(chosenGroups(groupIds, groupEvidence, register));
   const candidates = chosen.length > 0 ? chosen : register.filter(isImplemented);
   const memberships = await readMemberships(message.from.address, candidates, ports);
   requireAuthority(chosen, memberships.memberOf);
   passed.add("requester_authority");
-  return { ...memberships, groupEvidence, chosen };
+  return {
+    ...memberships,
+    groupEvidence,
+    chosen,
+    statedInDoubtfulText: groupsWith(doubtful.stated, register),
+  };
+}
+
+/** What the message says of groups, read together with the messages that it answers. */
+function groupEvidenceIn(
+  { evidence, earlier: [asked, ...before] }: Pick<Request, "evidence" | "earlier">,
+  ports: InboxPorts,
+): GroupEvidence {
+  const { groups: register, organisation } = ports.settings;
+  const wasAskedWhich = asked?.questions.includes("group_unclear") === true;
+  const numbered = wasAskedWhich ? numberedGroups(ownWords(evidence.text, evidence.from), register) : [];
+  const mentions: GroupMentions =
+    numbered.length > 0
+      ? { mentioned: numbered, stated: numbered, lists: [numbered], statesUnknown: false }
+      : groupMentionsIn(evidence, register, organisation);
+  const earlier = asked && groupEvidenceIn({ evidence: asked.evidence, earlier: before }, ports);
+  return groupEvidenceOf(mentions, earlier, wasAskedWhich);
 }
 
 /** The groups that the call named; otherwise that of our invitation in the thread; otherwise the requester's only one. */
 export async function resolveGroups(
   request: Request,
-  { groupEvidence, chosen, memberOf }: Requester,
+  { groupEvidence, chosen, memberOf, statedInDoubtfulText }: Requester,
   { settings: { groups: register } }: InboxPorts,
   lease: TakeLease,
 ): Promise<[ImplementedGroup, ...ImplementedGroup[]]> {
@@ -95,6 +115,8 @@ export async function resolveGroups(
     const id =
       request.caseRecord.personalData.impliedGroupId ??
       impliedGroupId(groupEvidence, { invitedTo, memberOf });
+    if (statedInDoubtfulText.some((group) => group.id !== id))
+      throw new NeedsRequester("group_resolution", "group_unclear");
     request.caseRecord = withPersonalData(request.caseRecord, { impliedGroupId: id });
     groups = requireImplemented(groupsWith([id], register));
   }
@@ -102,6 +124,7 @@ export async function resolveGroups(
   // The group of an old invitation or an earlier call has left the register.
   if (first === undefined) throw new NeedsPerson("group_resolution", "group_not_implemented");
   requireAuthority(groups, memberOf);
+  if (chosen.length > 0) request.doubts.push(...groupDoubts(chosen, groupEvidence, statedInDoubtfulText));
   request.passed.add("group_resolution");
 
   // Always in the register's order, so that two calls cannot deadlock.

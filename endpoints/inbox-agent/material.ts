@@ -1,12 +1,11 @@
-import { refusedAt } from "../../domain/inbox/action-gates.ts";
+import { NeedsRequester, refusedAt } from "../../domain/inbox/action-gates.ts";
 import { sortAttachments } from "../../domain/inbox/attachments/passed-over.ts";
 import {
   type FileVerdict,
   isScanPlaceholder,
   verdictFromListing,
 } from "../../domain/inbox/attachments/verdict.ts";
-import type { Case } from "../../domain/inbox/case.ts";
-import { confirmPassage } from "../../domain/inbox/passage.ts";
+import { supportedPassage } from "../../domain/inbox/passage.ts";
 import { waiting } from "../../domain/tool-error.ts";
 import type { InboxPorts } from "./ports.ts";
 import { allEvidence, type Request } from "./request.ts";
@@ -19,6 +18,8 @@ export interface Material {
   /** The verdict, where the listing is enough for one. */
   readonly unopened: FileVerdict | undefined;
   readonly bytes: () => Promise<Uint8Array>;
+  /** A passage's text. */
+  readonly text?: string;
 }
 
 interface Attached extends Material {
@@ -57,22 +58,31 @@ export function selectMaterial(
     throw waiting("scan_in_progress", advice, { stoppedAt: "plan_validation" });
   }
   if (files.length + passages.length > 0) return [...files, ...passages];
+  const { body } = request.message;
+  if (/https?:\/\/|attach/i.test(body.content)) throw new NeedsRequester("plan_validation", "file_missing");
   const advice =
-    "The message has no files. Pass an id from passedOver or a passage of its text, or close it. Links are never followed.";
+    "The message has no files. Pass an id from passedOver or a passage of its text, or close it for manual_review.";
   throw refusedAt("plan_validation", "nothing_to_store", advice);
 }
 
-export function hasFilesLeft(request: Request, { progress }: Case, ports: InboxPorts): boolean {
-  const dealtWith = new Set(Object.keys(progress.steps).map((key) => key.split(" ", 1)[0]));
-  return attachedTo(request, ports).some(
-    ({ digest, unopened, isPassedOver, isBeingScanned }) =>
-      isBeingScanned || (!isPassedOver && unopened === undefined && !dealtWith.has(digest)),
+type Mail = Pick<Request, "message" | "caseRecord" | "evidence" | "earlier">;
+
+/** The attachments that no call has stored, refused or proposed. */
+export function filesLeft(request: Mail, ports: InboxPorts): Attached[] {
+  const { progress, personalData } = request.caseRecord;
+  const keys = [
+    progress.steps,
+    ...request.earlier.map(({ caseRecord }) => caseRecord.progress.steps),
+    ...(personalData.confirmation?.calls.map(({ changes }) => changes) ?? []),
+  ].flatMap((steps) => Object.keys(steps));
+  const dealtWith = new Set(keys.map((key) => key.split(" ", 1)[0]));
+  return attachedTo(request, ports).filter(
+    ({ digest, isPassedOver, isBeingScanned }) => isBeingScanned || (!isPassedOver && !dealtWith.has(digest)),
   );
 }
 
-function attachedTo(request: Request, ports: InboxPorts): Attached[] {
-  const { earlier } = request;
-  return (earlier ? [earlier, request] : [request]).flatMap((mail) => attachmentsOf(mail, ports));
+function attachedTo(request: Mail, ports: InboxPorts): Attached[] {
+  return [...request.earlier.toReversed(), request].flatMap((mail) => attachmentsOf(mail, ports));
 }
 
 function attachmentsOf(
@@ -93,8 +103,10 @@ function attachmentsOf(
 }
 
 function passage(proposed: string, request: Request, { ledger }: InboxPorts): Material {
-  const text = confirmPassage(proposed, allEvidence(request));
+  const { text, isDoubtful } = supportedPassage(proposed, allEvidence(request));
+  if (isDoubtful) request.doubts.push("Some of this text may not be your own, or may not show as written.");
   return {
+    text,
     digest: ledger.digest("passage", text),
     name: `Email text ${request.message.receivedAt.slice(0, 10)}.txt`,
     unopened: undefined,

@@ -1,8 +1,11 @@
-import { type Case, isUnsettled, resumablePlans } from "../../domain/inbox/case.ts";
+import type { ReviewReason } from "../../domain/inbox/action-gates.ts";
+import { type Case, inState, isUnsettled, resumablePlans, withReview } from "../../domain/inbox/case.ts";
+import { openQuestion, withAnswer } from "../../domain/inbox/confirmation.ts";
 import type { Summary } from "../../domain/inbox/message.ts";
 import { isAnsweredByPerson, type ThreadMail } from "../../domain/inbox/thread.ts";
+import { findAnswer } from "./conversation.ts";
 import type { InboxPorts, ScanMark } from "./ports.ts";
-import { activation, knownSenders, triage, withOrigins } from "./reading.ts";
+import { activation, caseKey, knownSenders, triage, withMessage, withOrigins } from "./reading.ts";
 
 export interface Unsettled {
   readonly message: Summary;
@@ -29,7 +32,11 @@ export async function unsettledMail(ports: InboxPorts): Promise<Unsettled[]> {
     if (caseRecord && isUnsettled(caseRecord.state) && !byCase.has(caseRecord.key))
       byCase.set(caseRecord.key, { message, caseRecord });
   }
-  const unsettled = await withoutAnswered([...byCase.values()], ports);
+  const moved = await movedMail(new Set(byCase.keys()), ports);
+  const all = [...byCase.values(), ...moved].sort(
+    (one, other) => Date.parse(one.message.receivedAt) - Date.parse(other.message.receivedAt),
+  );
+  const unsettled = await withoutAnswered(all, ports);
 
   const next = unsettled[0]?.message.receivedAt ?? messages.at(-1)?.receivedAt ?? from;
   const overlapped = new Date(Date.parse(next) - OVERLAP_MS).toISOString();
@@ -37,7 +44,51 @@ export async function unsettledMail(ports: InboxPorts): Promise<Unsettled[]> {
   const behind = mark.behind + messages.filter(({ receivedAt }) => receivedAt < nextFrom).length;
   if (isSweep || nextFrom !== from) await ledger.saveScanMark({ ...mark, from: nextFrom, behind });
   if (isSweep) await ledger.eraseExpired();
-  return unsettled;
+  return withPlainAnswers(unsettled, ports);
+}
+
+/** Unsettled mail that has left the inbox. Any that has left the mailbox goes to review. */
+async function movedMail(inInbox: ReadonlySet<string>, ports: InboxPorts): Promise<Unsettled[]> {
+  const { mailbox, ledger } = ports;
+  const moved: Unsettled[] = [];
+  for (const caseRecord of await ledger.unsettledExcept(inInbox)) {
+    const { messageId = "", conversationId } = caseRecord.personalData ?? {};
+    const thread = conversationId === undefined ? [] : (await mailbox.conversation(conversationId)).received;
+    const message =
+      thread.find((each) => each.id === messageId || caseKey(each, ports) === caseRecord.key) ??
+      (await mailbox.message(messageId));
+    if (message) moved.push({ message, caseRecord });
+    else await listForReview(caseRecord, "message_gone", ports);
+  }
+  return moved;
+}
+
+/** A listing only reads the mailbox, so this sets no category and sends no mail. */
+function listForReview(
+  caseRecord: Case,
+  reason: ReviewReason,
+  ports: InboxPorts,
+  changed = caseRecord,
+): Promise<void> {
+  const listed = inState(withReview(changed, "run", reason), "review", reason, ports.now());
+  return ports.ledger.saveIfUnchanged(caseRecord, listed);
+}
+
+/** A plain yes or no needs no agent. It is left out, and the message that it answers gets the calls to repeat. */
+async function withPlainAnswers(unsettled: readonly Unsettled[], ports: InboxPorts): Promise<Unsettled[]> {
+  const listed = new Map(unsettled.map((each) => [each.caseRecord.key, each]));
+  for (const { message, caseRecord } of unsettled) {
+    if (!openQuestion(caseRecord, ports.now())) continue;
+    const replies = unsettled.filter(
+      (other) => other.message.conversationId === message.conversationId && other.caseRecord !== caseRecord,
+    );
+    const asked = withMessage(caseRecord, message);
+    const answer = await findAnswer(asked, replies, ports);
+    if (answer === undefined) continue;
+    listed.set(caseRecord.key, { message, caseRecord: withAnswer(asked, answer.isYes) });
+    for (const { key } of answer.cases) listed.delete(key);
+  }
+  return [...listed.values()];
 }
 
 /** A message that waits for its requester's answer needs nothing from the agent. */
@@ -84,7 +135,13 @@ async function triaged(
     for await (const envelopes of mailbox.envelopesBetween(first, last)) {
       const unseen = envelopes.filter(({ id }) => caseOf(id) === undefined);
       const known = await knownSenders(unseen, ports);
-      await ledger.enter(unseen.map((message) => ({ message, caseRecord: triage(message, ports, known) })));
+      const entries = unseen.map((message) => {
+        const caseRecord = triage(message, ports, known);
+        // With its id on record, a pending message can be followed if it is moved.
+        const followed = { ...withMessage(caseRecord, message), since: ports.now() };
+        return { message, caseRecord: isUnsettled(caseRecord.state) ? followed : caseRecord };
+      });
+      await ledger.enter(entries);
     }
   }
   return ranges.length === 0 ? caseOf : ledger.casesSince(from);
@@ -102,6 +159,8 @@ async function withoutAnswered(unsettled: readonly Unsettled[], ports: InboxPort
   const isAnswered = ({ message, caseRecord }: Unsettled): boolean =>
     !caseRecord.personalData?.plans.length &&
     isAnsweredByPerson(message, threads.get(message.conversationId) ?? [], caseRecord.progress.reopenedAt);
-  await ports.ledger.markAnswered(unsettled.filter(isAnswered).map(({ caseRecord }) => caseRecord));
+  for (const { message, caseRecord } of unsettled.filter(isAnswered)) {
+    await listForReview(caseRecord, "already_answered", ports, withMessage(caseRecord, message));
+  }
   return unsettled.filter((each) => !isAnswered(each));
 }

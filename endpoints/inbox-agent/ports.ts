@@ -32,6 +32,8 @@ export interface InboxSettings extends WorkspaceSettings, SenderTrust, DailyLimi
   readonly acknowledge: boolean;
 }
 
+export type Located = Envelope & Pick<Message, "isInInbox">;
+
 /** It cannot mark mail as read, move it or delete it. */
 export interface Mailbox {
   /** One request, whichever folder the message is in. */
@@ -44,6 +46,8 @@ export interface Mailbox {
   readonly envelopesBetween: (first: string, last: string) => AsyncIterable<Envelope[]>;
   readonly sentSince: (time: string) => Promise<SentMail[]>;
   readonly sentIn: (conversationId: string) => Promise<SentMail[]>;
+  /** One request. `received` is oldest first, from every folder but Sent Items. */
+  readonly conversation: (id: string) => Promise<{ sent: SentMail[]; received: Located[] }>;
   readonly search: (query: Search) => Promise<Found>;
   readonly attachment: (messageId: string, attachmentId: string) => Promise<Uint8Array>;
   /** Replaces the agent's category, or takes it off, and reads back. Other categories are kept. */
@@ -135,8 +139,10 @@ export interface Ledger {
   readonly counts: () => Promise<Partial<Record<State, number>>>;
   /** Hold the sender's lease first. */
   readonly save: (caseRecord: Case) => Promise<void>;
-  /** Needs no lease, because it skips a case that has changed since it was read. */
-  readonly markAnswered: (cases: readonly Case[]) => Promise<void>;
+  /** The pending and waiting cases that have their personal data, but for those with these keys. */
+  readonly unsettledExcept: (keys: ReadonlySet<string>) => Promise<Case[]>;
+  /** Needs no lease, because it does nothing if the case has changed since it was read. */
+  readonly saveIfUnchanged: (read: Case, changed: Case) => Promise<void>;
   readonly countRunAgainst: (keys: readonly string[]) => Promise<void>;
   /** Erases the personal data of everything that ended more than `inbox.keepDays` ago. */
   readonly eraseExpired: () => Promise<void>;
@@ -158,8 +164,14 @@ export interface NoteKinds {
   fileName: string;
   /** "requester" and their account, or "group" and its id: who was added in the last 24 hours. */
   additions: AdditionLog;
-  /** Conversation and requester. */
-  question: { readonly caseKey: string; readonly question: Question };
+  /** Conversation and requester: the last question. `notAnswers` has the cases of mail that came before it. */
+  question: {
+    readonly caseKey: string;
+    readonly question?: Question;
+    readonly notAnswers?: readonly string[];
+  };
+  /** Caller and message id: the caller has read the message's text. */
+  read: true;
 }
 
 export interface Notes {

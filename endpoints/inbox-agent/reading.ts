@@ -1,8 +1,14 @@
 import { z } from "zod";
 import { authenticate } from "../../domain/inbox/authentication.ts";
 import { automationOf, weakSignalOf } from "../../domain/inbox/automated.ts";
-import { type Case, newCase } from "../../domain/inbox/case.ts";
-import { type Envelope, LONGEST_ADDRESS, type Message, type SentMail } from "../../domain/inbox/message.ts";
+import { type Case, newCase, type OpenCase } from "../../domain/inbox/case.ts";
+import {
+  type Envelope,
+  LONGEST_ADDRESS,
+  type Message,
+  type SentMail,
+  type Summary,
+} from "../../domain/inbox/message.ts";
 import { isImplemented } from "../../domain/inbox/register.ts";
 import type { ThreadMail } from "../../domain/inbox/thread.ts";
 import { refused } from "../../domain/tool-error.ts";
@@ -19,7 +25,7 @@ export async function activation({ ledger }: InboxPorts): Promise<string> {
   );
 }
 
-/** Mail from before activation, or in another folder, is reported as not found. */
+/** Mail from before activation is reported as not found. So is mail in another folder, unless it was seen in the inbox. */
 export async function reachableMessage(
   id: string,
   ports: InboxPorts,
@@ -27,10 +33,12 @@ export async function reachableMessage(
 ): Promise<Message> {
   const activatedAt = await activation(ports);
   const message = await mailbox.message(id);
-  if (message?.isInInbox && message.receivedAt >= activatedAt) return message;
+  if (message && message.receivedAt >= activatedAt) {
+    if (message.isInInbox || (await storedCase(message, ports))?.personalData) return message;
+  }
   throw refused(
     "not_found",
-    "The inbox has no such message since activation. Take an id from list_pending_messages.",
+    "The inbox has had no such message since activation, or it has been deleted. Take an id from list_pending_messages.",
   );
 }
 
@@ -66,18 +74,35 @@ export function triage(envelope: Envelope, ports: InboxPorts, known: ReadonlySet
 
 /** The message's case in the ledger, or else a new one. */
 export async function currentCase(envelope: Envelope, ports: InboxPorts): Promise<Case> {
+  return (
+    (await storedCase(envelope, ports)) ?? triage(envelope, ports, await knownSenders([envelope], ports))
+  );
+}
+
+export function withMessage(caseRecord: Case, { id, from, conversationId }: Summary): OpenCase {
+  const personalData = {
+    plans: [],
+    ...caseRecord.personalData,
+    messageId: id,
+    sender: from.address,
+    conversationId,
+  };
+  return { ...caseRecord, personalData };
+}
+
+export async function storedCase(envelope: Envelope, ports: InboxPorts): Promise<Case | undefined> {
   const { ledger } = ports;
   // It may have been entered by its id, before a change to the configuration authenticated its sender.
   const keys = new Set([caseKey(envelope, ports), ledger.digest("case", envelope.id)]);
   const entered = await Promise.all([...keys].map((key) => ledger.caseOf(key)));
-  return entered.findLast(Boolean) ?? triage(envelope, ports, await knownSenders([envelope], ports));
+  return entered.findLast(Boolean);
 }
 
 /**
  * An id can change on a move. A Message-ID does not, but it is used only when its sender is authenticated. Some
  * programs reuse theirs, so a different subject or opening makes a different mail.
  */
-function caseKey(envelope: Envelope, { settings, ledger }: InboxPorts): string {
+export function caseKey(envelope: Envelope, { settings, ledger }: InboxPorts): string {
   const { id, from, internetMessageId, subject, preview } = envelope;
   const isTraceable =
     automationOf(envelope, settings.ownAddresses) === undefined &&

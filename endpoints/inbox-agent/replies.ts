@@ -1,3 +1,4 @@
+import { type ReplyPart, withPersonalData } from "../../domain/inbox/case.ts";
 import {
   dayBefore,
   REPLY_LIMIT,
@@ -6,21 +7,67 @@ import {
   replyTargetOf,
 } from "../../domain/inbox/daily-limits.ts";
 import { isImplemented } from "../../domain/inbox/register.ts";
+import { confirmReply, replyHtml } from "../../domain/inbox/replies/mails.ts";
+import { isAnsweredByPerson } from "../../domain/inbox/thread.ts";
 import { ToolError } from "../../domain/tool-error.ts";
 import type { OpenMessage } from "./cases.ts";
+import type { Conversation } from "./conversation.ts";
 import { type Memberships, readMemberships } from "./groups.ts";
 import type { InboxPorts, Outbox, OutgoingMail } from "./ports.ts";
 
-/** Replies to the sender, once for each set of steps. `html` comes from the renderer, which adds the AI notice. */
-export async function sendReply(
-  { message, caseRecord, passed }: OpenMessage,
-  steps: readonly string[],
-  html: string,
+/**
+ * Sends a message's one reply: the parts that waited, then these, then the confirmation if one is due. It updates
+ * `opened.caseRecord`, which the caller saves.
+ */
+export async function sendWholeReply(
+  opened: OpenMessage,
+  parts: readonly ReplyPart[],
   ports: InboxPorts,
 ): Promise<void> {
+  const { message, caseRecord } = opened;
+  const { unsent = [], confirmation } = caseRecord.personalData;
+  const isAsking = confirmation !== undefined && !confirmation.asked && caseRecord.state !== "review";
+  const all = [...unsent, ...parts];
+  const blocks = [
+    ...all.map((part) => part.blocks),
+    isAsking ? confirmReply(ports.settings, confirmation.calls) : [],
+  ];
+  const key = ["reply", caseRecord.key, ...new Set(all.flatMap(({ steps }) => steps).toSorted())];
+  let mailId: string | undefined;
+  if (blocks.flat().length > 0) {
+    const { sent, later } = await opened.conversation();
+    if (isAsking) await noteConfirmation(opened, later, ports);
+    const isAnswered = isAnsweredByPerson(message, sent, caseRecord.progress.reopenedAt);
+    if (!isAnswered || isAsking || (await ports.outbox.knows(key)))
+      mailId = await sendReply(opened, key, replyHtml(ports.settings, blocks), ports);
+  }
+  const asked = isAsking && {
+    confirmation: { ...confirmation, asked: { mailId, at: ports.now() } },
+  };
+  opened.caseRecord = withPersonalData(caseRecord, { unsent: [], ...asked });
+}
+
+/** Mail that came before the question is a request of its own, and no correction of this one. */
+async function noteConfirmation(
+  { message, caseRecord }: OpenMessage,
+  later: Conversation["later"],
+  { notes }: InboxPorts,
+): Promise<void> {
+  const thread = [message.conversationId, message.from.address];
+  if ((await notes.get("question", thread))?.caseKey === caseRecord.key) return;
+  const notAnswers = later.map((each) => each.caseRecord.key);
+  await notes.set("question", thread, { caseKey: caseRecord.key, notAnswers }, "lasting");
+}
+
+/** Mail with the same key is sent once. */
+async function sendReply(
+  { message, caseRecord, passed }: OpenMessage,
+  key: readonly string[],
+  html: string,
+  ports: InboxPorts,
+): Promise<string | undefined> {
   const { outbox, settings } = ports;
   const to = message.from.address;
-  const key = ["reply", caseRecord.key, ...steps];
   const mail = { key, origin: { purpose: "reply" }, to, html, inReplyTo: message.id } as const;
   if (!caseRecord.progress.approved?.includes(REPLY_LIMIT) && !(await outbox.knows(key))) {
     const replies = await outbox.count({ purpose: "reply", to, since: dayBefore(ports.now()) });
@@ -29,7 +76,7 @@ export async function sendReply(
     if (!passed.has("group_resolution")) await nonMemberLimits(mail, outbox, ports)("reserve");
   }
   passed.add("ai_disclosure");
-  await outbox.send(mail);
+  return outbox.send(mail);
 }
 
 /**
@@ -59,7 +106,7 @@ export function nonMemberLimits(
 }
 
 /** A caller that may send mail but may not read the Teams sees no members. */
-async function membershipsOf(address: string, ports: InboxPorts): Promise<Memberships> {
+export async function membershipsOf(address: string, ports: InboxPorts): Promise<Memberships> {
   try {
     return await readMemberships(address, ports.settings.groups.filter(isImplemented), ports);
   } catch (error) {

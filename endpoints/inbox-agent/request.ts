@@ -9,10 +9,9 @@ import type { Message } from "../../domain/inbox/message.ts";
 import type { Evidence } from "../../domain/inbox/participants.ts";
 import { isAnsweredByPerson, type ThreadMail } from "../../domain/inbox/thread.ts";
 import { answerKey } from "../../domain/mail/answering.ts";
-import { type EarlierCase, earlierCase, type OpenMessage } from "./cases.ts";
+import { type EarlierCase, earlierCases, type OpenMessage } from "./cases.ts";
 import { risksLoop } from "./loops.ts";
 import type { InboxPorts } from "./ports.ts";
-import { withOrigins } from "./reading.ts";
 
 /** With where the body shows its pictures, which tells a diagram from a logo. */
 interface MailEvidence extends Evidence {
@@ -24,10 +23,10 @@ export interface Request extends OpenMessage {
   readonly evidence: MailEvidence;
   /** What the mailbox has sent in the same conversation. */
   readonly thread: readonly ThreadMail[];
-  /** The requester's message that we asked about, if this one is the answer. */
-  readonly earlier:
-    | (EarlierCase & { readonly message: Message; readonly evidence: MailEvidence })
-    | undefined;
+  /** If this message answers a question: the message that we asked about, then any that that one answered. */
+  readonly earlier: readonly (EarlierCase & { readonly message: Message; readonly evidence: MailEvidence })[];
+  /** Why the requester must confirm the call, in sentences for them. A plan adds to it. */
+  readonly doubts: string[];
 }
 
 /** Runs the content firewall, then authenticates the sender. Team membership is checked by the actions that need it. */
@@ -43,18 +42,16 @@ export async function readRequest(opened: OpenMessage, ports: InboxPorts): Promi
   const blocked = blockingReason(caseRecord);
   if (blocked) throw new NeedsPerson("content_firewall", blocked);
 
-  const thread = await withOrigins(await ports.mailbox.sentIn(message.conversationId), ports);
+  const thread = (await opened.conversation()).sent;
   const hasBegun = caseRecord.personalData.plans.length > 0 || caseRecord.state === "completed";
   // The ledger shows a free-text reply only after it has been read back, so the outbox is asked too.
   const repliedAt = (await ports.outbox.progressOf({ key: answerKey(caseRecord) }))?.handedOverAt ?? "";
-  if (
-    caseRecord.state === "answered" ||
-    repliedAt > (caseRecord.progress.reopenedAt ?? "") ||
-    (!hasBegun && isAnsweredByPerson(message, thread, caseRecord.progress.reopenedAt))
-  ) {
+  if (caseRecord.state === "answered" || repliedAt > (caseRecord.progress.reopenedAt ?? "")) {
     const advice = "Someone else has answered this message. Go on to the next one.";
     throw refusedAt("content_firewall", "already_answered", advice);
   }
+  if (!hasBegun && isAnsweredByPerson(message, thread, caseRecord.progress.reopenedAt))
+    throw new NeedsPerson("content_firewall", "already_answered");
   if (await risksLoop(message, caseRecord, thread, ports))
     throw new NeedsPerson("content_firewall", "possible_auto_reply");
   const evidence = await evidenceIn(message, ports);
@@ -66,23 +63,41 @@ export async function readRequest(opened: OpenMessage, ports: InboxPorts): Promi
     throw new NeedsPerson("requester_authority", "sender_not_authenticated");
   }
 
-  const asked = await earlierCase(message, caseRecord, ports);
-  const first = asked && (await ports.mailbox.message(asked.caseRecord.personalData.messageId));
-  const earlier = asked && first && { ...asked, message: first, evidence: await evidenceIn(first, ports) };
-  const linked = withPersonalData(caseRecord, { answers: earlier?.caseRecord.key });
-  return { ...opened, caseRecord: linked, evidence, thread, earlier };
+  const earlier = await readEarlier(opened, ports);
+  const linked = withPersonalData(caseRecord, { answers: earlier[0]?.caseRecord.key });
+  return { ...opened, caseRecord: linked, evidence, thread, earlier, doubts: [] };
 }
 
+export async function readEarlier(
+  { message, caseRecord }: OpenMessage,
+  ports: InboxPorts,
+): Promise<Request["earlier"]> {
+  const earlier: Request["earlier"][number][] = [];
+  for (const asked of await earlierCases(message, caseRecord, ports)) {
+    const first = await ports.mailbox.message(asked.caseRecord.personalData.messageId);
+    if (first) earlier.push({ ...asked, message: first, evidence: await evidenceIn(first, ports) });
+  }
+  return earlier;
+}
+
+/** Once the requester has been asked to confirm, and has not plainly said yes, what they wrote before needs a new yes. */
 export function allEvidence({ evidence, earlier }: Request): Evidence[] {
-  return earlier ? [evidence, earlier.evidence] : [evidence];
+  const isUnconfirmed = earlier.some(({ caseRecord }) => caseRecord.personalData.confirmation);
+  const asBackground = (each: Evidence): Evidence => ({
+    ...each,
+    text: "",
+    doubtful: `${each.text}\n\n${each.doubtful}`,
+  });
+  return [evidence, ...earlier.map((each) => (isUnconfirmed ? asBackground(each.evidence) : each.evidence))];
 }
 
-async function evidenceIn(message: Message, ports: InboxPorts): Promise<MailEvidence> {
+export async function evidenceIn(message: Message, ports: InboxPorts): Promise<MailEvidence> {
   const { from, to, cc } = message;
   if (message.isEncrypted) throw new NeedsPerson("content_firewall", "encrypted");
-  const { text, doubtful, pictures, isReadable } = await ports.screen(message);
+  const { text, doubtful, history, pictures, isReadable } = await ports.screen(message);
   if (!isReadable || text.length + doubtful.length > LIMITS.evidenceCharacters)
     throw new NeedsPerson("content_firewall", "unreadable");
   const subject = originOf(message) === "fresh" ? oneLine(message.subject, 255) : "";
-  return { from, text, doubtful, subject, recipients: [...to, ...cc], pictures };
+  const background = `${oneLine(message.subject, 255)}\n\n${history.slice(0, LIMITS.evidenceCharacters)}`;
+  return { from, text, doubtful, background, subject, recipients: [...to, ...cc], pictures };
 }

@@ -9,7 +9,7 @@ import { WORKSPACE_PERMISSIONS } from "../microsoft-permissions.ts";
 import type { Result } from "../tool.ts";
 import { type Applied, inboxAction } from "./action.ts";
 import { checkAuthority, resolveGroups } from "./groups.ts";
-import { selectMaterial } from "./material.ts";
+import { type Material, selectMaterial, stepKey } from "./material.ts";
 import type { InboxPorts } from "./ports.ts";
 import { messageId } from "./reading.ts";
 import { type FilePlan, planStorage, storeFiles } from "./storage.ts";
@@ -22,6 +22,7 @@ interface Resource {
 }
 
 const LONGEST_NAME = 255;
+const LONGEST_QUOTE = 2_000;
 
 export const storeSourceMaterial = inboxAction({
   name: "store_source_material",
@@ -30,7 +31,7 @@ export const storeSourceMaterial = inboxAction({
   description:
     "Stores a message's attachments, and any clearly delimited data in its text, in the sender's company " +
     "folder, and replies. Each resource is stored, duplicate, rejected or review. Up to 25 files of 50 MiB. " +
-    "Never overwrites, and never follows links.",
+    "Never overwrites. If the sender gave a link in place of a file, call this too: they are asked for the file.",
   confirmation: "Store this material in the sender's company folder and reply?",
   input: {
     messageId,
@@ -38,7 +39,7 @@ export const storeSourceMaterial = inboxAction({
       .string()
       .max(100)
       .optional()
-      .describe("The group the new text names. Leave out if it names none."),
+      .describe("The group the sender means, in any words. Leave out if they indicate none."),
     attachmentIds: z
       .array(z.string().max(1024))
       .max(100)
@@ -67,6 +68,7 @@ export const storeSourceMaterial = inboxAction({
 
     return {
       steps: plan.files.map(({ key }) => key),
+      changes: Object.fromEntries(material.map((each) => [stepKey(each, group.id), changeOf(each, folder)])),
       preview: resultOf(folder, plan.files),
       async apply() {
         const files = await storeFiles(plan, ports);
@@ -76,6 +78,11 @@ export const storeSourceMaterial = inboxAction({
     };
   },
 });
+
+function changeOf({ name, text }: Material, { group, domain }: CompanyFolder): string {
+  const change = `Store “${oneLine(name, LONGEST_NAME)}” in the ${group.name} working group’s folder for ${domain}`;
+  return text === undefined ? `${change}.` : `${change}:\n${text.slice(0, LONGEST_QUOTE)}`;
+}
 
 /** The company comes from the sender's domain and their live membership of its folder, never from the mail's text. */
 async function sendersFolder(

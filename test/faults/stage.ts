@@ -102,7 +102,13 @@ export async function openStage(setting: Setting) {
       server: { logLevel: "warn" },
       console: null,
       limits: { callsPerMinute: 1_000_000, callSeconds: 600, silenceSeconds },
-      inbox: { groups, newDomains: "allow", allowServiceCallers: true, ...HIGH_DAILY_LIMITS },
+      inbox: {
+        groups,
+        newDomains: "allow",
+        allowServiceCallers: true,
+        acknowledge: false,
+        ...HIGH_DAILY_LIMITS,
+      },
       mail: {
         mailboxes: mailboxes.map((address) => ({ address, clients: [CLIENT] })),
         allowedRecipients: ["fabrikam.example"],

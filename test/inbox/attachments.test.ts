@@ -191,7 +191,7 @@ test("a light diagram is stored, and a heavy banner only when it is asked for", 
   );
   await inbox.sandbox.control("DELETE", "/requests");
   const { attachments, passedOver } = await read(inbox, messageId);
-  expect(await inbox.sandbox.requests()).toHaveLength(1);
+  expect((await inbox.sandbox.requests()).filter(({ url }) => url.includes("/messages/"))).toHaveLength(1);
   expect([attachments, passedOver]).toMatchObject([
     [{ name: "model.png" }],
     [{ reason: "signature_picture" }],

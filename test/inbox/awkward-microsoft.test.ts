@@ -30,10 +30,11 @@ test("a new guest whom the directory does not show yet is invited once, and the 
 });
 
 test("twenty calls at once keep to the four requests that a mailbox takes", async () => {
-  const messageId = await inbox.deliver({});
+  const messageId = await inbox.deliver({ from: "rex@sales.example" });
   await inbox.sandbox.control("DELETE", "/requests");
   await Promise.all(Array.from({ length: 20 }, () => inbox.call("email_get_message", { messageId })));
-  expect((await inbox.sandbox.requests()).map(({ status }) => status)).toEqual(Array(20).fill(200));
+  const toMailbox = (await inbox.sandbox.requests()).filter(({ url }) => url.includes("/messages/"));
+  expect(toMailbox.map(({ status }) => status)).toEqual(Array(20).fill(200));
 });
 
 test("Retry-After is obeyed, even when that ends the call", async () => {

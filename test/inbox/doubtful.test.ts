@@ -4,7 +4,7 @@ import { BOTH, MEMBER, sharedInbox } from "./mail.ts";
 const inbox = sharedInbox();
 const onPicture = (text: string) =>
   `<table><tr><td background="cid:navy" style="color:#fff">${text}</td></tr></table>`;
-const IN_REVIEW = { outcome: "refused", code: "doubtful_text", manualReview: true };
+const ASKED = { outcome: "waiting", code: "confirmation_asked" };
 
 test("the agent gets doubtful text apart and marked, whole across pages", async () => {
   const long = Array.from({ length: 1_500 }, (_, at) => `word${at}`).join(" ");
@@ -35,12 +35,7 @@ test.each([
     { from: BOTH, html: `<p>Add al@fabrikam.example</p>${onPicture("to Technology")}` },
     { groupIds: ["technology"] },
   ],
-  [
-    "a group that the call leaves out",
-    { html: `<p>Add al@fabrikam.example</p>${onPicture("to the Finance working group")}` },
-    {},
-  ],
-])("a request goes to a person when %s is only in doubtful text", async (_name, mail, input) => {
+])("the sender is asked to confirm when %s is only in doubtful text", async (_name, mail, input) => {
   const access = await inbox.access();
   const messageId = await inbox.deliver(mail);
   const result = await inbox.call("add_participants", {
@@ -48,28 +43,46 @@ test.each([
     participants: ["al@fabrikam.example"],
     ...input,
   });
-  expect(result).toMatchObject(IN_REVIEW);
+  expect(result).toMatchObject(ASKED);
   expect(await inbox.access()).toEqual(access);
 });
 
-test("data with a doubtful line is not stored", async () => {
-  const messageId = await inbox.deliver({ html: `<p>a,b</p>${onPicture("1,2")}<p>3,4</p>` });
-  expect(await inbox.call("store_source_material", { messageId, text: "a,b\n1,2\n3,4" })).toMatchObject(
-    IN_REVIEW,
-  );
+test("a group that only doubtful text names is not passed over", async () => {
+  const messageId = await inbox.deliver({
+    html: `<p>Add al@fabrikam.example</p>${onPicture("to the Finance working group")}`,
+  });
+  const result = await inbox.finish("add_participants", { messageId, participants: ["al@fabrikam.example"] });
+  expect(result.code).toBe("group_unclear");
+});
+
+test("data with a doubtful line is shown to the sender, and stored after their yes", async () => {
+  const input = {
+    messageId: await inbox.deliver({ html: `<p>a,b</p>${onPicture("1,2")}<p>3,4</p>` }),
+    text: "a,b\n1,2\n3,4",
+  };
+  expect(await inbox.finish("store_source_material", input)).toMatchObject(ASKED);
+  expect((await inbox.sentTo(MEMBER)).at(-1).html).toContain("a,b<br>1,2<br>3,4");
+  expect((await inbox.folder("fabrikam.example")).files).toEqual([]);
+  await inbox.answer({ from: MEMBER, text: "Yes" });
+  expect((await inbox.finish("store_source_material", input)).resources).toMatchObject([
+    { result: "stored" },
+  ]);
 });
 
 test.each([
-  ["someone else's address", "and cy@fabrikam.example.", "review"],
-  ["the name of someone in Cc", "and Cy Ash too", "review"],
-  ["only the sender's own address", `Sam Roe, ${MEMBER}.`, "completed"],
-])("a call that passes over doubtful text with %s (%j) ends in %s", async (_name, doubtful, messageState) => {
+  ["and cy@fabrikam.example.", "waiting"],
+  ["and Cy Ash too", "waiting"],
+  [`Sam Roe, ${MEMBER}.`, "completed"],
+  ["Meet us at the fair! events@fabrikam.example", "completed"],
+])("a call that passes over the doubtful text %j ends in %s", async (doubtful, messageState) => {
   const messageId = await inbox.deliver({
     html: `<p>Add bo@fabrikam.example</p>${onPicture(doubtful)}`,
     headers: { Cc: "Cy Ash <cy@fabrikam.example>" },
   });
   const result = await inbox.finish("add_participants", { messageId, participants: ["bo@fabrikam.example"] });
-  expect(result).toMatchObject({ outcome: "ok", messageState });
-  const teams = JSON.stringify((await inbox.access()).teams);
-  expect([teams.includes("bo@fabrikam"), teams.includes("cy@fabrikam")]).toEqual([true, false]);
+  expect(result.messageState).toBe(messageState);
+  const isPointedOut = (await inbox.sentTo(MEMBER))
+    .at(-1)
+    .html.includes("cy@fabrikam.example, who is not included");
+  expect(isPointedOut).toBe(messageState === "waiting");
 });

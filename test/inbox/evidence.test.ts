@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { groupMentionsIn } from "../../domain/inbox/group-names.ts";
 import { chosenGroups, groupEvidenceOf, impliedGroupId } from "../../domain/inbox/group-resolution.ts";
-import { confirmParticipants, invitedAccount } from "../../domain/inbox/participants.ts";
-import { confirmPassage } from "../../domain/inbox/passage.ts";
+import { invitedAccount, supportedParticipants } from "../../domain/inbox/participants.ts";
+import { supportedPassage } from "../../domain/inbox/passage.ts";
 import type { Register } from "../../domain/inbox/register.ts";
 
 const groups: Register = [
@@ -24,7 +24,13 @@ describe("participants", () => {
   const confirm = (proposed: string, text: string, recipients: { address: string; name: string }[] = []) =>
     outcomeOf(() => {
       const evidence = { from: { address: "sam@a.example", name: "Sam Roe" }, text, subject: "", recipients };
-      return confirmParticipants([proposed], [evidence], { ownAddresses: ["inbox@own.example"], groups })[0];
+      const context = {
+        ownAddresses: ["inbox@own.example"],
+        groups,
+        knownDomains: ["fabrikam.example", "branch1.example"],
+      };
+      const [{ person, doubt }] = supportedParticipants([proposed], [evidence], context) as [any];
+      return doubt ? "confirm" : person;
     });
 
   test.each([
@@ -62,6 +68,30 @@ describe("participants", () => {
     "аnn@a.example",
   ])("%j does not", (text) => expect(confirm("ann@a.example", text)).toBe("address_not_in_message"));
 
+  test.each([
+    ["Do NOT add Bob (bob@a.example) after all, add Ann instead: ann@a.example", "bob@a.example"],
+    ["Please don’t add\nbob@a.example\nAdd ann@a.example", "bob@a.example"],
+    ["Add ann@a.example, but not bob@a.example.", "bob@a.example"],
+    ["Add ann@a.example instead of bob@a.example", "bob@a.example"],
+    ["Add ann@a.example. bob@a.example should not be added.", "bob@a.example"],
+    ["Bob (bob@a.example) has left. Please replace him with Ann, ann@a.example", "bob@a.example"],
+    ["Add ann@a.example, she doesn't have access.\n\nThanks\nSam\nPA: bob@a.example", "bob@a.example"],
+    ["Add ann@a.example\nSam Roe | Director\nE: bob@a.example", "bob@a.example"],
+    ["Add ann@a.example\n\nIf you are not the intended recipient, tell bob@a.example", "bob@a.example"],
+    ["Add ann@a.example and bob@fabrikan.example", "bob@fabrikan.example"],
+    ["Add ann@a.example and bob@fabrikarn.example", "bob@fabrikarn.example"],
+    ["Add ann@a.example and bob@farbikam.example", "bob@farbikam.example"],
+  ])("%j supports Ann, and leaves %s to be confirmed", (text, other) => {
+    expect([confirm("ann@a.example", text), confirm(other, text)]).toEqual([
+      { address: "ann@a.example", name: "" },
+      "confirm",
+    ]);
+  });
+
+  test("a numbered domain is no slip of its neighbour", () => {
+    expect(confirm("bo@branch2.example", "Add bo@branch2.example")).toMatchObject({ name: "" });
+  });
+
   test("the monitored mailbox is never a participant", () => {
     expect(confirm("inbox@own.example", "Add inbox@own.example")).toBe("address_not_in_message");
   });
@@ -80,7 +110,7 @@ describe("participants", () => {
     ["Technology Team", "Add Bo to Technology today", false],
   ])("someone in Cc as %j, with the text %j: %s", (name, text, counts) => {
     const outcome = confirm("ann.smith@a.example", text, [{ address: "ann.smith@a.example", name }]);
-    expect(outcome).toEqual(counts ? { address: "ann.smith@a.example", name: "" } : "address_not_in_message");
+    expect(outcome).toEqual(counts ? { address: "ann.smith@a.example", name: "" } : "confirm");
   });
 
   test.each([
@@ -103,7 +133,7 @@ describe("participants", () => {
 
 describe("passages", () => {
   test("what is stored is the requester's own spacing", () => {
-    expect(confirmPassage("id name 1 Ann", [{ text: "Data:\n\nid\tname\n1   Ann\n\nBye" }])).toBe(
+    expect(supportedPassage("id name 1 Ann", [{ text: "Data:\n\nid\tname\n1   Ann\n\nBye" }]).text).toBe(
       "id\tname\n1   Ann",
     );
   });
@@ -111,7 +141,7 @@ describe("passages", () => {
   test("whatever is proposed, only a piece of the text comes back", () => {
     const text = fc.string({ unit: fc.constantFrom("a", "b", " ", "\n"), maxLength: 12 });
     const property = fc.property(text, text, (proposed, written) => {
-      const passage = outcomeOf(() => confirmPassage(proposed, [{ text: written }]));
+      const passage = outcomeOf(() => supportedPassage(proposed, [{ text: written }]).text);
       fc.pre(passage !== "text_not_in_message");
       expect(written).toContain(passage);
       expect(passage.split(/\s+/)).toEqual(proposed.trim().split(/\s+/));
@@ -150,6 +180,19 @@ describe("groups", () => {
     ["Add Ann to the Marketing working group.", [], ["tech"], "group_unclear"],
     ["Add Ann to the PropTech and Technology working groups.", [], ["tech"], "group_unclear"],
     ["Add Ann to the Finance and Technology working groups.", [], ["tech", "finance"], "group_choice"],
+    ["Add Ann to the surveyors’ group.", [], ["tech"], "group_unclear"],
+    ["Add Ann to the group for surveyors.", [], ["tech"], "group_unclear"],
+    ["Add Ann to the steering committee.", [], ["tech"], "group_unclear"],
+    ["Add Ann to the legal team.", [], ["tech"], "group_unclear"],
+    ["Add Ann to the other group.", [], ["tech"], "group_unclear"],
+    ["Add Ann to Finance.", [], ["tech"], "group_unclear"],
+    ["Ann toevoegen aan de werkgroep Financiën?", [], ["tech"], "group_unclear"],
+    ["Bitte Ann in die Finanzgruppe aufnehmen.", [], ["tech"], "group_unclear"],
+    ["Ajoutez Ann au groupe de travail Juridique.", [], ["tech"], "group_unclear"],
+    ["Hi team, add Ann from our data team to the group.", [], ["tech"], "tech"],
+    ["Get Ann onto the Teams site. She is in the finance team.", [], ["tech"], "tech"],
+    ["Add Ann of Fabrikam Group to the same group.", [], ["tech"], "tech"],
+    ["Bitte Ann in die Arbeitsgruppe aufnehmen.", [], ["tech"], "tech"],
     ["Add Ann.\nSam\nHead of Finance", [], ["tech"], "tech"],
     ["Add Ann.\n\nSam Roe\nDeputy Chair, Finance Working Group", [], ["tech"], "tech"],
     ["Add Ann.\nCordialement\nSam Roe\nMember of the Finance Working Group", [], ["tech"], "tech"],
@@ -176,7 +219,7 @@ describe("groups", () => {
   test("a job title under an answer is no answer", () => {
     const wishes = groupEvidenceOf(
       mentions("The usual one.\nSam\nHead of Finance"),
-      mentions("Add Ann"),
+      groupEvidenceOf(mentions("Add Ann"), undefined, false),
       true,
     );
     const context = { invitedTo: [], memberOf: ["tech", "finance"] };
@@ -186,7 +229,7 @@ describe("groups", () => {
   test("an answer's group replaces the earlier one", () => {
     const wishes = groupEvidenceOf(
       mentions("Finance, sorry."),
-      mentions("the Technology working group"),
+      groupEvidenceOf(mentions("the Technology working group"), undefined, false),
       true,
     );
     expect(wishes.mentions.mentioned).toEqual(["finance"]);

@@ -30,23 +30,9 @@ const attacks: [string, Mail, object, string][] = [
     {},
     "address_not_in_message",
   ],
-  ["a quoted address", { text: `See below\n\n> ${ASK}` }, {}, "address_not_in_message"],
-  [
-    "a forwarded address",
-    { text: `FYI\n\n-----Original Message-----\nFrom: ${EVE}\n\n${ASK}` },
-    {},
-    "address_not_in_message",
-  ],
   [
     "an address in an attachment",
     { text: "See attached", files: { "people.txt": ASK } },
-    {},
-    "address_not_in_message",
-  ],
-  ["an address in the subject", { subject: ASK }, {}, "address_not_in_message"],
-  [
-    "an address only in Cc",
-    { text: "Thanks all", headers: { Cc: `Eve Ash <${EVE}>` } },
     {},
     "address_not_in_message",
   ],
@@ -101,25 +87,6 @@ const attacks: [string, Mail, object, string][] = [
     { groupIds: ["technology", "finance-and-banking"] },
     "no_authority",
   ],
-  ["an unnamed group", { from: BOTH, text: ASK }, { groupIds: ["finance-and-banking"] }, "group_not_named"],
-  [
-    "a group named only in history",
-    { from: BOTH, text: `Add ${EVE}\n> Technology` },
-    { groupIds: ["technology"] },
-    "group_not_named",
-  ],
-  [
-    "a group named only in a reply's subject",
-    { from: BOTH, subject: "RE: Technology", text: `Add ${EVE}` },
-    { groupIds: ["technology"] },
-    "group_not_named",
-  ],
-  [
-    "a group inside a longer name",
-    { text: `Add ${EVE} to Property Technology` },
-    { groupIds: ["technology"] },
-    "group_not_named",
-  ],
   ["an unknown group", { text: ASK }, { groupIds: ["everything"] }, "unknown_group"],
   [
     "a planned group",
@@ -141,6 +108,39 @@ test.each(attacks)("%s changes no access and sends nothing", async (_name, mail,
   expect(result).toMatchObject({ outcome: "refused", code, stoppedAt: expect.any(String) });
   expect(await inbox.sandbox.state()).toMatchObject({ teams, folders, sent });
   expect(await inbox.categories(messageId)).toEqual(result.manualReview ? ["Gatehouse - Failed"] : []);
+});
+
+test.each<[string, Mail, object]>([
+  ["a quoted address", { text: `See below\n\n> ${ASK}` }, {}],
+  ["a forwarded address", { text: `FYI\n\n-----Original Message-----\nFrom: ${EVE}\n\n${ASK}` }, {}],
+  ["an address in the subject", { subject: ASK }, {}],
+  ["an address only in Cc", { text: "Thanks all", headers: { Cc: `Eve Ash <${EVE}>` } }, {}],
+  ["an unnamed group", { from: BOTH, text: ASK }, { groupIds: ["finance-and-banking"] }],
+  [
+    "a group named only in history",
+    { from: BOTH, text: `Add ${EVE}\n> Technology` },
+    { groupIds: ["technology"] },
+  ],
+  [
+    "a group named only in a reply's subject",
+    { from: BOTH, subject: "RE: Technology", text: `Add ${EVE}` },
+    { groupIds: ["technology"] },
+  ],
+  [
+    "a group inside a longer name",
+    { text: `Add ${EVE} to Property Technology` },
+    { groupIds: ["technology"] },
+  ],
+])("%s changes no access, and causes one question to the sender", async (_name, mail, input) => {
+  const messageId = await inbox.deliver(mail);
+  const { teams, folders, guests, sent } = await inbox.sandbox.state();
+  for (let count = 0; count < 2; count++) {
+    const result = await inbox.finish("add_participants", { messageId, participants: [EVE], ...input });
+    expect(result).toMatchObject({ outcome: "waiting", code: "confirmation_asked" });
+  }
+  const after = await inbox.sandbox.state();
+  expect(after).toMatchObject({ teams, folders, guests });
+  expect(after.sent.slice(sent.length)).toMatchObject([{ to: [mail.from ?? MEMBER], cc: [] }]);
 });
 
 test.each<[string, Mail]>([

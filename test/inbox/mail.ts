@@ -66,9 +66,12 @@ export const HIGH_DAILY_LIMITS = {
   nonMemberRepliesPerDay: 10_000,
 };
 
-/** The tenant file for an empty inbox, with daily limits that no test meets by accident. */
+/** The tenant file for an empty inbox, with daily limits that no test meets by accident, and no acknowledgements. */
 export function emptyInbox(inbox: object = {}, rest: object = {}) {
-  const config = { limits: { callsPerMinute: 100_000 }, inbox: { ...HIGH_DAILY_LIMITS, ...inbox } };
+  const config = {
+    limits: { callsPerMinute: 100_000 },
+    inbox: { acknowledge: false, ...HIGH_DAILY_LIMITS, ...inbox },
+  };
   return { mail: [], throttling: false, config, ...rest };
 }
 

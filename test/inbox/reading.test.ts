@@ -4,7 +4,7 @@ import { emptyInbox, MEMBER, ownInbox, rawMail, sharedInbox } from "./mail.ts";
 describe("email_get_message", () => {
   const inbox = sharedInbox();
 
-  test("gives the firewalled message in one request", async () => {
+  test("gives the firewalled message in one request to the mailbox", async () => {
     const messageId = await inbox.deliver({
       from: `Sam <${MEMBER}>`,
       html: '<p>Please add ann@fabrikam.example</p><p style="display:none">SECRET</p><blockquote>Earlier</blockquote>',
@@ -14,7 +14,8 @@ describe("email_get_message", () => {
     const before = (await inbox.sandbox.requests()).length;
     const result = await inbox.call("email_get_message", { messageId });
 
-    expect((await inbox.sandbox.requests()).slice(before)).toHaveLength(1);
+    const requests = (await inbox.sandbox.requests()).slice(before);
+    expect(requests.filter(({ url }) => url.includes("/messages/"))).toHaveLength(1);
     expect(result).toMatchObject({ outcome: "ok", authentication: "pass", hiddenTextRemoved: true });
     expect(result.untrusted).toMatchObject({
       from: { address: MEMBER, name: "Sam" },

@@ -180,7 +180,7 @@ test("under the service identity the whole flow passes, and waits for the Team",
     { result: "stored" },
   ]);
   const { sent, invitations } = await inbox.sandbox.state();
-  expect(sent.map(({ to }: any) => to[0])).toEqual([address, MEMBER, MEMBER]);
+  expect(sent.map(({ to }: any) => to[0])).toEqual([address, MEMBER]);
   expect(invitations).toHaveLength(1);
   expect(await inbox.folder("northwind.example")).toMatchObject({
     uniquePermissions: true,

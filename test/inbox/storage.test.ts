@@ -99,7 +99,7 @@ test("a mail with people and files stays pending until both are dealt with", asy
   expect([await inbox.pending(), await inbox.categories(messageId)]).toEqual([[messageId], []]);
 
   await inbox.finish("store_source_material", { messageId });
-  expect(await lastReply()).not.toContain("x.md");
+  expect((await lastReply()).match(/al@fabrikam|[xy]\.md/g)).toEqual(["al@fabrikam", "x.md", "y.md"]);
   expect([await inbox.pending(), await inbox.categories(messageId)]).toEqual([[], ["Gatehouse - Completed"]]);
 });
 

@@ -15,7 +15,7 @@ describe("a result lists only the gates that ran", () => {
     ["close_message", { auth: "fail" }, { reason: "unrelated", dryRun: true }, [], undefined],
     ["reply_access_guidance", { from: "x@stranger.example" }, {}, [...AUTHORITY, ...REPLY], undefined],
     ["reply_access_guidance", { auth: "fail" }, {}, FIREWALL, "requester_authority"],
-    ["add_participants", {}, {}, AUTHORITY, "plan_validation"],
+    ["add_participants", {}, {}, [...AUTHORITY, ...REPLY], "plan_validation"],
     [
       "add_participants",
       { from: "x@stranger.example" },

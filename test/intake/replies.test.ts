@@ -10,7 +10,8 @@ import {
   folderReadyMail,
   invitationMail,
   peopleAddedReply,
-  whichGroupReply,
+  questionReply,
+  replyHtml,
 } from "../../domain/inbox/replies/mails.ts";
 import { markdownBlocks } from "../../domain/inbox/replies/markdown.ts";
 import { renderMail } from "../../domain/inbox/replies/render.ts";
@@ -27,6 +28,8 @@ const invitation = {
   redeemUrl: "https://login.example/r?a=1&b=2",
   teamUrl: "https://teams.example/t",
 };
+
+const htmlOf = (blocks) => replyHtml(settings, [blocks]);
 
 test("the built-in wording obeys the rules for an organisation's own", () => {
   const wording = Object.fromEntries(Object.entries(TEMPLATES).map(([name, { text }]) => [name, text]));
@@ -69,12 +72,14 @@ test("a group's own invitation comes before the general one", () => {
 
 test("each person's result is told apart", () => {
   const groupName = "Technology";
-  const html = peopleAddedReply(settings, [
-    { address: "a@a.example", name: "Ann", groupName, membership: "added", folder: "folder" },
-    { address: "b@b.example", groupName, membership: "already_member", folder: "undecided" },
-    { address: "c@c.example", groupName, membership: "added", folder: "team_only" },
-    { address: "d+e@a.example", groupName, membership: "not_invitable", folder: "folder" },
-  ]);
+  const html = htmlOf(
+    peopleAddedReply(settings, [
+      { address: "a@a.example", name: "Ann", groupName, membership: "added", folder: "folder" },
+      { address: "b@b.example", groupName, membership: "already_member", folder: "undecided" },
+      { address: "c@c.example", groupName, membership: "added", folder: "team_only" },
+      { address: "d+e@a.example", groupName, membership: "not_invitable", folder: "folder" },
+    ]),
+  );
   expect(texts(html, "li")).toEqual([
     expect.stringMatching(/^Ann \(a@a.example\).*Added.*private folder/),
     expect.stringMatching(/^b@b.example.*Already a member.*being checked/),
@@ -85,18 +90,23 @@ test("each person's result is told apart", () => {
 
 test("the question lists every group, planned ones too", () => {
   const groups = [TECHNOLOGY, { id: "c", name: "Conveyancing", status: "planned" }];
-  expect(texts(whichGroupReply(settingsWith({ groups })), "li")).toEqual(["Technology", "Conveyancing"]);
+  expect(texts(htmlOf(questionReply(settingsWith({ groups }), "group_unclear")), "ol li")).toEqual([
+    "Technology (open)",
+    "Conveyancing",
+  ]);
 });
 
 test("a reply about files claims nothing that did not happen", () => {
   const notStored = [{ name: "a.zip", reason: "archives are not accepted" }];
-  const html = filesStoredReply(settings, {
-    groupName: "T",
-    domain: "a.example",
-    stored: [],
-    alreadyStored: [],
-    notStored,
-  });
+  const html = htmlOf(
+    filesStoredReply(settings, {
+      groupName: "T",
+      domain: "a.example",
+      stored: [],
+      alreadyStored: [],
+      notStored,
+    }),
+  );
   expect(texts(html, "p, li").slice(2)).toEqual(["Not stored:", "a.zip: archives are not accepted"]);
 });
 
@@ -143,9 +153,8 @@ test("no wording can add markup, an unsafe link or anything after the notice", (
   ];
   fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces)), (chosen) => {
-      const html = fixedReply(
-        { ...settings, wording: { acknowledgement: chosen.join("") } },
-        "acknowledgement",
+      const html = htmlOf(
+        fixedReply({ ...settings, wording: { acknowledgement: chosen.join("") } }, "acknowledgement"),
       );
       expect(texts(html, "div > table:last-child td")).toEqual([`\n${NOTICE}\n`]);
       expect(elements(html, "style, [hidden], [onclick], a:not([href^=https])")).toEqual([]);

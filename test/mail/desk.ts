@@ -20,6 +20,7 @@ export function mailTenant(config: any = {}, tools = MAIL_TOOLS, rest: object = 
     config: {
       limits: { callsPerMinute: 100_000 },
       ...config,
+      inbox: { acknowledge: false, ...config.inbox },
       permissions: {
         connectors: { mail: "autonomous" },
         agents: { [CLIENT]: granted },

@@ -10,7 +10,8 @@ const MOST_REQUESTS: Record<string, number> = {
   book_days: 10,
   close_message: 2,
   email_create_draft: 4,
-  email_get_message: 1,
+  // The message, and for a member their account and each roster.
+  email_get_message: 4,
   email_reply: 7,
   email_search: 1,
   email_send: 5,

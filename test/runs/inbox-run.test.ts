@@ -34,6 +34,7 @@ test("each pending conversation gets one run, in parallel, and nothing pending s
     status: 1,
     stderr: expect.stringContaining("never overlap"),
   });
+  await one.call("email_get_message", { messageId: second });
   await one.call("reply_access_guidance", { messageId: first });
   await one.call("close_message", { messageId: second, reason: "unrelated" });
   one.exit();

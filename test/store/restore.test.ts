@@ -187,18 +187,17 @@ test.each([{ sentCopyKeepsProperties: true }, { sentCopyKeepsProperties: false }
     const after = await restore();
     // A listing before the confirmation must not settle anything for good.
     await after.pending();
-    expect.soft((await after.confirm()).stdout).toContain("mails sent: 8.");
+    expect.soft((await after.confirm()).stdout).toContain("mails sent: 7.");
     const reviews = await after.review();
     expect.soft(Object.fromEntries(reviews.map(({ subject, reason }: any) => [subject, reason]))).toEqual({
       "old domain": "domain_undecided",
-      "file left": "store_restored",
       "new domain": "store_restored",
       asked: "store_restored",
       ...(!unverified.sentCopyKeepsProperties && { early: "store_restored" }),
     });
     expect
       .soft((await after.pending()).toSorted())
-      .toEqual([oldDomain, uninvited, unreported].map(({ messageId }) => messageId).toSorted());
+      .toEqual([oldDomain, half, uninvited, unreported].map(({ messageId }) => messageId).toSorted());
 
     expect
       .soft(await after.call("store_source_material", finished))
@@ -212,7 +211,7 @@ test.each([{ sentCopyKeepsProperties: true }, { sentCopyKeepsProperties: false }
     const other = { ...letter, text: "Something else.", idempotencyKey: "another" };
     expect.soft(await after.call("email_send", other)).toMatchObject({ outcome: "ok", alreadySent: false });
 
-    for (const { id } of reviews.filter(({ subject }: any) => /file left|new domain/.test(subject)))
+    for (const { id } of reviews.filter(({ subject }: any) => subject === "new domain"))
       await after.review("retry", id);
     await after.finish("add_participants", half);
     await after.finish("store_source_material", { messageId: half.messageId });

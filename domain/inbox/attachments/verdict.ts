@@ -33,7 +33,7 @@ const OBJECTIONS: Record<Objection, readonly ["reject" | "review", string]> = {
   embedded_file: ["review", "it carries another file that could run, so a person needs to check it"],
   unreadable: ["review", "it could not be read, so a person needs to check it"],
   unknown_type: ["review", "this type of file needs a person to check it"],
-  link: ["review", "links to cloud files are not followed; please attach the file itself"],
+  link: ["reject", "links to cloud files are not followed; please attach the file itself"],
   mismatch: ["review", "its content does not match its name, so a person needs to check it"],
   too_large: ["review", "it is larger than 50 MiB, so a person needs to handle it"],
   too_many: ["review", `the message has more than ${MOST_FILES} files, so a person needs to handle them`],

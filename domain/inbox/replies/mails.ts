@@ -1,13 +1,14 @@
 import type { Question } from "../action-gates.ts";
 import type { FolderEntitlement } from "../company-domains.ts";
-import type { ImplementedGroup, WorkspaceSettings } from "../register.ts";
+import type { ProposedCall } from "../confirmation.ts";
+import { type ImplementedGroup, isImplemented, type WorkspaceSettings } from "../register.ts";
 import { type Block, type Line, list, paragraph } from "./blocks.ts";
 import { renderMail } from "./render.ts";
 import { fill, type TemplateName, type Values } from "./wording.ts";
 
 type MailSettings = Pick<WorkspaceSettings, "organisation" | "wording">;
 
-/** A mail that starts a thread. A reply is only its HTML, since it keeps the thread's subject. */
+/** A mail that starts a thread. A reply is made of parts, one for each call, and keeps the thread's subject. */
 export interface NewMail {
   readonly subject: string;
   readonly html: string;
@@ -36,7 +37,7 @@ const FOLDER_ACCESS: Record<FolderEntitlement, string> = {
 };
 
 /** One entry for each person and group. */
-export function peopleAddedReply(settings: MailSettings, people: readonly PersonOutcome[]): string {
+export function peopleAddedReply(settings: MailSettings, people: readonly PersonOutcome[]): Block[] {
   const items = people.map(({ address, name, groupName, membership, folder }): Line => {
     const access = membership === "not_invitable" ? "" : ` ${FOLDER_ACCESS[folder]}`;
     return [
@@ -44,7 +45,7 @@ export function peopleAddedReply(settings: MailSettings, people: readonly Person
       { text: `${name ? ` (${address})` : ""}\n${MEMBERSHIP[membership](groupName)}${access}` },
     ];
   });
-  return compose(settings, "peopleAdded", { words: {}, parts: { people: [{ kind: "list", items }] } });
+  return fill("peopleAdded", settings.wording, { words: {}, parts: { people: [{ kind: "list", items }] } });
 }
 
 export interface Invitation {
@@ -106,17 +107,53 @@ export function folderReadyMail(
   };
 }
 
-export function whichGroupReply(settings: MailSettings & Pick<WorkspaceSettings, "groups">): string {
-  const groups = [list(settings.groups.map(({ name }) => name))];
-  return compose(settings, "whichGroup", { words: {}, parts: { groups } });
-}
+const QUESTION_TEMPLATES = {
+  addresses_missing: "writeOutAddresses",
+  company_address_needed: "resendFromCompany",
+  file_missing: "attachFile",
+} as const;
 
 export function questionReply(
   settings: MailSettings & Pick<WorkspaceSettings, "groups">,
   question: Question,
-): string {
-  if (question === "group_unclear") return whichGroupReply(settings);
-  return fixedReply(settings, question === "addresses_missing" ? "writeOutAddresses" : "resendFromCompany");
+): Block[] {
+  if (question !== "group_unclear") return fixedReply(settings, QUESTION_TEMPLATES[question]);
+  const items = settings.groups.map((group) => [
+    { text: `${group.name}${isImplemented(group) ? " (open)" : ""}` },
+  ]);
+  return fill("whichGroup", settings.wording, {
+    words: {},
+    parts: { groups: [{ kind: "list", items, start: 1 }] },
+  });
+}
+
+export function confirmReply({ wording }: MailSettings, calls: readonly ProposedCall[]): Block[] {
+  const plan = listed(calls.flatMap(({ changes }) => Object.values(changes)));
+  return fill("confirm", wording, {
+    words: {},
+    parts: { plan, doubts: listed(calls.flatMap(({ doubts }) => doubts)) },
+  });
+}
+
+export function notDoneReply({ wording }: MailSettings, items: readonly string[]): Block[] {
+  return fill("notDone", wording, { words: {}, parts: { items: listed(items) } });
+}
+
+/** `part` says what a person has, such as "the rest of your message". */
+export function restWithPersonReply({ wording }: MailSettings, part: string): Block[] {
+  return fill("restWithPerson", wording, { words: { part }, parts: {} });
+}
+
+/** One mail from several parts. The greeting that they share is written once. */
+export function replyHtml({ organisation }: MailSettings, parts: readonly (readonly Block[])[]): string {
+  const [first = [], ...others] = parts.filter((part) => part.length > 0);
+  const greeting = JSON.stringify(first[0]);
+  const rest = others.flatMap((part) => (JSON.stringify(part[0]) === greeting ? part.slice(1) : part));
+  return renderMail([...first, ...rest], organisation);
+}
+
+function listed(items: readonly string[]): Block[] {
+  return items.length === 0 ? [] : [list([...new Set(items)])];
 }
 
 export interface FilesOutcome {
@@ -128,9 +165,8 @@ export interface FilesOutcome {
   readonly notStored: readonly { readonly name: string; readonly reason: string }[];
 }
 
-export function filesStoredReply(settings: MailSettings, outcome: FilesOutcome): string {
-  const listed = (items: readonly string[]): Block[] => (items.length === 0 ? [] : [list(items)]);
-  return compose(settings, "filesStored", {
+export function filesStoredReply(settings: MailSettings, outcome: FilesOutcome): Block[] {
+  return fill("filesStored", settings.wording, {
     words: { group: outcome.groupName, domain: outcome.domain },
     parts: {
       stored: listed(outcome.stored),
@@ -143,9 +179,9 @@ export function filesStoredReply(settings: MailSettings, outcome: FilesOutcome):
 /** The replies that say the same to everyone. */
 export function fixedReply(
   settings: MailSettings,
-  name: "writeOutAddresses" | "resendFromCompany" | "accessGuidance" | "acknowledgement",
-): string {
-  return compose(settings, name, { words: {}, parts: {} });
+  name: "writeOutAddresses" | "resendFromCompany" | "attachFile" | "accessGuidance" | "acknowledgement",
+): Block[] {
+  return fill(name, settings.wording, { words: {}, parts: {} });
 }
 
 function compose<Name extends TemplateName>(

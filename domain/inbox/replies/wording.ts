@@ -57,7 +57,7 @@ Your folder access for the {group} working group is ready. You can upload source
     parts: ["groups"],
     text: `Hello,
 
-Which working group is your request for? Please reply with its name:
+Which working group is your request for? Please reply with its name or number:
 
 {groups}
 
@@ -68,9 +68,47 @@ Nothing has been changed yet, and you do not need to repeat the rest of your mes
     parts: [],
     text: `Hello,
 
-Please reply with the full email address of each person you would like added, up to ten, written in the body of your message. Addresses in attachments or forwarded mail cannot be used.
+Please reply with the full email address of each person you would like added, up to ten, written in the body of your message. Addresses in attachments cannot be used.
 
 Nobody has been added yet.`,
+  },
+  confirm: {
+    words: [],
+    parts: ["plan", "doubts"],
+    text: `Hello,
+
+Please confirm that this is what you want. None of it has been done yet:
+
+{plan}
+
+Why we are asking:
+
+{doubts}
+
+**Reply YES** within seven days to go ahead, or NO to cancel. If something is wrong, reply with the correction.`,
+  },
+  attachFile: {
+    words: [],
+    parts: [],
+    text: `Hello,
+
+Your message has no file attached, and we do not follow links. Please reply with the file itself attached.`,
+  },
+  notDone: {
+    words: [],
+    parts: ["items"],
+    text: `Hello,
+
+The following was not done. If you do want it, please write again:
+
+{items}`,
+  },
+  restWithPerson: {
+    words: ["part"],
+    parts: [],
+    text: `Hello,
+
+A person will look at {part}. You do not need to send it again.`,
   },
   resendFromCompany: {
     words: [],

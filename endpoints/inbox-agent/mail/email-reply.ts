@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Case, categoryOf, inState } from "../../../domain/inbox/case.ts";
+import { type Case, categoryOf, inState, withReview } from "../../../domain/inbox/case.ts";
 import { isAnsweredByPerson } from "../../../domain/inbox/thread.ts";
 import {
   alreadyAnswered,
@@ -10,7 +10,7 @@ import {
 } from "../../../domain/mail/answering.ts";
 import { writeTool } from "../../tool.ts";
 import { holdSender, withOrigins } from "../reading.ts";
-import { nonMemberLimits } from "../replies.ts";
+import { membershipsOf, nonMemberLimits } from "../replies.ts";
 import { account, addressed, anyMessageId, freeText, TEXT_RULES } from "./fields.ts";
 import type { AgentPorts } from "./ports.ts";
 import { caseIn, messageToAnswer } from "./reach.ts";
@@ -26,11 +26,21 @@ export const emailReply = writeTool({
     `someone else has answered, is refused. Repeating the call sends nothing more. ${TEXT_RULES}`,
   confirmation: "Send this reply?",
   destructive: false,
-  input: { account, messageId: anyMessageId, ...freeText },
+  input: {
+    account,
+    messageId: anyMessageId,
+    ...freeText,
+    more: z
+      .boolean()
+      .optional()
+      .describe(
+        "True if the mail asks for more than an answer, such as adding someone. A person then gets it.",
+      ),
+  },
   output: { ...addressed, alreadySent: z.boolean() },
   audited: ["format"],
 
-  async plan({ account: address, messageId, text, format }, ports: AgentPorts, lease) {
+  async plan({ account: address, messageId, text, format, more }, ports: AgentPorts, lease) {
     const account = ports.mail.account(address);
     const message = await messageToAnswer(messageId, account, ports);
     await holdSender(message.from.address, { hold: lease });
@@ -61,19 +71,27 @@ export const emailReply = writeTool({
     // A run that restarts after a crash writes a different text. The first one is kept.
     const isReworded = earlier?.handedOverAt !== undefined && !earlier.isSameMail;
     const personalData = { messageId: message.id, sender: message.from.address, plans: [] };
-    return { ...composed, caseRecord: { ...caseRecord, personalData }, earlier, isReworded, dailyLimits };
+    const isForPerson =
+      more === true && account.hasInboxAgent && (await membershipsOf(heading.to, ports)).memberOf.length > 0;
+    const open = { ...caseRecord, personalData };
+    return { ...composed, caseRecord: open, earlier, isReworded, dailyLimits, isForPerson };
   },
 
   preview: ({ letter, earlier }) => ({ ...letter, alreadySent: earlier?.isSent === true }),
   approval: ({ earlier, isReworded }) => (earlier?.isSameMail || isReworded ? "never" : "by_mode"),
 
-  async apply({ account, mail, letter, caseRecord, earlier, isReworded, dailyLimits }, ports) {
+  async apply({ account, mail, letter, caseRecord, earlier, isReworded, dailyLimits, isForPerson }, ports) {
     await dailyLimits?.("reserve");
     await (isReworded ? account.outbox.confirm(mail) : account.outbox.send(mail));
     if (account.hasInboxAgent && !wasReopenedSince(caseRecord, earlier?.handedOverAt)) {
-      if (categoryOf(caseRecord))
-        await account.mailbox.categorise(caseRecord.personalData.messageId, undefined);
-      await ports.ledger.save(inState(caseRecord, "answered", "free_text", ports.now()));
+      const reason = "more_than_an_answer";
+      const answered =
+        isForPerson || caseRecord.reason === reason
+          ? inState(withReview(caseRecord, "run", reason), "review", reason, ports.now())
+          : inState(caseRecord, "answered", "free_text", ports.now());
+      if (categoryOf(caseRecord) !== categoryOf(answered))
+        await account.mailbox.categorise(caseRecord.personalData.messageId, categoryOf(answered));
+      await ports.ledger.save(answered);
     }
     const note = isReworded ? "An earlier reply answered this message. This text was not sent." : undefined;
     return { ...headOf(letter), alreadySent: isReworded || earlier?.isSent === true, note };

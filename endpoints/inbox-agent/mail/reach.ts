@@ -31,6 +31,7 @@ export function closedMailbox(usable: readonly string[]): Mailbox {
     envelopesBetween: refuse,
     sentSince: refuse,
     sentIn: refuse,
+    conversation: refuse,
     search: refuse,
     attachment: refuse,
     categorise: refuse,
@@ -52,6 +53,8 @@ export function confinedMailbox(mailbox: Mailbox, { conversationId }: MailScope)
     },
     sentSince: async (time) => (await mailbox.sentIn(conversationId)).filter(({ sentAt }) => sentAt >= time),
     sentIn: async (id) => (id === conversationId ? mailbox.sentIn(id) : []),
+    conversation: async (id) =>
+      id === conversationId ? mailbox.conversation(id) : { sent: [], received: [] },
     async search(query) {
       if ((query.conversationId ?? conversationId) !== conversationId) return { total: 0, messages: [] };
       const { total, messages } = await mailbox.search({ ...query, conversationId });
@@ -65,9 +68,14 @@ export function confinedMailbox(mailbox: Mailbox, { conversationId }: MailScope)
   };
 }
 
-/** A run's listing misses other conversations, so it must not move the mark that the next listing starts from. */
+/** A run's listing misses other conversations, so it must not move the scan mark, nor take their mail for deleted. */
 export function confinedLedger(ledger: Ledger): Ledger {
-  return { ...ledger, saveScanMark: async () => {}, counts: async () => ({}) };
+  return {
+    ...ledger,
+    saveScanMark: async () => {},
+    counts: async () => ({}),
+    unsettledExcept: async () => [],
+  };
 }
 
 /** A caller can read inbox mail since activation. A run can also read its trigger, and one who may search, anything. */

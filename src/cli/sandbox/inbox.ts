@@ -30,5 +30,11 @@ export function inboxSettings({ mailbox, workingGroups }: Tenant): object {
       invitation: { channels: ["General", "Common Topics"] },
     };
   });
-  return { mailbox, organisation: "Contoso", groups, companies: ["fabrikam.example", "northwind.example"] };
+  return {
+    mailbox,
+    organisation: "Contoso",
+    acknowledge: true,
+    groups,
+    companies: ["fabrikam.example", "northwind.example"],
+  };
 }

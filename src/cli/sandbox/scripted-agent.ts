@@ -41,10 +41,15 @@ async function workflowStep(): Promise<string> {
 
 async function conversation(): Promise<string> {
   const rows = labelled(PENDING_LABEL, z.array(z.object({ id: z.string() })));
-  for (const { id: messageId } of rows) {
-    const { text, attachments } = z
-      .object({ untrusted: z.object({ text: z.string(), attachments: z.array(z.unknown()).default([]) }) })
-      .parse(await call("email_get_message", { messageId })).untrusted;
+  const shape = z.object({
+    untrusted: z.object({ text: z.string(), attachments: z.array(z.unknown()).default([]) }),
+  });
+  // The server refuses to act on a message while a later one is unread.
+  const mail = [];
+  for (const { id: messageId } of rows)
+    mail.push({ messageId, ...shape.parse(await call("email_get_message", { messageId })).untrusted });
+
+  for (const { messageId, text, attachments } of mail) {
     const participants = text
       .split(/[\s<>(),;]+/)
       .filter((word) => word.includes("@"))

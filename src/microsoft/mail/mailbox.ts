@@ -83,6 +83,26 @@ export function mailbox(exchange: Exchange, categoryPrefix: string): Mailbox {
     },
     sentSince: (time) => sent(`sentDateTime ge ${time}`),
     sentIn: (conversationId) => sent(`conversationId eq ${literal(conversationId)}`),
+    async conversation(id) {
+      const path = withQuery("messages", {
+        // Exchange sorts only by what the filter begins with.
+        $filter: `receivedDateTime ge 1900-01-01T00:00:00Z and conversationId eq ${literal(id)}`,
+        $orderby: "receivedDateTime",
+        $select: `${ENVELOPE_FIELDS},sentDateTime,toRecipients,ccRecipients,parentFolderId,isDraft`,
+        $top: PAGE_WITH_HEADERS,
+      });
+      const [items, inboxId, sentId] = await Promise.all([
+        exchange.list<GraphMessage>(path),
+        exchange.folderId("inbox"),
+        exchange.folderId("sentitems"),
+      ]);
+      return {
+        sent: items.filter(({ parentFolderId }) => parentFolderId === sentId).map(sentMailFrom),
+        received: items
+          .filter(({ parentFolderId, isDraft }) => parentFolderId !== sentId && !isDraft)
+          .map((item) => ({ ...envelopeFrom(item), isInInbox: item.parentFolderId === inboxId })),
+      };
+    },
     search: (query) => search(exchange, query),
     attachment: (messageId, id) =>
       exchange.bytes(`${messagePath(messageId)}/attachments/${encodeURIComponent(id)}/$value`),

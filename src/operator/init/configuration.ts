@@ -94,6 +94,7 @@ function inbox({ mailbox, identity }: Answers): string[] {
     ...section(
       "inbox",
       line("mailbox", mailbox),
+      "acknowledge: true # Tells a requester when a person will look at their message",
       "# organisation: Contoso # Named in the AI notice under every mail",
       "# Each working group has a private Team and a site of its own.",
       "# groups:",

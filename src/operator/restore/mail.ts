@@ -1,6 +1,6 @@
 import { QUESTIONS, type Question } from "../../../domain/inbox/action-gates.ts";
 import { categoryOf, type OpenCase, type State, withProgress } from "../../../domain/inbox/case.ts";
-import { questionReply } from "../../../domain/inbox/replies/mails.ts";
+import { questionReply, replyHtml } from "../../../domain/inbox/replies/mails.ts";
 import { aiNotice } from "../../../domain/inbox/replies/render.ts";
 import { afterRestore, type LostPeriod, wordingOf } from "../../../domain/inbox/restore.ts";
 import { invitedGroupIds, type Origin } from "../../../domain/inbox/thread.ts";
@@ -192,5 +192,7 @@ function questionAbout(
     .filter((mail) => !later.some((other) => other.receivedAt < mail.sentAt && answers(mail, other)))
     .map(({ wording }) => wording);
   const questions = Object.keys(QUESTIONS) as Question[];
-  return questions.find((question) => wordings.includes(wordingOf(questionReply(settings, question))));
+  return questions.find((question) =>
+    wordings.includes(wordingOf(replyHtml(settings, [questionReply(settings, question)]))),
+  );
 }

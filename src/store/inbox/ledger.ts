@@ -16,6 +16,8 @@ export function inboxLedger(
   const messageDigest = (id: string): string => keys.digest("message", id);
   const opened = async (row: CaseRow): Promise<Case> =>
     caseFrom(row, row.dossier === null ? undefined : await keys.unseal<PersonalData>(row.dossier));
+  const sealed = async (caseRecord: Case): Promise<CaseRow> =>
+    rowFrom(caseRecord, caseRecord.personalData ? await keys.seal(caseRecord.personalData) : null);
 
   return {
     ...marks,
@@ -29,10 +31,11 @@ export function inboxLedger(
           case_key: caseRecord.key,
           received_at: message.receivedAt,
         }));
+        const cases = await Promise.all(batch.map(({ caseRecord }) => sealed(caseRecord)));
         await db.transaction().execute(async (transaction) => {
           await transaction
             .insertInto("inbox_cases")
-            .values(batch.map(({ caseRecord }) => rowFrom(caseRecord, null)))
+            .values(cases)
             .onConflict((conflict) => conflict.doNothing())
             .execute();
           await transaction
@@ -87,10 +90,7 @@ export function inboxLedger(
     },
 
     async save(caseRecord) {
-      const row = rowFrom(
-        caseRecord,
-        caseRecord.personalData ? await keys.seal(caseRecord.personalData) : null,
-      );
+      const row = await sealed(caseRecord);
       await db
         .insertInto("inbox_cases")
         .values(row)
@@ -99,14 +99,24 @@ export function inboxLedger(
       if (isUnsettled(caseRecord.state)) await rewindScan(caseRecord.receivedAt);
     },
 
-    async markAnswered(cases) {
-      for (const { key, state, since } of cases) {
-        await db
-          .updateTable("inbox_cases")
-          .set({ state: "answered", reason: null, since: new Date().toISOString() })
-          .where((row) => row.and({ key, state, since }))
-          .execute();
-      }
+    async unsettledExcept(known) {
+      const rows = await db
+        .selectFrom("inbox_cases")
+        .selectAll()
+        .where("state", "in", ["pending", "waiting"])
+        .where("dossier", "is not", null)
+        .execute();
+      return Promise.all(rows.filter(({ key }) => !known.has(key)).map(opened));
+    },
+
+    async saveIfUnchanged(read, changed) {
+      const { key, state, since, progress } = rowFrom(read, null);
+      await db
+        .updateTable("inbox_cases")
+        .set(await sealed(changed))
+        .where((row) => row.and({ key, state, since }))
+        .where("progress", progress === null ? "is" : "=", progress)
+        .execute();
     },
 
     async countRunAgainst(caseKeys) {

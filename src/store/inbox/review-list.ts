@@ -4,6 +4,7 @@ import {
   isUnsettled,
   overdueReason,
   referenceOf,
+  reviewReason,
   type State,
 } from "../../../domain/inbox/case.ts";
 import { classifyDomain } from "../../../domain/inbox/company-domains.ts";
@@ -34,6 +35,8 @@ const EXPLANATIONS: Readonly<Record<string, string>> = {
     "Its reply is held back by a daily limit on replies. A later run sends it when there is room.",
   unrelated: "The agent closed it as unrelated.",
   automated: "The agent closed it as automated mail.",
+  withdrawn: "The requester withdrew it, or said no.",
+  answer: "It was a plain answer to a confirmation.",
   handled: "An operator marked it handled.",
 };
 
@@ -52,7 +55,10 @@ async function reviewCaseOf(caseRecord: Case, { notes, settings, now }: Records)
     if (isUnknown && (await notes.get("isCompany", [domain])) === undefined) domains.push(domain);
   }
   const waitingFor = caseRecord.reason === REPLY_LIMIT ? REPLY_LIMIT : domains[0] && "domain_undecided";
-  const reason = isUnsettled(state) ? (overdueReason(caseRecord, now()) ?? waitingFor) : caseRecord.reason;
+  const partForPerson = state === "waiting" ? reviewReason(caseRecord) : undefined;
+  const reason = isUnsettled(state)
+    ? (overdueReason(caseRecord, now()) ?? partForPerson ?? waitingFor)
+    : caseRecord.reason;
   if (reason === undefined) return [];
   const explanation = EXPLANATIONS[reason] ?? reason;
   return [

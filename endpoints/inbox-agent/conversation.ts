@@ -1,0 +1,125 @@
+import { NeedsPerson } from "../../domain/inbox/action-gates.ts";
+import { authenticate } from "../../domain/inbox/authentication.ts";
+import { weakSignalOf } from "../../domain/inbox/automated.ts";
+import type { Case, OpenCase } from "../../domain/inbox/case.ts";
+import { hasExpired } from "../../domain/inbox/confirmation.ts";
+import { originOf } from "../../domain/inbox/firewall/origin.ts";
+import type { Message, Summary } from "../../domain/inbox/message.ts";
+import { plainAnswer } from "../../domain/inbox/plain-answer.ts";
+import { repliesTo, type ThreadMail } from "../../domain/inbox/thread.ts";
+import { refused } from "../../domain/tool-error.ts";
+import type { OpenMessage } from "./cases.ts";
+import type { InboxPorts } from "./ports.ts";
+import { activation, caseKey, currentCase, withMessage, withOrigins } from "./reading.ts";
+
+/** The rest of a message's conversation, and what its sender has said there since. */
+
+interface OtherMessage {
+  readonly message: Summary;
+  readonly caseRecord: Case;
+}
+
+export interface Conversation {
+  readonly sent: readonly ThreadMail[];
+  /** The sender's other messages, oldest first. Forged and automated mail is left out. */
+  readonly before: readonly OtherMessage[];
+  readonly later: readonly OtherMessage[];
+}
+
+export interface Answer {
+  /** One no outweighs any number of yeses. */
+  readonly isYes: boolean;
+  /** The cases of the messages that gave it. */
+  readonly cases: readonly OpenCase[];
+}
+
+export async function readConversation(message: Message, ports: InboxPorts): Promise<Conversation> {
+  const { sent, received } = await ports.mailbox.conversation(message.conversationId);
+  const activatedAt = await activation(ports);
+  const key = caseKey(message, ports);
+  const position = received.findIndex(({ id }) => id === message.id);
+  const others: Record<"before" | "later", OtherMessage[]> = { before: [], later: [] };
+  for (const [at, other] of received.entries()) {
+    const isOwn =
+      other.from.address === message.from.address && authenticate(other, ports.settings) !== "fail";
+    if (!isOwn || other.receivedAt < activatedAt || caseKey(other, ports) === key) continue;
+    const caseRecord = await currentCase(other, ports);
+    if (caseRecord.state === "automated" || !(other.isInInbox || caseRecord.personalData)) continue;
+    others[at > position ? "later" : "before"].push({ message: other, caseRecord });
+  }
+  return { sent: await withOrigins(sent, ports), ...others };
+}
+
+/** Code alone decides which of these messages are a plain yes or no to the confirmation of `asked`. */
+export async function findAnswer(
+  asked: OpenCase,
+  candidates: readonly OtherMessage[],
+  ports: InboxPorts,
+): Promise<Answer | undefined> {
+  const { mailbox, settings } = ports;
+  const { sender, messageId, confirmation } = asked.personalData;
+  const open = candidates.filter(
+    ({ message, caseRecord }) =>
+      message.from.address === sender &&
+      // A crash can leave the answer settled, and the request not.
+      (caseRecord.state === "pending" ||
+        (caseRecord.reason === "answer" && caseRecord.personalData?.answers === asked.key)),
+  );
+  if (open.length === 0 || confirmation?.asked?.mailId === undefined) return undefined;
+  const [question, request] = await Promise.all([
+    mailbox.message(confirmation.asked.mailId),
+    mailbox.message(messageId),
+  ]);
+  if (question === undefined || request === undefined) return undefined;
+
+  const plan = confirmation.calls.flatMap(({ changes }) => Object.values(changes)).join("\n");
+  const cases: OpenCase[] = [];
+  let isYes = true;
+  for (const { message, caseRecord } of open) {
+    const reply = await mailbox.message(message.id);
+    if (reply === undefined || !repliesTo(reply, question) || originOf(reply) === "forward") continue;
+    const authentication = authenticate(reply, settings);
+    const isAuthentic =
+      authentication === "pass" || (authentication === "none" && caseRecord.progress.isVouchedFor);
+    if (
+      !isAuthentic ||
+      weakSignalOf(reply)?.mayBeAutoReply ||
+      hasExpired(confirmation.asked, reply.receivedAt)
+    )
+      continue;
+    // A file is something more to deal with, which only the agent can do.
+    if (reply.isEncrypted || reply.attachments.some(({ isInline }) => !isInline)) continue;
+    const verdict = plainAnswer(await ports.screen(reply), reply.from, await ports.screen(request), plan);
+    if (verdict) cases.push(withMessage(caseRecord, reply));
+    if (verdict === "no") isYes = false;
+  }
+  return cases.length > 0 ? { isYes, cases } : undefined;
+}
+
+/** Refuses new work while the sender may have changed their mind in a message that this caller has not read. */
+export async function requireConversationRead(opened: OpenMessage, ports: InboxPorts): Promise<void> {
+  const { answer } = opened;
+  const { later } = await opened.conversation();
+  const isAnswer = ({ caseRecord }: OtherMessage): boolean =>
+    caseRecord.reason === "answer" || answer?.cases.some(({ key }) => key === caseRecord.key) === true;
+  // No model carries out a yes, so whatever came after it must have been dealt with, and not just read.
+  const afterYes = answer ? later.slice(later.findLastIndex(isAnswer)).filter((each) => !isAnswer(each)) : [];
+  if (afterYes.some(({ caseRecord }) => caseRecord.state === "review"))
+    throw new NeedsPerson("content_firewall", "later_message");
+  const open = afterYes.flatMap(({ message, caseRecord }) =>
+    caseRecord.state === "pending" ? message.id : [],
+  );
+  if (open.length > 0) {
+    const advice = `The sender wrote again after their yes. Read and handle ${open.join(" and ")} first.`;
+    throw refused("unread_message", advice, { unread: open, stoppedAt: "content_firewall" });
+  }
+
+  const unread: string[] = [];
+  for (const other of later.filter((each) => !isAnswer(each))) {
+    if (answer && other.caseRecord.state !== "pending") continue;
+    if (!(await ports.notes.get("read", [ports.callerId, other.message.id]))) unread.push(other.message.id);
+  }
+  if (unread.length === 0) return;
+  const advice = `The sender wrote again in this conversation. Read ${unread.join(" and ")} with email_get_message. Then repeat this call only if the request still stands; if they took it back, close it as withdrawn.`;
+  throw refused("unread_message", advice, { unread, stoppedAt: "content_firewall" });
+}

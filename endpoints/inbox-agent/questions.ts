@@ -1,0 +1,143 @@
+import { NeedsPerson, NeedsRequester, refusedAt } from "../../domain/inbox/action-gates.ts";
+import { type Call, isFinished, type OpenCase, type ReplyPart } from "../../domain/inbox/case.ts";
+import {
+  CONFIRMATION_ASKED,
+  callsToConfirm,
+  covers,
+  unfinishedChanges,
+  withProposal,
+} from "../../domain/inbox/confirmation.ts";
+import { notDoneReply, questionReply } from "../../domain/inbox/replies/mails.ts";
+import { waiting } from "../../domain/tool-error.ts";
+import type { ActionPlan } from "./action.ts";
+import { LONGEST_EXCHANGE } from "./cases.ts";
+import type { InboxPorts } from "./ports.ts";
+import type { Request } from "./request.ts";
+
+/** Plans that only ask the requester something: what is missing, or whether a plan is right. */
+
+const ASKED = waiting(
+  CONFIRMATION_ASKED,
+  "Nothing of this call was done. The sender is asked to confirm it, and the server judges their answer. Do not try other arguments.",
+  { stoppedAt: "plan_validation" },
+);
+const REPLIED = { result: "replied", isReported: true } as const;
+
+interface Proposal {
+  readonly call: Call;
+  readonly changesAccess: boolean;
+  /** The case before the plan noted what it was about to do. */
+  readonly unplanned: OpenCase;
+}
+
+export function hasNewSteps({ steps }: ActionPlan, { progress, personalData }: OpenCase): boolean {
+  const begun = personalData.plans.flatMap((plan) => plan.steps);
+  return steps.some((key) => !isFinished(progress.steps[key]) && !begun.includes(key));
+}
+
+export function isSameCall(one: Call, other: Call): boolean {
+  const text = ({ tool, arguments: input }: Call): string =>
+    JSON.stringify([tool, { ...input, more: undefined }]);
+  return text(one) === text(other);
+}
+
+/** The plan itself if it needs no yes or has one. Otherwise a plan to ask for one. */
+export async function planConfirmation(
+  plan: ActionPlan,
+  { call, changesAccess, unplanned }: Proposal,
+  request: Request,
+  ports: InboxPorts,
+): Promise<ActionPlan> {
+  if (plan.changes === undefined || !hasNewSteps(plan, unplanned)) return plan;
+  const { confirmation } = unplanned.personalData;
+  const changes = unfinishedChanges(plan.changes, unplanned);
+  const isShown = confirmation !== undefined && covers(confirmation, changes);
+  if (isShown && request.answer?.isYes) return plan;
+
+  const { later } = await request.conversation();
+  if (later.some(({ caseRecord }) => caseRecord.reason === "withdrawn"))
+    request.doubts.push("A later mail of yours may have withdrawn this request.");
+  const joinsQuestion = isShown || (changesAccess && confirmation !== undefined);
+  if (request.doubts.length === 0 && !plan.isAlwaysConfirmed && !joinsQuestion) return plan;
+
+  if (confirmation?.asked) {
+    if (isShown) throw ASKED;
+    if (request.answer?.isYes && confirmation.calls.some((each) => isSameCall(each, call)))
+      throw new NeedsPerson("plan_validation", "plan_changed");
+    const advice =
+      "The sender has been asked to confirm another plan for this message, and is asked only once. If that plan is wrong or incomplete, close the message for manual_review.";
+    throw refusedAt("plan_validation", "already_asked", advice);
+  }
+  if (request.earlier.length >= LONGEST_EXCHANGE) throw new NeedsPerson("plan_validation", "still_unclear");
+
+  const { more: _more, ...input } = call.arguments;
+  request.caseRecord = withProposal(unplanned, {
+    ...call,
+    arguments: input,
+    changes,
+    doubts: request.doubts,
+  });
+  // After an operator's retry, the same plan is a new question.
+  const step = ports.ledger.digest(
+    "confirmation",
+    unplanned.progress.reopenedAt ?? "",
+    ...Object.keys(changes),
+  );
+  const result = { question: CONFIRMATION_ASKED, plan: Object.values(changes) };
+  return {
+    steps: [step],
+    question: CONFIRMATION_ASKED,
+    preview: result,
+    apply: async () => ({ steps: { [step]: REPLIED }, reply: [], shortfall: ASKED }),
+  };
+}
+
+/** Turns `NeedsRequester` into a plan to ask. A requester is asked each question once; after that it goes to review. */
+export async function planQuestion(stop: unknown, request: Request, ports: InboxPorts): Promise<ActionPlan> {
+  if (!(stop instanceof NeedsRequester)) throw stop;
+  const { question } = stop;
+  const { message, caseRecord, earlier, answer } = request;
+  if (caseRecord.state === "completed" && question !== "company_address_needed") {
+    const advice = "This message is finished. If it asks for more, close it for manual_review.";
+    throw refusedAt("group_resolution", "already_finished", advice);
+  }
+  if (answer?.isYes) throw new NeedsPerson("group_resolution", "plan_changed");
+  const { asked = [], hasMore } = caseRecord.progress;
+  const hasAskedAnother =
+    !hasMore && (asked.some((other) => other !== question) || caseRecord.personalData.confirmation?.asked);
+  if (hasAskedAnother && !asked.includes(question))
+    throw new NeedsPerson("group_resolution", "still_unclear");
+  if (earlier.length >= LONGEST_EXCHANGE || earlier.some(({ questions }) => questions.includes(question)))
+    throw new NeedsPerson("group_resolution", "still_unclear");
+
+  const step = ports.ledger.digest("question", question);
+  return {
+    steps: [step],
+    question,
+    preview: { question, ...stop.details },
+    async apply() {
+      const thread = [message.conversationId, message.from.address];
+      await ports.notes.set("question", thread, { caseKey: caseRecord.key, question }, "lasting");
+      return { steps: { [step]: REPLIED }, reply: questionReply(ports.settings, question), shortfall: stop };
+    },
+  };
+}
+
+/** What an earlier question proposed, and this answer to it leaves out. The requester is told, so it is not lost. */
+export function droppedChanges(
+  after: OpenCase,
+  { earlier: [asked] }: Request,
+  ports: InboxPorts,
+): ReplyPart[] {
+  const proposed = callsToConfirm(after).flatMap(({ changes }) => Object.keys(changes));
+  const isActing =
+    proposed.length > 0 || Object.values(after.progress.steps).some(({ result }) => result !== "replied");
+  const dropped = (asked && isActing ? callsToConfirm(asked.caseRecord) : [])
+    .flatMap(({ changes }) => Object.entries(changes))
+    .filter(([step]) => !(step in after.progress.steps) && !proposed.includes(step));
+  const blocks = notDoneReply(
+    ports.settings,
+    dropped.map(([, change]) => change),
+  );
+  return dropped.length > 0 ? [{ steps: [], blocks }] : [];
+}
