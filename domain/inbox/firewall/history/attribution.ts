@@ -71,7 +71,10 @@ function judge(text: string, isAboveQuote: boolean, { origin }: Clues): Certaint
     const runsIntoMail = hasVerb && isTimed && /[:：] /.test(text.slice(text.search(WROTE)));
     return runsIntoMail || (isAboveQuote && DATE_AND_SENDER.test(text)) ? found : "none";
   }
-  if (hasVerb && ((hasAddress && (DATE.test(text) || TIME.test(text))) || isTimed || isAboveQuote))
+  if (
+    hasVerb &&
+    ((hasAddress && [DATE, TIME, OPENS_WITH_ON].some((when) => when.test(text))) || isTimed || isAboveQuote)
+  )
     return found;
   // A program gives a date, where a person says "On Monday our director wrote:".
   if (hasVerb && OPENS_WITH_ON.test(text))
