@@ -146,7 +146,9 @@ function severalAnswer(plan: SavePlan, resultOf: (index: number) => string): Ans
   };
   const urgency = (row: (typeof saves)[number]): number =>
     [!row.isSaved, row.reopened, row.acceptedChanges, row.status !== "Compliant", true].findIndex(Boolean);
-  const sorted = saves.toSorted((a, b) => urgency(a) - urgency(b)).map(({ isSaved: _, ...row }) => row);
+  const sorted = saves
+    .toSorted((a, b) => urgency(a) - urgency(b))
+    .map(({ isSaved: _isSaved, ...row }) => row);
   const notSaved = countOf(saves, ({ isSaved }) => !isSaved);
   const all = [...sorted.slice(0, notSaved), ...skipped, ...sorted.slice(notSaved)];
 

@@ -251,3 +251,24 @@ test("a site without the sign-off columns saves as before, and through names the
     { saved: { differs: true } },
   ]);
 });
+
+test("an approval to sign off does not cover other days with the same totals", async () => {
+  const asking = await ownSandbox({
+    contracts: [contract(1)],
+    entries: [{ Id: 1, ...entry(1, NOV_3) }],
+    config: { permissions: { connectors: { contracts: "approval_required" } } },
+  });
+  const manager = await asking.connect("oversight", "manager");
+  for (const [named, movedTo] of [
+    [{ contractId: 1 }, NOV_4],
+    [{ contractIds: [1] }, NOV_3],
+  ] as const) {
+    const save = () => manager.call("save_reconciliation", { ...named, through: NOV_30 });
+    await asking.cli("approvals", "approve", (await save()).approvalId);
+    await asking.control("POST", "/entries/1", { EntryDate: movedTo });
+    const again = await save();
+    expect(again).toMatchObject({ outcome: "approval_required" });
+    await asking.cli("approvals", "approve", again.approvalId);
+    expect(await save()).toMatchObject({ outcome: "ok" });
+  }
+});

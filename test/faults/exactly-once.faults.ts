@@ -87,7 +87,8 @@ test.concurrent("a build that loses an acknowledged booking is caught", AN_HOUR,
   const plans = inTurn(
     tools,
     ({ shape, effect }) => shape.endsWith("/items") && effect.endsWith("after-the-job"),
-  );
+    // The planted fault needs a repeat that keeps an entry, and a finished move has nothing left to book.
+  ).filter(({ scenario }) => !scenario.includes("move"));
   if (plans.length === 0) skip();
   const { violations } = await perform({ build: damaged, seats: 3, replicas: 1 }, plans);
   expect(violations).toEqual(plans.map(() => expect.stringMatching(/acknowledged entry \S+ is missing/)));
