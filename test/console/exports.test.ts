@@ -149,12 +149,13 @@ test.each([
   ["report_days", { ...MARCH, contractor: at("worker"), includeClosed: false }, [4]],
   ["list_contracts", { status: "Closed" }, [5]],
   ["list_contracts", { usedPercentOver: 10, sort: "most_used" }, [3]],
-  ["get_contract_health", { status: "Red", manager: at("other") }, [2, 3]],
+  ["get_contract_health", { status: "Red", contractor: at("worker"), includeClosed: true }, [4]],
+  ["get_contract_health", { status: "Red", contractId: 2 }, [2]],
 ])(
   "%s %j links to an export of the same contracts, and a sign-in returns to it",
   async (tool, input, ids) => {
-    const { exportUrl, rows, contracts } = await (await sandbox.connect("oversight", "hr")).call(tool, input);
-    expect(idsIn(rows ?? contracts)).toEqual(ids);
+    const { exportUrl, ...answer } = await (await sandbox.connect("oversight", "hr")).call(tool, input);
+    expect(idsIn(answer)).toEqual(ids);
     const { origin, pathname, search } = new URL(exportUrl);
     expect(origin).toBe(sandbox.url);
     const { finish } = await beginSignIn(

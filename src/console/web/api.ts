@@ -68,7 +68,7 @@ export function urlOf(key: string, input: object): string {
 
 /** A file is saved only once all of it has arrived, so that a refusal or a broken download is never taken for it. */
 async function bodyOf(response: Response): ReturnType<Response["json"]> {
-  const name = /filename="(.+)"/.exec(response.headers.get("content-disposition") ?? "")?.[1];
+  const name = /filename="?([^";]+)/.exec(response.headers.get("content-disposition") ?? "")?.[1];
   if (name === undefined) return response.json();
   const href = URL.createObjectURL(await response.blob());
   Object.assign(document.createElement("a"), { href, download: name }).click();
