@@ -33,7 +33,7 @@ export function filledFields(contract: Contract): number {
   return contract.fields.length - contract.missing.length;
 }
 
-/** Marks a code as impossible where several of these contracts have it. Give it only contracts that the caller may see. */
+/** Lists `code` among the invalid fields of contracts that share one. Pass only contracts that the caller may see. */
 export function withSharedCodes(contracts: readonly Contract[]): Contract[] {
   const byCode = groupBy(contracts, ({ code }) => folded(code ?? ""));
   return contracts.map((contract) => {
@@ -44,7 +44,7 @@ export function withSharedCodes(contracts: readonly Contract[]): Contract[] {
   });
 }
 
-/** A code can be impossible in no other way. */
+/** `withSharedCodes` is the only place that marks a code as invalid. */
 export function sharesCode(contract: Contract): boolean {
   return contract.impossible.includes("code");
 }

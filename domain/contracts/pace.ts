@@ -7,14 +7,14 @@ import { countedEntries } from "./usage.ts";
 
 export type WhyUnknown = "missing_data" | "too_early" | "nothing_to_measure" | "not_active" | "open_ended";
 
-/** How fast a contract uses its days. Each target is enforced apart, so each is followed apart. */
+/** How fast a contract uses its days. The onsite and offsite targets are separate limits, so each has its own pace. */
 export interface Pace {
   readonly period: Period;
   readonly workingDays: number;
   readonly workingDaysElapsed: number;
   /** Too few working days have passed to show a rate. */
   readonly isTooEarly: boolean;
-  /** Those above 0. */
+  /** Only targets of more than 0 days. */
   readonly targets: readonly TargetPace[];
 }
 

@@ -9,7 +9,7 @@ import { CLAIMED, isTaken } from "../workflows/claim.ts";
 const LONGEST_SUBJECT = 255;
 
 /** The key of the one free-text reply that a message can get. */
-export function answerKey({ key }: Case): string[] {
+export function answerKey({ key }: Pick<Case, "key">): string[] {
   return ["answer", key];
 }
 

@@ -30,7 +30,7 @@ const EXPLANATIONS = new Map([
   ],
   [
     "upstream_denied",
-    'Microsoft 365 denied access (HTTP 403). "gatehouse doctor" finds the missing permission, such as Mail.Send or Send As.',
+    'Microsoft 365 denied access (HTTP 403), or Entra refused a token. "gatehouse doctor" finds the cause, such as a missing Mail.Send or Send As.',
   ],
   ["upstream_unavailable", "Microsoft 365 is busy or does not answer. Check its service health."],
   ["outcome_unknown", "Microsoft 365 failed during a write. A retry does only what is still missing."],

@@ -28,6 +28,8 @@ export interface JobContents {
   notice: Notice & { readonly key: readonly string[]; readonly audited: Readonly<Record<string, unknown>> };
   /** Gives a message the Outlook category of its case. */
   category: { readonly caseKey: string };
+  /** Deletes the draft of a cancelled reply. `key` names the reply in the outbox. */
+  draft: { readonly account: string; readonly key: readonly string[] };
 }
 
 export type JobKind = keyof JobContents;
@@ -95,7 +97,7 @@ export function progressOf(
 
 export interface Members {
   /** Everyone on a working group's Team. */
-  readonly addresses: ReadonlySet<string | undefined>;
+  readonly addresses: ReadonlySet<string>;
   readonly ownDomains: readonly string[];
 }
 

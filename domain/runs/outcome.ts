@@ -22,6 +22,8 @@ export interface RecordedCall {
   readonly outcome: string;
   readonly code: string | null;
   readonly arguments: Readonly<Record<string, unknown>>;
+  /** Fields that could not be read. Such a record proves nothing. */
+  readonly damaged?: readonly string[];
 }
 
 /** How the command ended. It says nothing of whether the job was done: Codex exits 0 after a refusal too. */
@@ -39,7 +41,9 @@ export function judge(
   recorded: readonly RecordedCall[],
   { fault, output }: Exit,
 ): Outcome {
-  const made = recorded.filter((call) => call.outcome !== "intent" && call.arguments.dryRun !== true);
+  const made = recorded.filter(
+    (call) => !call.damaged && call.outcome !== "intent" && !call.arguments.dryRun,
+  );
   // What has been sent stays sent, however the command ended.
   if (goal.kind === "receipt" && toolsThatWorked(made).has(goal.tool)) return { next: "complete" };
   if (made.some(({ code }) => code === MAIL_UNCONFIRMED)) return { next: "fail", code: MAIL_UNCONFIRMED };

@@ -91,6 +91,8 @@ export interface Outbox {
   readonly draft: (mail: OutgoingMail) => Promise<string>;
   /** The id of this mail's draft, if it is still in Drafts. */
   readonly draftOf: (mail: OutgoingMail) => Promise<string | undefined>;
+  /** Deletes the draft of the mail with this key, unless Exchange has the mail or may have. */
+  readonly discard: (key: readonly string[]) => Promise<void>;
   /** Deletes empty drafts that Exchange made late, for this mail or else for any sent mail. Normally asks it nothing. */
   readonly deleteStrayDrafts: (mail?: OutgoingMail) => Promise<void>;
   /** The progress of the mail with this key, according to the store. */

@@ -13,6 +13,7 @@ import { wakeJobs } from "../store/jobs/queue.ts";
 import { isRestoreUnconfirmed } from "../store/restored.ts";
 import { feedTasks } from "./feed.ts";
 import { runInbox, scheduleTask } from "./inbox.ts";
+import { membersTask } from "./mailboxes.ts";
 import { noticesTask } from "./notices.ts";
 import { openQueue, type Queue } from "./queue.ts";
 import { startTasks, type Task } from "./tasks.ts";
@@ -37,7 +38,7 @@ export async function startBackground(
   const { config, log, store } = runtime;
   const gate = gates.find(({ endpoint }) => endpoint.admits?.runs);
   // A server with no automation may have no runner, so it leaves the inbox agent to `inbox run`.
-  const kinds: JobKind[] = ["workflow", "call", "notice", "category"];
+  const kinds: JobKind[] = ["workflow", "call", "notice", "category", "draft"];
   if (isAutomated(config)) kinds.push("inbox");
   const queue = gate && openQueue({ runtime, gate, url: localUrl + gate.endpoint.path }, kinds);
   // A restart is how a changed key or command takes effect.
@@ -53,6 +54,7 @@ function engineTasks(runtime: Runtime, queue: Queue): Task[] {
   const actor = { endpoint: "schedule", callerId: "schedule" };
   return [
     queue,
+    membersTask(runtime),
     ...feedTasks(runtime),
     ...(schedule
       ? [scheduleTask(runtime, schedule, (stopping) => runInbox(runtime, queue, stopping, actor))]

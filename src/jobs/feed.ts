@@ -24,6 +24,7 @@ import { holdSender, knownSenders, triage } from "../../endpoints/inbox-agent/re
 import { mailboxesIn } from "../config/mail.ts";
 import { arrivalOf, inboxChanges, isLinkDead } from "../microsoft/mail/changes.ts";
 import { type Exchange, exchangeFor } from "../microsoft/mail/exchange.ts";
+import { microsoftClock } from "../microsoft/network.ts";
 import type { Session } from "../microsoft/session.ts";
 import { asMailboxOperator } from "../server/gate/command.ts";
 import { inboxPorts } from "../server/ports/inbox.ts";
@@ -114,7 +115,7 @@ async function poll(
   const { store, config } = runtime;
   const withSession = <T>(work: (session: Session) => Promise<T>): Promise<T> =>
     asMailboxOperator(runtime, signal, work);
-  const { changes, cursor } = await withSession((session) => changesSince(mailbox, session, start));
+  const { changes, cursor } = await withSession((session) => changesSince(runtime, mailbox, session, start));
   const tried = [...dueAgain(start, Date.now()), ...changes];
   const fresh = await unseen(store, mailbox.address, tried);
   fresh.sort((a, b) => a.receivedAt.localeCompare(b.receivedAt));
@@ -157,20 +158,22 @@ async function poll(
 
 /** All that has changed since the cursor, and the cursor that follows. */
 async function changesSince(
+  runtime: Runtime,
   mailbox: WatchedMailbox,
   session: Session,
   start: Cursor,
 ): Promise<{ changes: readonly Change[]; cursor: Cursor }> {
-  const now = Date.now();
   const delta = await inboxChanges(mailbox.exchangeOf(session), start.from, start.link).catch(
     (error: unknown) => {
       if (start.link === undefined || !isLinkDead(error)) throw error;
     },
   );
-  if (delta === undefined) return changesSince(mailbox, session, { ...start, link: undefined, reported: 0 });
+  if (delta === undefined)
+    return changesSince(runtime, mailbox, session, { ...start, link: undefined, reported: 0 });
 
   const cursor = { ...start, link: delta.link, reported: start.reported + delta.changes.length };
   if (!mayBeCutShort(cursor)) return { changes: delta.changes, cursor };
+  const now = (await microsoftClock(runtime.network, runtime.config.microsoft.graphUrl))();
   const listed = await mailbox.portsOf(session).mailbox.summariesSince(start.from);
   return { changes: listed.map(({ id, receivedAt }) => ({ id, receivedAt })), cursor: renewed(cursor, now) };
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { reopened } from "../../domain/inbox/case.ts";
+import { answerKey } from "../../domain/mail/answering.ts";
 import type { Job, JobState } from "../../domain/runs/job.ts";
 import { backoffMs, hasRetriesLeft, type Outcome, RUNNER_FAULTS } from "../../domain/runs/outcome.ts";
 import { inboxAssignment } from "../../domain/runs/prompt.ts";
 import { hasEnded, INBOX_AGENT, type Run, type RunContent, type StartedRun } from "../../domain/runs/run.ts";
 import { reasonToSkip } from "../../domain/workflows/checklist.ts";
-import { reclaimed, released } from "../../domain/workflows/claim.ts";
+import { released } from "../../domain/workflows/claim.ts";
 import type { Workflow } from "../../domain/workflows/definition.ts";
 import { assignmentFor, handoffOf } from "../../domain/workflows/prompt.ts";
 import { grantsOf } from "../server/gate/permissions.ts";
@@ -13,13 +13,14 @@ import { inTransaction, type Runtime } from "../server/runtime.ts";
 import { dismissApproval, dismissApprovals } from "../store/access/approvals.ts";
 import { callsOfRun } from "../store/audit-reading.ts";
 import { inboxLedger } from "../store/inbox/ledger.ts";
-import { addJob, addStart, listJobs, OPEN_JOBS, openJob, updateJob } from "../store/jobs/jobs.ts";
+import { sendLog } from "../store/inbox/send-log.ts";
+import { addJob, addStart, listJobs, openJob, updateJob } from "../store/jobs/jobs.ts";
 import { overBudgetCount } from "../store/jobs/queue.ts";
 import { addRun, hasReplied, readRun, updateRun } from "../store/jobs/runs.ts";
 import { listWorkflows } from "../store/workflows/definitions.ts";
 import { currentPolicy, inboxConfig, messagesForAgent } from "./mailboxes.ts";
 
-/** Every change to a job's state. Each is one transaction, so a crash or a second process repeats nothing. */
+/** How a job starts, moves on and ends. Each change is one transaction, so a crash or a second process repeats nothing. */
 
 const now = (): string => new Date().toISOString();
 
@@ -38,7 +39,10 @@ async function obsoleteReason(runtime: Runtime, job: Job): Promise<string | unde
   return reasonToSkip(await workflowOf(runtime, job), job.content, await currentPolicy(runtime));
 }
 
-async function workflowOf({ store }: Runtime, { workflow, workflowId }: Job): Promise<Workflow | undefined> {
+export async function workflowOf(
+  { store }: Runtime,
+  { workflow, workflowId }: Job,
+): Promise<Workflow | undefined> {
   return (await listWorkflows(store, { name: workflow ?? "" })).find(({ id }) => id === workflowId);
 }
 
@@ -191,6 +195,11 @@ async function endJob(transaction: Runtime, job: Job, state: JobState, reason: s
   // The inbox agent's approvals belong to their messages, and outlast its run.
   if (job.runId && (job.kind === "workflow" || state === "cancelled"))
     await dismissApprovals(store, job.runId);
+  if (job.kind === "workflow" && job.content.claims && state === "cancelled") {
+    const [{ account }, key] = [job.content.trigger, answerKey({ key: job.content.caseKey })];
+    if (await sendLog(store, account).knows(key))
+      await addJob(store, { kind: "draft", content: { account, key }, mailbox: account });
+  }
   if (config.inbox === undefined) return;
 
   const ledger = inboxLedger(store, config.inbox);
@@ -210,12 +219,12 @@ async function endJob(transaction: Runtime, job: Job, state: JobState, reason: s
   }
 }
 
-function hasClaim({ config }: Runtime, { content }: Job<"workflow">): boolean {
+export function hasClaim({ config }: Runtime, { content }: Job<"workflow">): boolean {
   return content.claims && content.trigger.account === config.inbox?.mailbox;
 }
 
 /** A job must be able to end while Microsoft is down, so Outlook is updated by another. */
-async function queueCategory(runtime: Runtime, caseKey: string): Promise<void> {
+export async function queueCategory(runtime: Runtime, caseKey: string): Promise<void> {
   const { mailbox } = inboxConfig(runtime);
   await addJob(runtime.store, { kind: "category", content: { caseKey }, mailbox, conversation: [caseKey] });
 }
@@ -237,62 +246,4 @@ export function cancelJob(
     await endJob(transaction, job, run ? "cancelled" : "skipped", reason);
     return "cancelled";
   });
-}
-
-/** Queues a failed job again, from the step that failed. Returns why it cannot, if it cannot. */
-export function retryJob(runtime: Runtime, id: string): Promise<string | undefined> {
-  return inTransaction(runtime, async (transaction) => {
-    const { store } = transaction;
-    const [job] = await listJobs(store, { id, states: ["failed"] });
-    if (job === undefined) return "Only a job that has failed can be run again.";
-    const run = await readRun(store, job.runId);
-    if (job.content === undefined || (run && !run.content)) return "Its details have been erased.";
-    const obstacle = await takeMailBack(transaction, job);
-    if (obstacle) return obstacle;
-
-    const queued = { state: "queued", reason: null, failures: 0, due_at: null, ended_at: null } as const;
-    await updateJob(store, id, { ...queued, run_id: null }, ["failed"]);
-    if (job.kind === "workflow" && run?.content) {
-      const { prompt, limits, scope, goal } = run.content;
-      await addRun(store, {
-        ...run,
-        jobId: id,
-        approvalId: undefined,
-        assignment: { prompt, limits, scope, goal },
-      });
-    }
-    return undefined;
-  });
-}
-
-/** Takes a failed job's mail off the review list, unless someone has dealt with it since. */
-async function takeMailBack(transaction: Runtime, job: Job): Promise<string | undefined> {
-  const { store } = transaction;
-  const ledger = inboxLedger(store, inboxConfig(transaction));
-  const dealtWith = "Its mail has been dealt with since.";
-  if (job.kind === "workflow") {
-    if (job.workflowId && !(await workflowOf(transaction, job))) return "Its workflow has been deleted.";
-    if (!hasClaim(transaction, job)) return undefined;
-    const caseRecord = await ledger.caseOf(job.content.caseKey);
-    const next = caseRecord && reclaimed(caseRecord, job.content.trigger, now());
-    if (next === undefined) return dealtWith;
-    await ledger.save(next);
-    await queueCategory(transaction, next.key);
-  } else if (job.kind === "inbox" || job.kind === "call") {
-    const others = await listJobs(store, {
-      kind: job.kind,
-      conversation: job.conversation,
-      states: OPEN_JOBS,
-    });
-    if (others.length > 0) return "Its conversation is in the queue already.";
-    const cases = await Promise.all(job.content.messages.map(({ caseKey }) => ledger.caseOf(caseKey)));
-    const open = cases.filter((each) => each?.state === "pending" || each?.reason === "pending_too_long");
-    if (open.length === 0) return dealtWith;
-    for (const caseRecord of open) {
-      if (caseRecord?.state !== "review" || caseRecord.personalData === undefined) continue;
-      await ledger.save(reopened({ ...caseRecord, personalData: caseRecord.personalData }, now()));
-      await queueCategory(transaction, caseRecord.key);
-    }
-  }
-  return undefined;
 }

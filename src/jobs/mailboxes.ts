@@ -16,10 +16,15 @@ import { exchangeFor } from "../microsoft/mail/exchange.ts";
 import type { Session } from "../microsoft/session.ts";
 import { UpstreamFailure } from "../microsoft/upstream-failure.ts";
 import { Problem } from "../problem.ts";
+import { asMailboxOperator, runCommand, SERVER } from "../server/gate/command.ts";
 import { grantsOf } from "../server/gate/permissions.ts";
+import { inboxPorts } from "../server/ports/inbox.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { listApprovals } from "../store/access/approvals.ts";
 import { inboxLedger } from "../store/inbox/ledger.ts";
+import { countAsMembers } from "../store/jobs/jobs.ts";
+import { overBudgetCount } from "../store/jobs/queue.ts";
+import type { Task } from "./tasks.ts";
 
 /** What the engine needs to know of the mailboxes, their mail, and what agents may do there. */
 
@@ -44,7 +49,7 @@ export async function currentPolicy(runtime: Runtime): Promise<Policy> {
 
 /** The connectors that a job cannot finish without. */
 export function connectorsOf(job: Job): Action["connector"][] {
-  if (job.kind === "notice" || job.kind === "category") return [];
+  if (job.kind === "notice" || job.kind === "category" || job.kind === "draft") return [];
   return job.kind === "workflow" && job.content.claims ? [READ.connector, REPLY.connector] : [READ.connector];
 }
 
@@ -68,16 +73,50 @@ export function errorText(error: unknown): string {
     : `Microsoft 365 answered HTTP ${status} ${code.slice(0, 100)}`.trim();
 }
 
-/** A roster that cannot be read stops no mail. Its members then count as strangers. */
+/** A roster that cannot be read stops no mail. Its members count as strangers until `membersTask` reads it. */
 export async function readMembers({ settings, workspace }: InboxPorts): Promise<Members> {
   const reading = settings.groups
     .filter(isImplemented)
     .map((group) => workspace.teams.members(group).catch(() => []));
   const rosters = await Promise.all(reading);
   return {
-    addresses: new Set(rosters.flat().map(({ address }) => address)),
+    addresses: new Set(rosters.flat().flatMap(({ address }) => address ?? [])),
     ownDomains: settings.ownDomains,
   };
+}
+
+/** A job that waits for the strangers' budget may be from a member whose Team could not be read, or who has joined since. */
+export function membersTask(runtime: Runtime): Task {
+  const { store, config } = runtime;
+  return {
+    name: "members",
+    everyMs: 60_000,
+    async run(stopping) {
+      if ((await overBudgetCount(store, config.automation.strangers)) === 0) return;
+      const portsOf = inboxPorts(runtime, inboxConfig(runtime));
+      const { addresses } = await asMailboxOperator(runtime, stopping, (session) =>
+        readMembers(portsOf(session)),
+      );
+      await countAsMembers(store, [...addresses]);
+    },
+  };
+}
+
+/** Deletes what a cancelled reply left in Drafts. */
+export function discardReply(
+  runtime: Runtime,
+  { content }: Job<"draft">,
+  stopping: AbortSignal,
+): Promise<void> {
+  const command = {
+    name: "automations discard",
+    writes: true,
+    asMailboxOperator: true,
+    actor: SERVER,
+    stopping,
+  };
+  const portsOf = inboxPorts(runtime, { ...inboxConfig(runtime), mailbox: content.account });
+  return runCommand(runtime, command, (session) => portsOf(session).outbox.discard(content.key));
 }
 
 /** An agent could only ask again. An approved read is the exception: it is waiting for the agent. */

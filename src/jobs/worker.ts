@@ -21,7 +21,7 @@ import { wakeJobs } from "../store/jobs/queue.ts";
 import { readRun } from "../store/jobs/runs.ts";
 import { inboxPrompt, setCategory } from "./inbox.ts";
 import { cancelJob, settle, skipIfObsolete, startJob, startRun } from "./lifecycle.ts";
-import { connectorsOf, errorText, proveReadable } from "./mailboxes.ts";
+import { connectorsOf, discardReply, errorText, proveReadable } from "./mailboxes.ts";
 import { sendNotice } from "./notices.ts";
 import type { Agent } from "./runner/codex.ts";
 import { runAgent } from "./runner/process.ts";
@@ -97,10 +97,16 @@ async function move(host: Host, job: Job, outages: Outages, stopping: AbortSigna
   const wait = await reasonToWait(runtime, job, stopping, outages);
   if (wait) return settle(runtime, job, earlier, wait);
 
-  if (job.kind === "notice" || job.kind === "category") {
-    await (job.kind === "notice" ? sendNotice(runtime, job, stopping) : setCategory(runtime, job, stopping));
-    return settle(runtime, job, undefined, { next: "complete" });
-  }
+  if (job.kind === "notice") await sendNotice(runtime, job, stopping);
+  else if (job.kind === "category") await setCategory(runtime, job, stopping);
+  else if (job.kind === "draft") await discardReply(runtime, job, stopping);
+  else return runStep(host, job, outages, stopping);
+  return settle(runtime, job, undefined, { next: "complete" });
+}
+
+async function runStep(host: Host, job: Job, outages: Outages, stopping: AbortSignal): Promise<boolean> {
+  const { runtime } = host;
+  const { store } = runtime;
   const started = await startJob(runtime, job);
   const pending = await readRun(store, started?.runId ?? null);
   if (started === undefined || pending === undefined) return false;

@@ -89,3 +89,17 @@ export function openNetwork({ trustedCaFile, silenceMs }: NetworkSettings): Netw
     close: () => dispatcher.destroy(),
   };
 }
+
+/** The Date header has whole seconds, so a smaller difference says nothing about this host's clock. */
+const CLOCKS_AGREE_MS = 2_000;
+
+/**
+ * Microsoft's clock, which dates the mail. Any answer gives it, so no sign-in is needed. With no answer, it is this
+ * host's clock.
+ */
+export async function microsoftClock(network: Network, graphUrl: string): Promise<() => number> {
+  const answer = await network.fetch(`${graphUrl}/v1.0/`, {}).catch(() => undefined);
+  const aheadMs = Date.parse(answer?.headers.get("date") ?? "") - Date.now();
+  await answer?.body?.cancel();
+  return () => Date.now() + (Math.abs(aheadMs) > CLOCKS_AGREE_MS ? aheadMs : 0);
+}

@@ -6,6 +6,7 @@ import { listeningSince, type Workflow } from "../../domain/workflows/definition
 import { documentOf, type WorkflowDocument } from "../config/workflow.ts";
 import { cancelJob } from "../jobs/lifecycle.ts";
 import { currentPolicy } from "../jobs/mailboxes.ts";
+import { microsoftClock } from "../microsoft/network.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { listJobs, OPEN_JOBS } from "../store/jobs/jobs.ts";
@@ -36,7 +37,9 @@ export async function setEnabled(runtime: Runtime, name: string, enabled: boolea
 }
 
 async function save(runtime: Runtime, verb: string, document: WorkflowDocument): Promise<Workflow> {
-  const { store } = runtime;
+  const { store, network, config } = runtime;
+  const now =
+    document.enabled === false ? Date.now : await microsoftClock(network, config.microsoft.graphUrl);
   const { name, version, mailbox, filters, steps } = document;
   const command = { name: `automations ${verb}`, writes: true, arguments: { workflow: name, version } };
   const saved = await runCommand(runtime, command, async () => {
@@ -55,13 +58,13 @@ async function save(runtime: Runtime, verb: string, document: WorkflowDocument):
       ...definition,
       id: earlier?.id ?? randomUUID(),
       version: (version ?? 0) + 1,
-      listeningSince: listeningSince(earlier, definition, Date.now()),
+      listeningSince: listeningSince(earlier, definition, now()),
     };
     if (await saveWorkflow(store, workflow)) return workflow;
     throw conflict(name, version, (await listWorkflows(store, { name }))[0]);
   });
   // Whoever is told that a workflow is on may send it a mail at once. A timer can fire a moment early.
-  while (saved.enabled && Date.now() < Date.parse(saved.listeningSince)) await sleep(20);
+  if (saved.enabled) await sleep(Math.min(Math.max(Date.parse(saved.listeningSince) - now() + 5, 0), 1_005));
   return saved;
 }
 
@@ -109,6 +112,9 @@ export async function cancelExecution(runtime: Runtime, id: string): Promise<voi
     const result = await cancelJob(runtime, id, "cancelled_by_operator");
     if (result === "too_late") throw tooLate();
     if (result === "ended")
-      throw refused("conflict", "It is too late to cancel: this execution has already ended.");
+      throw refused(
+        "conflict",
+        'It is too late to cancel: this execution has already ended. "gatehouse automations executions" shows how.',
+      );
   });
 }

@@ -1,6 +1,7 @@
 import { refused } from "../../domain/tool-error.ts";
 import type { InboxPorts } from "../../endpoints/inbox-agent/ports.ts";
 import { inboxConfig } from "../jobs/mailboxes.ts";
+import { microsoftClock } from "../microsoft/network.ts";
 import { type OperatorCommand, runCommand } from "../server/gate/command.ts";
 import { inboxPorts } from "../server/ports/inbox.ts";
 import type { Runtime } from "../server/runtime.ts";
@@ -42,9 +43,10 @@ export function activate(
   since: Date | undefined,
 ): Promise<{ activatedAt: string; isNew: boolean }> {
   const command = { name: "inbox activate", writes: true, arguments: { since: since?.toISOString() } };
-  return withInbox(runtime, command, async ({ ledger, now }) => {
-    const time = since?.toISOString() ?? now();
-    if (time > now())
+  return withInbox(runtime, command, async ({ ledger }) => {
+    const now = (await microsoftClock(runtime.network, runtime.config.microsoft.graphUrl))();
+    const time = new Date(since ?? now).toISOString();
+    if (Date.parse(time) > now)
       throw refused("invalid_input", "That time is in the future. Mail until then would be skipped.");
     const isNew = (await ledger.activatedAt()) === undefined;
     return { activatedAt: await ledger.activate(time), isNew };

@@ -3,11 +3,12 @@ import { explanationOf } from "../../domain/runs/explanations.ts";
 import { RUNNER_FAULTS } from "../../domain/runs/outcome.ts";
 import type { Run, RunContent } from "../../domain/runs/run.ts";
 import { refused, type ToolError } from "../../domain/tool-error.ts";
-import { cancelJob, retryJob } from "../jobs/lifecycle.ts";
+import { cancelJob } from "../jobs/lifecycle.ts";
+import { retryableJobs, retryJob } from "../jobs/retry.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
 import { type AuditRecord, callsOfRun } from "../store/audit-reading.ts";
-import { failedJobs, hasJob, updateJob } from "../store/jobs/jobs.ts";
+import { hasJob, updateJob } from "../store/jobs/jobs.ts";
 import { jobFaults, openJobCounts, overBudgetCount } from "../store/jobs/queue.ts";
 import { listRuns, type RunFilter, readRun } from "../store/jobs/runs.ts";
 
@@ -31,12 +32,13 @@ export interface QueueStatus {
   readonly started: number;
   /** Of the queued jobs, the strangers' that wait for room in their budget. */
   readonly overBudget: number;
-  /** Failed jobs whose details are still kept. */
+  /** Failed jobs whose work is still undone, and can be run again. */
   readonly failed: number;
   readonly faults: readonly Fault[];
 }
 
-export async function queueStatus({ store, config }: Runtime): Promise<QueueStatus> {
+export async function queueStatus(runtime: Runtime): Promise<QueueStatus> {
+  const { store, config } = runtime;
   const counts = await openJobCounts(store);
   const countIn = (wanted: string): number =>
     sumOf(counts, ({ state, count }) => (state === wanted ? count : 0));
@@ -52,7 +54,7 @@ export async function queueStatus({ store, config }: Runtime): Promise<QueueStat
     queued: countIn("queued"),
     started: countIn("started"),
     overBudget: await overBudgetCount(store, config.automation.strangers),
-    failed: (await failedJobs(store)).length,
+    failed: config.inbox ? (await retryableJobs(runtime)).length : 0,
     faults,
   };
 }
@@ -60,7 +62,8 @@ export async function queueStatus({ store, config }: Runtime): Promise<QueueStat
 /** Takes the id of a job, an execution or a run. A job that is waiting for its next try is tried now. */
 export async function retry(runtime: Runtime, given: string): Promise<{ retried: number }> {
   const id = (await readRun(runtime.store, given))?.jobId ?? given;
-  if (!(await hasJob(runtime.store, id))) throw refused("not_found", "There is no job or run with that id.");
+  if (!(await hasJob(runtime.store, id)))
+    throw refused("not_found", 'There is no job or run with that id. "gatehouse runs list" shows them.');
   return runCommand(runtime, { name: "jobs retry", writes: true, arguments: { jobId: id } }, async () => {
     const obstacle = (await updateJob(runtime.store, id, { due_at: null }))
       ? undefined
@@ -74,8 +77,7 @@ export async function retry(runtime: Runtime, given: string): Promise<{ retried:
 export function retryAll(runtime: Runtime): Promise<{ retried: number }> {
   return runCommand(runtime, { name: "jobs retry", writes: true, arguments: { all: true } }, async () => {
     let retried = 0;
-    for (const { id } of await failedJobs(runtime.store))
-      if ((await retryJob(runtime, id)) === undefined) retried++;
+    for (const id of await retryableJobs(runtime)) if ((await retryJob(runtime, id)) === undefined) retried++;
     return { retried };
   });
 }

@@ -5,7 +5,7 @@ import { type DataKey, deriveKeys, type Keys } from "./keys.ts";
 import { readSetting, saveSetting } from "./settings.ts";
 import type { Tables } from "./tables.ts";
 
-/** Digests, the audit chain and sealed values rest on data keys. The store holds them sealed with the state key. */
+/** Data keys encrypt values, and key the digests and the audit chain. They are stored encrypted with the state key. */
 
 export function newDataKey(firstSeq: number): DataKey {
   return { secret: randomBytes(32).toString("base64"), firstSeq };

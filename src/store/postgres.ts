@@ -113,7 +113,7 @@ function connectionOver(client: PoolClient): Connection {
       return result;
     },
     streamQuery() {
-      throw new Error("The store reads in batches, and does not stream.");
+      throw new Error("The PostgreSQL driver cannot stream a query. Read the rows in batches.");
     },
   };
 }

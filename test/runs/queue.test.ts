@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { workflowDocument } from "../../src/config/workflow.ts";
+import { membersTask } from "../../src/jobs/mailboxes.ts";
 import { noticesTask } from "../../src/jobs/notices.ts";
 import { openQueue } from "../../src/jobs/queue.ts";
 import { applyWorkflow } from "../../src/operator/automations.ts";
@@ -34,7 +35,7 @@ test("a broken runner is one fault, counts against no mail, and the work carries
   expect(await attention(runtime)).toMatchObject({ reviews: 0, failedRuns: 0, automationFaults: 1 });
   expect(await sandbox.cli("jobs", "status")).toMatchObject({
     status: 1,
-    stdout: expect.stringContaining("met by 3 jobs"),
+    stdout: expect.stringContaining("has held up 3 jobs"),
   });
   const mailed = async () => (await sandbox.state()).sent.map(({ subject }) => subject);
   await eventually(async () =>
@@ -84,6 +85,34 @@ test("mail that crashes a working runner fails alone, and failed jobs can be run
     status: 1,
     stderr: expect.stringContaining("--all"),
   });
+});
+
+test("a failed inbox job is counted once, and no longer when a later run has handled its mail", async () => {
+  const { sandbox, runtime, play } = await stage();
+  await deliver(sandbox, "Hello.");
+  play((start) => start.exit());
+  for (const _round of [1, 2]) await sandbox.cli("inbox", "run");
+  expect(await listJobs(runtime.store, { states: ["failed"] })).toHaveLength(2);
+  expect(await queueStatus(runtime)).toMatchObject({ failed: 1 });
+  play(close);
+  await sandbox.cli("inbox", "run");
+  expect(await queueStatus(runtime)).toMatchObject({ failed: 0 });
+});
+
+test("a member whose Team could not be read leaves the strangers' budget once it can", async () => {
+  const { sandbox, runtime, play, starts } = await stage({ automation: { strangers: { startsPerDay: 1 } } });
+  play(close);
+  await deliver(sandbox, "Hello.", { from: "one@spam.example" });
+  await sandbox.cli("inbox", "run");
+  await deliver(sandbox, "Hello.", { auth: "none" });
+  const member = await deliver(sandbox, "Hello.");
+  await sandbox.fault({ method: "GET", path: "/members", effect: "403", times: 1_000 });
+  expect(await reported(sandbox, "inbox", "run")).toMatchObject({ waiting: 2 });
+
+  await sandbox.control("DELETE", "/faults");
+  await membersTask(runtime).run(new AbortController().signal);
+  await eventually(() => expect(starts.slice(1).map(messageOf)).toEqual([member]));
+  expect(await queueStatus(runtime)).toMatchObject({ overBudget: 1 });
 });
 
 test("members go first, forged mail starts no model, and strangers keep to a budget that shows what waits", async () => {

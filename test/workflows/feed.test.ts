@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterEach, expect, test } from "vitest";
+import { afterEach, expect, test, vi } from "vitest";
 import { automationStatus } from "../../src/operator/automation-status.ts";
 import { deleteWorkflow, setEnabled } from "../../src/operator/automations.ts";
 import { setMode, setPolicy } from "../../src/operator/permissions.ts";
@@ -146,6 +146,22 @@ test("a poll and a retry that a fast clock put 50 minutes ahead happen at once",
   await eventually(() => states("clock")).toEqual(["completed"]);
   expect(Date.parse((await feed())!.nextPollAt!)).toBeLessThan(Date.parse(ahead));
 });
+
+test.each([50, -50])(
+  "a workflow enabled by a clock %i minutes off starts with the next mail",
+  async (minutes) => {
+    const name = `skew${minutes}`;
+    await deliver(`${name}: before`);
+    // Microsoft's clock is read to the second.
+    await sleep(1_000);
+    const now = Date.now;
+    const clock = vi.spyOn(Date, "now").mockImplementation(() => now() + minutes * 60_000);
+    await define(name, LOOK).finally(() => clock.mockRestore());
+    await deliver(`${name}: after`);
+    await eventually(() => states(name)).toContain("completed");
+    expect(await subjects(name)).toEqual([`${name}: after`]);
+  },
+);
 
 test("mail that failed authentication starts no model", async () => {
   await define("forged", LOOK);

@@ -198,10 +198,12 @@ const replyCalls = async (name: string) =>
 
 test.each([
   ["cancel-draft", "/createReply", (id: string) => cancelExecution(runtime, id)],
+  ["cancel-fill", "/messages/", (id: string) => cancelExecution(runtime, id)],
   ["cancel-send", "/send", (id: string) => cancelExecution(runtime, id)],
   ["delete-send", "/send", () => deleteWorkflow(runtime, "delete-send")],
-])("%s: a reply that waits after a 429 on %s is not sent", async (name, path, stop) => {
-  const { id } = await approvedDuring(name, { path, effect: "429", retryAfter: 2 });
+])("%s: a reply that waits after a 429 on %s is not sent, and leaves no draft", async (name, path, stop) => {
+  const method = name === "cancel-fill" ? "PATCH" : "POST";
+  const { id } = await approvedDuring(name, { method, path, effect: "429", retryAfter: 2 });
   await faultIsUsed();
   await eventually(() =>
     runtime.store.db.selectFrom("runs").select("replied_at").where("job_id", "=", id).execute(),
@@ -209,6 +211,9 @@ test.each([
   await stop(id);
   await eventually(async () => (await replyCalls(name)).at(-1)?.code).toBe("run_ended");
   expect([await states(name), await replies(name)]).toEqual([["cancelled"], []]);
+  const isLeft = ({ subject }: any) => subject.includes(name);
+  await eventually(async () => (await sandbox.state()).drafts.filter(isLeft)).toEqual([]);
+  await eventually(() => listJobs(runtime.store, { states: OPEN_JOBS })).toEqual([]);
 });
 
 test("a cancellation after the reply has left says that it is too late, and the record shows the reply", async () => {

@@ -58,12 +58,14 @@ export async function status(options: ReportOptions): Promise<void> {
 /** Prints nothing if no job is held up. */
 export async function printWaiting({ faults, overBudget }: QueueStatus): Promise<void> {
   for (const { code, explanation, cause, jobCount, runId } of faults) {
-    await print(`Fault ${code}, met by ${counted(jobCount, "job", "jobs")}: ${explanation}`);
+    await print(`Fault ${code} has held up ${counted(jobCount, "job", "jobs")}: ${explanation}`);
     if (cause) await print(`  Cause: ${printable(cause)}`);
     if (runId) await print(`  Details: gatehouse runs show ${runId}`);
   }
   if (overBudget > 0)
-    await print(`Strangers' jobs that wait for room in the budget of automation.strangers: ${overBudget}.`);
+    await print(
+      `Strangers' jobs that wait because they are over the limits in automation.strangers: ${overBudget}.`,
+    );
 }
 
 export async function retry(

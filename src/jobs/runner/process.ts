@@ -52,7 +52,7 @@ export async function runAgent(
       CODEX_API_KEY: command ? undefined : process.env.CODEX_API_KEY,
       ...environment,
       GATEHOUSE_MCP_URL: url,
-      GATEHOUSE_MCP_TOKEN: await runTokens.issue(run.id, run.attempt),
+      GATEHOUSE_MCP_TOKEN: await runTokens.issue(run.id, run.attempt, minutes),
       GATEHOUSE_RUN_ID: run.id,
       GATEHOUSE_AGENT: run.agent,
       GATEHOUSE_MODEL: agent.model,

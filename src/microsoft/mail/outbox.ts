@@ -145,6 +145,17 @@ export function outbox(exchange: Exchange, log: SendLog): Outbox {
     progressOf: log.progressOf,
     draftOf: async (mail) => stillInDrafts(await log.find(mail)),
 
+    async discard(key) {
+      const marker = log.markerOf(key);
+      await session.hold(`mail ${marker}`);
+      if ((await log.progressOf({ key }))?.handedOverAt) return;
+      for (const id of await findMarked(exchange, "drafts", marker)) {
+        if (!isUnsent(await draftStatus(exchange, id))) continue;
+        const written = await exchange.write({ method: "DELETE", path: messagePath(id) });
+        if (written.outcome !== "applied") throw couldNot("delete a draft", written.cause);
+      }
+    },
+
     async confirm(mail) {
       const record = await log.find(mail);
       if (record === undefined) throw new RangeError("No mail has been recorded under this key.");

@@ -12,9 +12,11 @@ import type { Unattended } from "./unattended.ts";
 
 const PREFIX = "run_";
 const CLAIMS = { issuer: "gatehouse", audience: "run" };
+/** A token outlasts the time limit of its start by this much, so that a clock that jumps an hour ends no run. */
+const SPARE_MINUTES = 120;
 
 export interface RunTokens {
-  readonly issue: (runId: string, attempt: string) => Promise<string>;
+  readonly issue: (runId: string, attempt: string, minutes: number) => Promise<string>;
   readonly verify: (token: string) => Promise<Caller>;
 }
 
@@ -44,18 +46,19 @@ export function writeGuard(
 }
 
 /**
- * A token works for one start, whatever the clock says. The key never leaves this process's memory, so a command
+ * A token works for one start. The key never leaves this process's memory, so a command
  * that outlives the server holds a dead token.
  */
 export function runTokens(store: Store, unattended: Unattended): RunTokens {
   const key = createSecretKey(randomBytes(32));
   return {
-    issue: async (runId, attempt) =>
+    issue: async (runId, attempt, minutes) =>
       PREFIX +
       (await new SignJWT({ sub: runId, jti: attempt })
         .setProtectedHeader({ alg: "HS256" })
         .setIssuer(CLAIMS.issuer)
         .setAudience(CLAIMS.audience)
+        .setExpirationTime(`${Math.ceil(minutes) + SPARE_MINUTES} minutes`)
         .sign(key)),
 
     async verify(token) {

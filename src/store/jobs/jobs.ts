@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Job, JobContents, JobKind, JobRecord, JobState } from "../../../domain/runs/job.ts";
 import type { Workflow } from "../../../domain/workflows/definition.ts";
+import { batchesOf } from "../batches.ts";
 import type { Store } from "../store.ts";
 import { mailboxDigest } from "../workflows/definitions.ts";
 import type { JobRow } from "./tables.ts";
@@ -79,6 +80,18 @@ export async function refreshJob(
 ): Promise<void> {
   const digest = stranger ? store.keys.digest("stranger", stranger) : null;
   await updateJob(store, id, { sealed: await store.keys.seal(content), stranger: digest, due_at: null });
+}
+
+/** Takes these senders' open jobs out of the strangers' budget. */
+export async function countAsMembers({ db, keys }: Store, addresses: readonly string[]): Promise<void> {
+  for (const digests of batchesOf(addresses.map((address) => keys.digest("stranger", address)))) {
+    await db
+      .updateTable("jobs")
+      .set({ stranger: null })
+      .where("state", "in", OPEN_JOBS)
+      .where("stranger", "in", digests)
+      .execute();
+  }
 }
 
 export async function addStart({ db }: Store, id: string): Promise<void> {
