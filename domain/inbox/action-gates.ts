@@ -37,9 +37,6 @@ export const REVIEW_REASONS = {
   unreadable: "The mail is too large, too complex or too damaged to tell what a reader sees.",
   encrypted: "The mail is encrypted, so Gatehouse cannot read it.",
   possible_auto_reply: "The mail may be an automatic reply, and answering it could start a loop.",
-  // Only in cases that an earlier release stored.
-  doubtful_text:
-    "Part of the request is in text that may not be the sender's own, or may not show as written.",
   no_authority: "The requester is not on the Team of every working group concerned.",
   group_not_implemented: "The request includes a working group that has no workspace yet.",
   too_many_people: "The request is for more than ten people.",

@@ -4,6 +4,8 @@ import { type Call, type Case, isFinished, type OpenCase, withPersonalData } fro
 /** Where the evidence falls short, the requester is shown the exact plan, and it is carried out only after their yes. */
 
 export const CONFIRMATION_ASKED = "confirmation_asked";
+/** The reason of a case whose message was a plain yes or no. */
+export const ANSWER = "answer";
 const VALID_MS = 7 * DAY_MS;
 
 /** What each step would change, by the step's key. Gatehouse writes these sentences, never the model. */

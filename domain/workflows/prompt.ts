@@ -21,6 +21,7 @@ const DUTIES: Readonly<Record<StepAction, string>> = {
   review_and_reply:
     "Check the handoff, if there is one, against the message. If an answer is right, send it with email_reply, " +
     "to this account and message only. If not, send nothing and say why. " +
+    "Set more if the message also asks for something to be done. " +
     "If the call needs approval, stop: the server sends the reply once it is approved.",
 };
 

@@ -235,18 +235,17 @@ async function reply(
   const parts = unreported.length > 0 ? [{ steps: unreported, blocks }] : [];
   const after = withSteps(request.caseRecord, steps);
   const { unsent = [], done = [], confirmation } = after.personalData;
+  const isQuestionDue = confirmation !== undefined && !confirmation.asked;
   const isAsking = question !== undefined || Object.keys(after.progress.questions).length > 0;
   const hasMoreToCome =
     after.progress.hasMore ||
     plansUnderWay(after).length > 0 ||
     (request.answer?.isYes && callsToConfirm(after).length > 0) ||
-    (!isAsking &&
-      !(confirmation && !confirmation.asked) &&
-      filesLeft({ ...request, caseRecord: after }, ports).length > 0);
+    (!isAsking && !isQuestionDue && filesLeft({ ...request, caseRecord: after }, ports).length > 0);
 
   if (hasMoreToCome && after.state !== "review") {
     request.caseRecord = withPersonalData(request.caseRecord, { unsent: [...unsent, ...parts] });
-  } else if (unsent.length + parts.length > 0) {
+  } else if (unsent.length + parts.length > 0 || isQuestionDue) {
     await sendWholeReply(request, [...parts, ...droppedChanges(after, request, ports)], ports);
   }
   const results = result && parts.length > 0 ? [...done, { tool, result }] : done;

@@ -9,16 +9,14 @@ import {
   withSteps,
 } from "../../domain/inbox/case.ts";
 import { exceedsLimit, withAdditions } from "../../domain/inbox/daily-limits.ts";
-import { groupMentionsIn } from "../../domain/inbox/group-names.ts";
-import { domainOf, type Person } from "../../domain/inbox/message.ts";
-import { doubtfulPeople, MOST_PEOPLE, supportedParticipants } from "../../domain/inbox/participants.ts";
+import { MOST_PEOPLE } from "../../domain/inbox/participants.ts";
 import { peopleAddedReply } from "../../domain/inbox/replies/mails.ts";
 import { failed, type ToolError, waiting } from "../../domain/tool-error.ts";
 import { WORKSPACE_PERMISSIONS } from "../microsoft-permissions.ts";
 import type { Result } from "../tool.ts";
 import { type Applied, inboxAction } from "./action.ts";
 import { allFinished } from "./concurrency.ts";
-import { checkAuthority, type Requester, resolveGroups } from "./groups.ts";
+import { checkAuthority, resolveGroups } from "./groups.ts";
 import {
   type Addition,
   addToFolders,
@@ -29,9 +27,10 @@ import {
   planAdditions,
   sendWelcome,
 } from "./membership.ts";
+import { checkPairing, checkPeople } from "./people.ts";
 import type { InboxPorts } from "./ports.ts";
 import { messageId } from "./reading.ts";
-import { allEvidence, type Request } from "./request.ts";
+import type { Request } from "./request.ts";
 
 export const addParticipants = inboxAction({
   name: "add_participants",
@@ -135,42 +134,6 @@ export const addParticipants = inboxAction({
     };
   },
 });
-
-/** The people, in the order given. Whatever is in doubt about them goes into `request.doubts`. */
-function checkPeople(
-  proposed: readonly string[],
-  { rosters }: Requester,
-  request: Request,
-  { settings }: InboxPorts,
-): Person[] {
-  const knownDomains = [
-    ...settings.companies.flatMap(({ domain, aliases }) => [domain, ...aliases]),
-    ...settings.ownDomains,
-    ...[...rosters.values()].flat().map(({ address }) => domainOf(address ?? "")),
-  ];
-  const supported = supportedParticipants(proposed, allEvidence(request), { ...settings, knownDomains });
-  const leftOut = doubtfulPeople([request.evidence], settings)
-    .filter((address) => !supported.some(({ person }) => person.address === address))
-    .slice(0, MOST_PEOPLE);
-  request.doubts.push(
-    ...supported.flatMap(({ doubt }) => doubt ?? []),
-    ...leftOut.map((address) => `Your mail also shows ${address}, who is not included.`),
-  );
-  return supported.map(({ person }) => person);
-}
-
-/** "Eve to Technology, and Karl to Finance" does not ask for both in both. */
-function checkPairing(
-  people: readonly Person[],
-  { evidence, doubts }: Request,
-  { settings }: InboxPorts,
-): void {
-  const lower = evidence.text.toLowerCase();
-  const places = people.map(({ address }) => lower.indexOf(address)).filter((at) => at >= 0);
-  const text = lower.slice(Math.min(...places), Math.max(...places));
-  if (groupMentionsIn({ ...evidence, subject: "", text }, settings.groups).mentioned.length > 0)
-    doubts.push("Your mail may be asking for different groups for different people.");
-}
 
 async function addEveryone(
   participants: readonly Participant[],

@@ -15,7 +15,7 @@ import {
   withProgress,
   withReview,
 } from "../../domain/inbox/case.ts";
-import { callsToConfirm, openQuestion } from "../../domain/inbox/confirmation.ts";
+import { ANSWER, callsToConfirm, openQuestion } from "../../domain/inbox/confirmation.ts";
 import { REPLY_LIMIT } from "../../domain/inbox/daily-limits.ts";
 import type { Message, Summary } from "../../domain/inbox/message.ts";
 import { fixedReply, restWithPersonReply } from "../../domain/inbox/replies/mails.ts";
@@ -43,8 +43,7 @@ export interface EarlierCase {
   readonly questions: readonly Question[];
 }
 
-/** The reason of a case whose message was a plain yes or no. */
-const ANSWER = "answer";
+/** The most questions that one request can lead to. */
 export const LONGEST_EXCHANGE = 3;
 
 const PARTS: Partial<Record<Action | "run", string>> = {
@@ -150,9 +149,17 @@ export async function tellOfReview(
   const isPart =
     Boolean(personalData.unsent?.length) || Object.values(progress.steps).some((step) => step.isReported);
   const blocks = isPart
-    ? restWithPersonReply(ports.settings, PARTS[source] ?? "the rest of your message")
+    ? restWithPersonReply(
+        ports.settings,
+        (!personalData.confirmation && PARTS[source]) || "the rest of your message",
+      )
     : fixedReply(ports.settings, "acknowledgement");
-  await sendWholeReply(opened, [{ steps: ["acknowledgement"], blocks }], ports);
+  await sendWholeReply(
+    opened,
+    [{ steps: ["acknowledgement"], blocks }],
+    ports,
+    opened.caseRecord.state !== "review",
+  );
   opened.caseRecord = withProgress(opened.caseRecord, { isAcknowledged: true });
   await ports.ledger.save(opened.caseRecord);
   opened.passed.add("reply_and_checkpoint");

@@ -15,6 +15,7 @@ import {
   withReview,
   withSteps,
 } from "../../domain/inbox/case.ts";
+import { ANSWER } from "../../domain/inbox/confirmation.ts";
 import { oneLine } from "../../domain/inbox/firewall/characters.ts";
 import { addressesNamed, doubtfulPeople } from "../../domain/inbox/participants.ts";
 import { notDoneReply } from "../../domain/inbox/replies/mails.ts";
@@ -217,7 +218,7 @@ async function planWithdrawal(opened: OpenMessage, ports: InboxPorts): Promise<C
 
   const asked = (await earlierCase(message, caseRecord, ports))?.caseRecord;
   const previous = before.findLast((each) =>
-    asked ? each.caseRecord.key === asked.key : each.caseRecord.reason !== "answer",
+    asked ? each.caseRecord.key === asked.key : each.caseRecord.reason !== ANSWER,
   );
   if (previous === undefined || authenticate(message, ports.settings) !== "pass") return undefined;
   const request = withMessage(previous.caseRecord, previous.message);

@@ -2,7 +2,7 @@ import { NeedsPerson } from "../../domain/inbox/action-gates.ts";
 import { authenticate } from "../../domain/inbox/authentication.ts";
 import { weakSignalOf } from "../../domain/inbox/automated.ts";
 import type { Case, OpenCase } from "../../domain/inbox/case.ts";
-import { hasExpired } from "../../domain/inbox/confirmation.ts";
+import { ANSWER, hasExpired } from "../../domain/inbox/confirmation.ts";
 import { originOf } from "../../domain/inbox/firewall/origin.ts";
 import type { Message, Summary } from "../../domain/inbox/message.ts";
 import { plainAnswer } from "../../domain/inbox/plain-answer.ts";
@@ -63,7 +63,7 @@ export async function findAnswer(
       message.from.address === sender &&
       // A crash can leave the answer settled, and the request not.
       (caseRecord.state === "pending" ||
-        (caseRecord.reason === "answer" && caseRecord.personalData?.answers === asked.key)),
+        (caseRecord.reason === ANSWER && caseRecord.personalData?.answers === asked.key)),
   );
   if (open.length === 0 || confirmation?.asked?.mailId === undefined) return undefined;
   const [question, request] = await Promise.all([
@@ -101,7 +101,7 @@ export async function requireConversationRead(opened: OpenMessage, ports: InboxP
   const { answer } = opened;
   const { later } = await opened.conversation();
   const isAnswer = ({ caseRecord }: OtherMessage): boolean =>
-    caseRecord.reason === "answer" || answer?.cases.some(({ key }) => key === caseRecord.key) === true;
+    caseRecord.reason === ANSWER || answer?.cases.some(({ key }) => key === caseRecord.key) === true;
   // No model carries out a yes, so whatever came after it must have been dealt with, and not just read.
   const afterYes = answer ? later.slice(later.findLastIndex(isAnswer)).filter((each) => !isAnswer(each)) : [];
   if (afterYes.some(({ caseRecord }) => caseRecord.state === "review"))

@@ -1,6 +1,7 @@
 import { NeedsPerson, NeedsRequester, refusedAt } from "../../domain/inbox/action-gates.ts";
 import { type Call, isFinished, type OpenCase, type ReplyPart } from "../../domain/inbox/case.ts";
 import {
+  ANSWER,
   CONFIRMATION_ASKED,
   callsToConfirm,
   covers,
@@ -57,12 +58,18 @@ export async function planConfirmation(
   const { later } = await request.conversation();
   if (later.some(({ caseRecord }) => caseRecord.reason === "withdrawn"))
     request.doubts.push("A later mail of yours may have withdrawn this request.");
-  const joinsQuestion = isShown || (changesAccess && confirmation !== undefined);
+  const wasAnswered = later.some(
+    ({ caseRecord }) =>
+      caseRecord.reason === ANSWER &&
+      caseRecord.since > (unplanned.progress.reopenedAt ?? "") &&
+      caseRecord.personalData?.answers === unplanned.key,
+  );
+  const joinsQuestion = isShown || (changesAccess && (confirmation !== undefined || wasAnswered));
   if (request.doubts.length === 0 && !plan.isAlwaysConfirmed && !joinsQuestion) return plan;
 
-  if (confirmation?.asked) {
+  if (confirmation?.asked || wasAnswered) {
     if (isShown) throw ASKED;
-    if (request.answer?.isYes && confirmation.calls.some((each) => isSameCall(each, call)))
+    if (request.answer?.isYes && confirmation?.calls.some((each) => isSameCall(each, call)))
       throw new NeedsPerson("plan_validation", "plan_changed");
     const advice =
       "The sender has been asked to confirm another plan for this message, and is asked only once. If that plan is wrong or incomplete, close the message for manual_review.";
@@ -123,21 +130,16 @@ export async function planQuestion(stop: unknown, request: Request, ports: Inbox
   };
 }
 
-/** What an earlier question proposed, and this answer to it leaves out. The requester is told, so it is not lost. */
-export function droppedChanges(
-  after: OpenCase,
-  { earlier: [asked] }: Request,
-  ports: InboxPorts,
-): ReplyPart[] {
-  const proposed = callsToConfirm(after).flatMap(({ changes }) => Object.keys(changes));
-  const isActing =
-    proposed.length > 0 || Object.values(after.progress.steps).some(({ result }) => result !== "replied");
-  const dropped = (asked && isActing ? callsToConfirm(asked.caseRecord) : [])
+/** What earlier questions proposed, and the request as it was carried out left out. The requester is told. */
+export function droppedChanges(after: OpenCase, { earlier }: Request, ports: InboxPorts): ReplyPart[] {
+  const { steps } = after.progress;
+  const isCarriedOut =
+    callsToConfirm(after).length === 0 && Object.values(steps).some(({ result }) => result !== "replied");
+  const dropped = earlier
+    .flatMap(({ caseRecord }) => callsToConfirm(caseRecord))
     .flatMap(({ changes }) => Object.entries(changes))
-    .filter(([step]) => !(step in after.progress.steps) && !proposed.includes(step));
-  const blocks = notDoneReply(
-    ports.settings,
-    dropped.map(([, change]) => change),
-  );
-  return dropped.length > 0 ? [{ steps: [], blocks }] : [];
+    .flatMap(([step, change]) => (step in steps ? [] : change));
+  return isCarriedOut && dropped.length > 0
+    ? [{ steps: [], blocks: notDoneReply(ports.settings, dropped) }]
+    : [];
 }

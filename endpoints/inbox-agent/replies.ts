@@ -23,10 +23,11 @@ export async function sendWholeReply(
   opened: OpenMessage,
   parts: readonly ReplyPart[],
   ports: InboxPorts,
+  mayAsk = true,
 ): Promise<void> {
   const { message, caseRecord } = opened;
   const { unsent = [], confirmation } = caseRecord.personalData;
-  const isAsking = confirmation !== undefined && !confirmation.asked && caseRecord.state !== "review";
+  const isAsking = confirmation !== undefined && !confirmation.asked && mayAsk;
   const all = [...unsent, ...parts];
   const blocks = [
     ...all.map((part) => part.blocks),

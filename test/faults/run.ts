@@ -167,7 +167,7 @@ export async function run(stage: Stage, seat: Seat, plan: Plan): Promise<Verdict
       for (const name of job.acknowledgedIn?.(answer) ?? []) acknowledged.add(name);
       const [missing] = judge();
       await applyDelayed("call");
-      if (answer.outcome === "ok") {
+      if ((answer.code ?? answer.outcome) === (job.endsIn ?? "ok")) {
         if (missing) violations.add(`success reported before ${missing}`);
         return;
       }

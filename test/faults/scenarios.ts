@@ -4,6 +4,7 @@ import { contract, entry } from "../contracts/rows.ts";
 import { type Mail, rawMail } from "../inbox/mail.ts";
 import { office } from "../intake/files.ts";
 import { INBOX } from "../mail/desk.ts";
+import { send, toolCall } from "../support/http.ts";
 import { callAt } from "../support/replica.ts";
 import { PATHS } from "../support/sandbox.ts";
 import { contractIn, mailIn, type Tally, workspaceIn } from "./oracle.ts";
@@ -24,6 +25,8 @@ export interface Job {
   ending?: () => Promise<Answer>;
   /** For such a job, which nobody can repeat: the later work that cleans up after a late write. */
   followUp?: () => Promise<void>;
+  /** The code of its last answer, if that is not `ok`. */
+  endsIn?: string;
   mailbox?: string;
   /** In stages. Anything in a later stage tells someone that the earlier ones are done. */
   tallies: (hasLateWrite: boolean) => Tally[];
@@ -86,6 +89,19 @@ async function newRequest(stage: Stage, { group }: Seat, id: string, content: Ma
 }
 
 const onInbox = (input: object) => ({ path: PATHS.inbox, user: INBOX, input });
+
+/** A request for someone who is only in the subject, and so must be confirmed. */
+async function doubtfulRequest(stage: Stage, seat: Seat, id: string) {
+  const address = `ann@sender${id}.example`;
+  const request = await newRequest(stage, seat, id, { subject: `Request ${id}: add ${address}` });
+  const call = onInbox({ messageId: request.messageId, participants: [address] });
+  return {
+    ...request,
+    address,
+    call,
+    unsent: () => request.mail.drafts([request.from, address], `Request ${id}`),
+  };
+}
 
 const daysBookedIn = ({ days = [] }: Answer) =>
   days.filter(({ result }) => /^(booked|changed|unchanged)$/.test(result)).map(({ date }) => `entry ${date}`);
@@ -202,6 +218,46 @@ export const SCENARIOS: Record<string, Scenario> = {
           ? ["a folder is open to another company"]
           : [],
       unsent: () => [...job.unsent(), ...mail.drafts([address])],
+    };
+  },
+
+  async "add_participants to ask for a yes"(stage, seat, id) {
+    const { job, call, unsent, address, workspace, replied } = await doubtfulRequest(stage, seat, id);
+    return {
+      ...job,
+      call,
+      unsent,
+      endsIn: "confirmation_asked",
+      tallies: () => [replied("Reply YES")],
+      breaches: () => (workspace.isOnTeam(address) ? ["someone was added without a yes"] : []),
+    };
+  },
+
+  async "add_participants after a yes"(stage, seat, id) {
+    const { job, call, unsent, address, from, mail, workspace, ...request } = await doubtfulRequest(
+      stage,
+      seat,
+      id,
+    );
+    const token = await stage.tokenFor(seat, call.user, false);
+    const ask = () =>
+      send(stage.urls[0] + call.path, { token, body: toolCall("add_participants", call.input) });
+    while ((await ask()).json?.result?.structuredContent?.code !== "confirmation_asked") await sleep(500);
+    const question = [...mail.mailbox.messages].find(
+      ({ folder, to }) => folder === "sentitems" && to[0]?.address === from,
+    );
+    const headers = { "In-Reply-To": question!.internetMessageId };
+    const { id: yes } = await stage.byHand("POST", "/mail", rawMail({ from, text: "Yes", headers }));
+    return {
+      ...job,
+      call,
+      unsent,
+      tallies: (): Tally[] => [
+        { "place on the Team": workspace.isOnTeam(address), question: mail.timesSent(from, "Reply YES") },
+        { invitation: mail.timesSent(address, "Accept the invitation") },
+        request.replied("Added to"),
+        { ...request.completed(), "category of the yes": mail.hasCategory(yes, "Completed") },
+      ],
     };
   },
 

@@ -185,9 +185,14 @@ test("a slip in a domain is pointed out, and a correction is confirmed in its tu
   const messageId = await inbox.answer({ from: MEMBER, text: `Yes, but Ned is ${meant}` });
   const input = { messageId, participants: [right, meant] };
   expect((await inbox.finish("add_participants", input)).code).toBe("confirmation_asked");
-  expect((await lastTo(MEMBER)).html).toMatch(/not done.*ned@fabrikan/s);
-  await inbox.answer({ from: MEMBER, text: "Yes" });
+  const second = await lastTo(MEMBER);
+  const stale = await inbox.deliver({ text: "Yes", headers: replyTo(question) });
+  const old = await inbox.call("add_participants", { messageId: first, participants: [right, wrong] });
+  expect(old.code).toBe("confirmation_asked");
+  await inbox.call("close_message", { messageId: stale, reason: "unrelated" });
+  await inbox.deliver({ text: "Yes", headers: replyTo(second) });
   await inbox.finish("add_participants", input);
+  expect((await lastTo(MEMBER)).html).toMatch(/not done.*ned@fabrikan/s);
   expect(await Promise.all([right, meant, wrong].map((each) => isMember(each)))).toEqual([true, true, false]);
   expect(await inbox.categories(first)).toEqual(["Gatehouse - Completed"]);
 });

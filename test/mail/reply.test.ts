@@ -98,3 +98,14 @@ test("a reply still in Exchange's queue already keeps the inbox agent off", asyn
   expect(await slow.finish("email_reply", input)).toMatchObject({ outcome: "ok" });
   expect(await slow.sentTo(MEMBER)).toHaveLength(1);
 });
+
+test.each([
+  [MEMBER, ["more_than_an_answer"]],
+  ["rex@sales.example", []],
+])("mail from %s that asks for more than an answer is listed as %j", async (from, reasons) => {
+  const subject = `More from ${from}`;
+  const messageId = await desk.deliver({ from, subject });
+  await desk.finish("email_reply", { messageId, text: "We meet on Monday.", more: true });
+  const listed = (await desk.review()).filter((item: any) => item.subject === subject);
+  expect(listed.map(({ reason }: any) => reason)).toEqual(reasons);
+});
