@@ -122,7 +122,11 @@ function DateCell({
       aria-current={date === view.today ? "date" : undefined}
     >
       <time dateTime={date}>{Number(date.slice(8))}</time> {mark && <span className="quiet">{mark}</span>}
-      {holiday && <div className="quiet">{holiday.name}</div>}
+      {holiday && (
+        <div className="quiet" title={holiday.name}>
+          {holiday.name}
+        </div>
+      )}
       {view.entries
         .filter((entry) => entry.date === date)
         .map((entry, index) => (
