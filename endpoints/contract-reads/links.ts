@@ -24,5 +24,7 @@ export function exportUrlOf(
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(filters))
     if (value !== undefined) query.set(name, String(value));
-  return consoleUrl && `${consoleUrl}/contracts/export/${page}${query.size > 0 ? `?${query}` : ""}`;
+  return (
+    consoleUrl && `${consoleUrl}/contracts/export/${page}${query.size > 0 ? `?${query.toString()}` : ""}`
+  );
 }

@@ -161,7 +161,7 @@ test.each([
     const { finish } = await beginSignIn(
       sandbox,
       "hr",
-      `?${new URLSearchParams({ page: pathname + search })}`,
+      `?${new URLSearchParams({ page: pathname + search }).toString()}`,
     );
     expect((await finish()).headers.get("location")).toBe(pathname + search);
     const file = `${pathname.split("/").at(-1)}.csv${search}`;

@@ -62,7 +62,10 @@ test("Inspector draws both widgets, in light and in dark", async () => {
       const appArgs = Buffer.from(JSON.stringify(input)).toString("base64url");
       const link = { serverUrl, transport: "http", openApp, appArgs, autoConnect: token, autoOpen: token };
       const viewport = { width: 1700, height: 900 };
-      const page = await openUrl(`${inspector}/?${new URLSearchParams(link)}`, { colorScheme, viewport });
+      const page = await openUrl(`${inspector}/?${new URLSearchParams(link).toString()}`, {
+        colorScheme,
+        viewport,
+      });
       await page.locator('[data-app-status="ready"]').waitFor();
       const widget = page.frames().at(-1)!;
       await widget.locator(drawn).waitFor();
