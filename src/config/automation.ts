@@ -42,7 +42,12 @@ const strangers = z.strictObject({
 /** `true` takes the harness manifest's times. */
 const schedule = z.preprocess(
   (value) => (value === true ? {} : value === false ? undefined : value),
-  z.strictObject({ cron: text, timeZone: text }).partial().optional(),
+  z
+    .union(
+      [z.strictObject({ cron: text, timeZone: text }).partial(), z.literal("on_arrival")],
+      "must be true, false, on_arrival, or a section with cron and timeZone",
+    )
+    .optional(),
 );
 
 // oxlint-disable-next-line typescript/explicit-function-return-type -- the schema is the source of the type
@@ -88,6 +93,8 @@ export function automationSection(lookup: ConfigContext) {
     agents: agents.default({}).transform((named) => new Map(Object.entries(named))),
     harness: harness,
     schedule: schedule.optional(),
+    /** With `on_arrival`: how long a conversation must have had no new mail. Exchange dates mail to the second. */
+    quietSeconds: z.number().min(1).max(3_600).default(120),
     runner: runner.prefault({}),
     workflows: workflows.prefault({}),
     strangers: strangers.prefault({}),
@@ -96,6 +103,7 @@ export function automationSection(lookup: ConfigContext) {
   });
 
   return section.transform((automation, context) => {
+    if (automation.schedule === "on_arrival") return { ...automation, schedule: "on_arrival" as const };
     const times = automation.schedule && { ...automation.harness.schedule, ...automation.schedule };
     for (const { message } of cronSchedule.optional().safeParse(times).error?.issues ?? []) {
       context.addIssue({ code: "custom", path: ["schedule"], message });

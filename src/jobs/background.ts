@@ -11,8 +11,9 @@ import { inboxLedger } from "../store/inbox/ledger.ts";
 import { eraseEndedJobs } from "../store/jobs/jobs.ts";
 import { wakeJobs } from "../store/jobs/queue.ts";
 import { isRestoreUnconfirmed } from "../store/restored.ts";
+import { arrivalTask, type Inbox } from "./arrivals.ts";
 import { feedTasks } from "./feed.ts";
-import { runInbox, scheduleTask } from "./inbox.ts";
+import { readInbox, runInbox, scheduleTask } from "./inbox.ts";
 import { membersTask } from "./mailboxes.ts";
 import { noticesTask } from "./notices.ts";
 import { openQueue, type Queue } from "./queue.ts";
@@ -50,15 +51,19 @@ export async function startBackground(
 /** The queue, and the sources that add jobs to it. */
 function engineTasks(runtime: Runtime, queue: Queue): Task[] {
   const { automation, mail } = runtime.config;
-  const { schedule } = automation;
+  const { schedule, quietSeconds } = automation;
   const actor = { endpoint: "schedule", callerId: "schedule" };
+  const inbox: Inbox = {
+    mailSince: (time, stopping) =>
+      readInbox(runtime, stopping, ({ mailbox }) => mailbox.summariesSince(time)),
+    run: (stopping, isDue) => runInbox(runtime, queue, stopping, actor, isDue),
+  };
   return [
     queue,
     membersTask(runtime),
     ...feedTasks(runtime),
-    ...(schedule
-      ? [scheduleTask(runtime, schedule, (stopping) => runInbox(runtime, queue, stopping, actor))]
-      : []),
+    ...(schedule === "on_arrival" ? [arrivalTask(runtime.store, quietSeconds, inbox)] : []),
+    ...(typeof schedule === "object" ? [scheduleTask(runtime, schedule, inbox.run)] : []),
     ...(mail.operators.length > 0 ? [noticesTask(runtime)] : []),
   ].map((task) => ({
     ...task,

@@ -39,19 +39,29 @@ export interface InboxReport {
   readonly waiting: number;
 }
 
+/** Reads as the inbox agent, so not while its access is turned off. */
+export async function readInbox<T>(
+  runtime: Runtime,
+  stopping: AbortSignal,
+  work: (ports: InboxPorts) => Promise<T>,
+): Promise<T> {
+  const portsFor = inboxPorts(runtime, inboxConfig(runtime));
+  const ruling = effectiveMode(READ, await grantsOf(runtime, INBOX_AGENT));
+  if (ruling.mode === "no_access") throw noAccess(READ, ruling);
+  return asMailboxOperator(runtime, stopping, (session) => work(portsFor(session)));
+}
+
 /** Queues a job for each conversation that needs one, and waits until none can move. Hold `INBOX_LEASE` first. */
 export function runInbox(
   runtime: Runtime,
   queue: { readonly finishInboxJobs: (stopping: AbortSignal) => Promise<void> },
   stopping: AbortSignal,
   actor?: Actor,
+  isDue: (conversationId: string) => boolean = () => true,
 ): Promise<InboxReport> {
   const portsFor = inboxPorts(runtime, inboxConfig(runtime));
-  async function withPorts<T>(work: (ports: InboxPorts) => Promise<T>): Promise<T> {
-    const ruling = effectiveMode(READ, await grantsOf(runtime, INBOX_AGENT));
-    if (ruling.mode === "no_access") throw noAccess(READ, ruling);
-    return asMailboxOperator(runtime, stopping, (session) => work(portsFor(session)));
-  }
+  const withPorts = <T>(work: (ports: InboxPorts) => Promise<T>): Promise<T> =>
+    readInbox(runtime, stopping, work);
 
   let sentToReview = 0;
   async function review(mail: readonly Unsettled[]): Promise<void> {
@@ -66,7 +76,8 @@ export function runInbox(
 
   async function handleMail(): Promise<InboxReport> {
     const found = await withPorts(unsettledMail);
-    const { jobIds, forged } = await withPorts((ports) => queueMail(runtime, found, ports));
+    const due = found.filter(({ message }) => isDue(message.conversationId));
+    const { jobIds, forged } = await withPorts((ports) => queueMail(runtime, due, ports));
     await review(forged);
     await queue.finishInboxJobs(stopping);
     const left = jobIds.length > 0 ? await withPorts(unsettledMail) : found;

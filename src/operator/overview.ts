@@ -80,8 +80,10 @@ export async function endpointTraffic({ config, store }: Runtime): Promise<Endpo
 }
 
 export interface ScheduleStatus {
-  /** Absent when no schedule is configured. */
+  /** Absent unless runs start at set times. */
   readonly times: Schedule | undefined;
+  /** Absent unless runs start on arrival. */
+  readonly quietSeconds: number | undefined;
   readonly lastRunAt: string | undefined;
   /** Counts a run started by hand, too. */
   readonly lastSuccessAt: string | undefined;
@@ -91,10 +93,12 @@ export interface ScheduleStatus {
 
 export async function scheduleStatus({ config, store }: Runtime): Promise<ScheduleStatus | undefined> {
   if (config.inbox === undefined) return undefined;
-  const times = config.automation.schedule;
+  const { schedule, quietSeconds } = config.automation;
+  const times = schedule === "on_arrival" ? undefined : schedule;
   const mark = await readSetting(store, "schedule_mark");
   return {
     times,
+    quietSeconds: schedule === "on_arrival" ? quietSeconds : undefined,
     lastRunAt: await readSetting(store, "schedule_last_run"),
     lastSuccessAt: await checkpoints(store, config.inbox.mailbox).lastSuccessfulRun(),
     nextRunAt: times && nextRunAfter(times, new Date(mark ?? Date.now()))?.toISOString(),

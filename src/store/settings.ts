@@ -8,6 +8,7 @@ type Name =
   | "restore"
   | "sign_in"
   | "signed_in_at"
+  | "arrival_mark"
   | "schedule_mark"
   | "schedule_last_run"
   | "digest_mark"

@@ -26,6 +26,7 @@ function parsed({ entra, ...more }: any) {
 test.each([
   [undefined, undefined],
   [false, undefined],
+  ["on_arrival", "on_arrival"],
   [true, { cron: "0 10,17 * * 1-5", timeZone: "Europe/London" }],
   [{ timeZone: "Europe/Paris" }, { cron: "0 10,17 * * 1-5", timeZone: "Europe/Paris" }],
 ])("the schedule %j is %j", (schedule, expected) => {

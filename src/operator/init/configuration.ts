@@ -113,7 +113,7 @@ function inbox({ mailbox, identity }: Answers): string[] {
       identity === "service"
         ? "identity: service # Microsoft sees the server's certificate"
         : 'identity: sign_in # Microsoft sees whoever ran "gatehouse login"',
-      "schedule: false # true runs the inbox agent at 10:00 and 17:00, London time, Monday to Friday",
+      "schedule: false # on_arrival works mail as it comes; true at 10:00 and 17:00, London time, Monday to Friday",
     ),
   ];
 }

@@ -167,7 +167,8 @@ function Connection(): ReactNode {
   );
 }
 
-function Schedule({ times, lastRunAt, lastSuccessAt, nextRunAt }: ScheduleStatus): ReactNode {
+function Schedule({ quietSeconds, times, lastRunAt, lastSuccessAt, nextRunAt }: ScheduleStatus): ReactNode {
+  const onArrival = quietSeconds && `When a conversation has been quiet for ${quietSeconds} seconds`;
   const when = (time: string | undefined): ReactNode =>
     time ? (
       <>
@@ -185,7 +186,7 @@ function Schedule({ times, lastRunAt, lastSuccessAt, nextRunAt }: ScheduleStatus
       <div className="card-body">
         <Facts
           of={[
-            ["Next run", nextRunAt ? when(nextRunAt) : "Not scheduled"],
+            ["Next run", nextRunAt ? when(nextRunAt) : (onArrival ?? "Not scheduled")],
             ["Last run", when(lastRunAt)],
             ["Last success", when(lastSuccessAt)],
             [
@@ -198,7 +199,7 @@ function Schedule({ times, lastRunAt, lastSuccessAt, nextRunAt }: ScheduleStatus
             ],
           ]}
         />
-        {!times && (
+        {!times && !onArrival && (
           <p className="quiet">
             Set <code>automation.schedule</code> to turn it on, or run <code>gatehouse inbox run</code> for
             one pass now.
