@@ -6,7 +6,7 @@ import { zipSync } from "fflate";
 import { authenticate } from "../dist/domain/inbox/authentication.js";
 import { screen } from "../dist/domain/inbox/firewall/screen.js";
 import { groupMentionsIn } from "../dist/domain/inbox/group-names.js";
-import { confirmParticipants } from "../dist/domain/inbox/participants.js";
+import { supportedParticipants } from "../dist/domain/inbox/participants.js";
 import { contentOf } from "../dist/src/server/attachments/content-of.js";
 
 const from = { address: "ann@a.example", name: "Ann" };
@@ -64,7 +64,7 @@ const WORK = {
     (size) => {
       const given = [evidence(`${filled("a b xbo@b.example ", size)} Bo Li bo@b.example`)];
       const proposed = Array.from({ length: 200 }, () => "Bo Li <bo@b.example>");
-      return () => confirmParticipants(proposed, given, { ownAddresses: [], groups }) && "read";
+      return () => supportedParticipants(proposed, given, { ownAddresses: [], groups }) && "read";
     },
   ],
   "Recipients of a mail": [
@@ -76,7 +76,7 @@ const WORK = {
       }));
       const given = [evidence("Bo Li1", people)];
       const proposed = Array.from({ length: 200 }, () => "p1@b.example");
-      return () => confirmParticipants(proposed, given, { ownAddresses: [], groups }) && "read";
+      return () => supportedParticipants(proposed, given, { ownAddresses: [], groups }) && "read";
     },
   ],
   "Authentication header": [

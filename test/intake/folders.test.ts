@@ -84,7 +84,13 @@ describe("a company's folder", () => {
       const stored: any = await files.upload(folder, name, office());
       expect(stored).toMatchObject({ name });
       expect(await files.upload(folder, name.toUpperCase(), Buffer.from("other"))).toBe("name_taken");
-      expect(await files.list(folder)).toEqual([stored]);
+      expect(await files.list(folder)).toEqual([
+        {
+          ...stored,
+          createdAt: expect.stringMatching(/Z$/),
+          quickXorHash: expect.stringMatching(/^.{27}=$/),
+        },
+      ]);
       expect(await files.find(folder, stored.id)).toEqual(stored);
       expect(await files.find(other, stored.id)).toBeUndefined();
       expect(await files.find(folder, "gone")).toBeUndefined();

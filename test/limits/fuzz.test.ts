@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { storedName } from "../../domain/inbox/attachments/file-names.ts";
 import { authenticate } from "../../domain/inbox/authentication.ts";
 import { screen } from "../../domain/inbox/firewall/screen.ts";
-import { confirmParticipants } from "../../domain/inbox/participants.ts";
+import { supportedParticipants } from "../../domain/inbox/participants.ts";
 import { pageOf } from "../../endpoints/paging.ts";
 import { isAllowedName } from "../../sandbox/sharepoint/library.ts";
 import { contentOf } from "../../src/server/attachments/content-of.ts";
@@ -112,7 +112,9 @@ describe("addresses", () => {
   const confirmed = (proposed: string, text: string) => {
     const evidence = { from: { address: "cy@c.example", name: "" }, text, subject: "", recipients: [] };
     try {
-      return confirmParticipants([proposed], [evidence], { ownAddresses: [], groups: [] });
+      const supported = supportedParticipants([proposed], [evidence], { ownAddresses: [], groups: [] });
+      for (const { doubt } of supported) expect(doubt).toBeUndefined();
+      return supported.map(({ person }) => person);
     } catch (error) {
       expect(error).toMatchObject({ outcome: "refused" });
       return [];
