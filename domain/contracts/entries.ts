@@ -27,6 +27,8 @@ export interface EntryItem extends Entry {
   readonly version: string;
   /** In epoch milliseconds. */
   readonly createdAt: number | undefined;
+  /** The site user who created it, if it has the title that Gatehouse gives a booking. */
+  readonly bookedBy: number | undefined;
 }
 
 export interface BookedContract {

@@ -28,6 +28,8 @@ export interface UnconfirmedWrite {
   readonly kind: EntryWrite["kind"];
   /** In epoch milliseconds. */
   readonly sentAt: number;
+  /** The contractor's id on the site. An entry that someone made by hand has another author or title. */
+  readonly sentBy: number | undefined;
   readonly day: Day;
   readonly contractId: number | undefined;
   readonly type: EntryType | undefined;
@@ -48,12 +50,16 @@ export interface CalendarState {
   readonly unconfirmed: readonly UnconfirmedWrite[];
 }
 
-export function recordOf(write: EntryWrite, entries: readonly EntryItem[], sentAt: number): UnconfirmedWrite {
+export function recordOf(
+  write: EntryWrite,
+  entries: readonly EntryItem[],
+  sent: Pick<UnconfirmedWrite, "sentAt" | "sentBy">,
+): UnconfirmedWrite {
   const { kind, day } = write;
   const { contractId, type } = write.kind === "add" ? write.booking : (write.booking ?? write.entry);
   const target = write.kind !== "add" && { entryId: write.entry.id, version: write.entry.version };
   const otherIds = entries.filter((entry) => entry.day === day).map(({ id }) => id);
-  return { kind, sentAt, day, contractId, type, ...target, otherIds, isOverruled: false };
+  return { kind, ...sent, day, contractId, type, ...target, otherIds, isOverruled: false };
 }
 
 /** The entry that an add made, or that an update or removal is still waiting to change. */
@@ -65,6 +71,7 @@ function entryOf(write: UnconfirmedWrite, entries: readonly EntryItem[]): EntryI
       entry.day === write.day &&
       entry.contractId === write.contractId &&
       entry.type === write.type &&
+      entry.bookedBy === write.sentBy &&
       !write.otherIds.includes(entry.id) &&
       // If a person has deleted the confirmed entry, the one that stands in its place may be theirs.
       (write.keptId === undefined || entries.some(({ id }) => id === write.keptId)) &&

@@ -32,8 +32,12 @@ const FAILURES: Readonly<Record<WriteFailure, { code: string; text: string }>> =
     text: "did not happen; days says which. The entry was edited during this call. Show the user the calendar before repeating the call.",
   },
   refused: {
+    code: "upstream_denied",
+    text: "did not happen; days says which. SharePoint denied access. An administrator must give this account the Contribute permission on the list of calendar entries.",
+  },
+  rejected: {
     code: "upstream_rejected",
-    text: "did not happen; days says which. SharePoint refused. Ask an administrator whether this account may edit the calendar entries.",
+    text: "did not happen; days says which. SharePoint rejected the change. Give an administrator the correlation id.",
   },
 };
 
@@ -52,7 +56,8 @@ async function send(
   ports: ContractPorts,
 ): Promise<Sent> {
   if (writes.length === 0) return { ...before, isReadBack: true, failureOn: () => "failed" };
-  const record = (write: EntryWrite): UnconfirmedWrite => recordOf(write, before.entries, ports.now);
+  const sent = { sentAt: ports.now, sentBy: contracts[0]?.contractor?.id };
+  const record = (write: EntryWrite): UnconfirmedWrite => recordOf(write, before.entries, sent);
   await ports.unconfirmedWrites.saveOwn([...before.unconfirmed, ...writes.map(record)]);
   const { results, entries } = await ports.entries.write(writes, idsOf(contracts));
   const accepted = results.filter(({ mayBeApplied }) => mayBeApplied).map(({ write }) => record(write));

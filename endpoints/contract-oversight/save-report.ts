@@ -50,8 +50,12 @@ const FAILURES: Readonly<Record<WriteFailure, { code: string; text: string }>> =
     text: "Someone edited the contract just now, so nothing was saved on it. Reconcile it again and show the user the new result.",
   },
   refused: {
+    code: "upstream_denied",
+    text: "SharePoint denied access, so nothing was saved on the contract. An administrator must give this account the Contribute permission on it.",
+  },
+  rejected: {
     code: "upstream_rejected",
-    text: "SharePoint refused, so nothing was saved on the contract. Ask an administrator whether this account may edit it.",
+    text: "SharePoint rejected the change, so nothing was saved on the contract. Give an administrator the correlation id.",
   },
   failed: {
     code: "upstream_unavailable",

@@ -57,8 +57,8 @@ export interface Contracts {
   readonly refreshUsedDays: (contract: Contract, used: ByPlace<number>) => Promise<WriteOutcome>;
 }
 
-/** Why a write does not show: it may still be applied, SharePoint failed, the item was edited, or SharePoint said no. */
-export const WRITE_FAILURES = ["unknown", "failed", "conflict", "refused"] as const;
+/** Why a write does not show: it may still come, SharePoint failed, an edit, no permission, or another refusal. */
+export const WRITE_FAILURES = ["unknown", "failed", "conflict", "refused", "rejected"] as const;
 export type WriteFailure = (typeof WRITE_FAILURES)[number];
 
 export type SaveResult =

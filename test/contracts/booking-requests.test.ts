@@ -279,7 +279,7 @@ describe("when a write goes wrong", () => {
   ])("%s", async (_name, before, input, path, between, after) => {
     const { book, stored } = await contractorWith(before);
     await fault("403", path);
-    expect(await book(input)).toMatchObject({ outcome: "failed", code: "upstream_rejected" });
+    expect(await book(input)).toMatchObject({ outcome: "failed", code: "upstream_denied" });
     expect(await stored()).toEqual(between);
     expect(await book(input)).toMatchObject({ outcome: "ok" });
     expect(await stored()).toEqual(after);

@@ -217,7 +217,7 @@ describe("when a write goes wrong", () => {
   });
 
   test.each([
-    ["403", "refused", "upstream_rejected", "2025-09-15", "2025-09-17"],
+    ["403", "refused", "upstream_denied", "2025-09-15", "2025-09-17"],
     ["429", "failed", "upstream_unavailable", "2025-09-22", "2025-09-24"],
     ["503", "failed", "upstream_unavailable", "2025-10-06", "2025-10-08"],
     ["hang", "unknown", "outcome_unknown", "2025-10-20", "2025-10-22"],

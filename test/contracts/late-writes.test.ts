@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { create } from "../setup/site.ts";
 import { callAt, configLike, startReplica, storeSection } from "../support/replica.ts";
 import { ownSandbox, type Sandbox, sharedSandbox } from "../support/sandbox.ts";
 import { at, contract, entry, GOOD_FRIDAY, on } from "./rows.ts";
@@ -129,6 +130,25 @@ describe("a booking that is applied late", () => {
     expect(await worker.book()).toMatchObject({ summary: { unchanged: 1 }, warnings: [] });
     expect(await worker.types()).toEqual(["OnSiteFull"]);
     expect(await worker.contract()).toMatchObject({ OnSiteUsedDays: 1 });
+  });
+
+  test.each([
+    ["someone else, with the same title", "manager", DAY],
+    ["the contractor, with another title", undefined, "Workshop"],
+  ])("is not confused with an entry made by %s", async (_name, author, Title) => {
+    const { contractId, user, book, remove, rows, delayed, applyLate } = await contractorWith();
+    await delayed(book);
+    await remove();
+    const cells = { Title, ContractId: contractId, EntryDate: `${DAY}T00:00:00Z`, EntryType: "OnSiteFull" };
+    await create(sandbox, "web/lists/getbytitle('CalendarEntries')/items", cells, at(author ?? user));
+    const byHand = await rows();
+    expect(byHand).toMatchObject([{ Title }]);
+    await remove(on("2025-06-02"));
+    expect(await rows()).toEqual(byHand);
+
+    expect(await applyLate()).toEqual([201]);
+    await remove(on("2025-06-02"));
+    expect(await rows()).toEqual(byHand);
   });
 
   test("is not confused with an entry that a person made in place of the confirmed one", async () => {

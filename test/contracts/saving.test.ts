@@ -92,7 +92,7 @@ test("a lost answer is settled by reading back, and an earlier save is not taken
 });
 
 test.each([
-  ["403", "upstream_rejected"],
+  ["403", "upstream_denied"],
   ["429", "upstream_unavailable"],
   ["reset", "outcome_unknown"],
 ])("a save that meets %s fails with %s", async (effect, code) => {

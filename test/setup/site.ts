@@ -31,10 +31,9 @@ export function addColumn(sandbox: Sandbox, list: string, xml: string) {
   return create(sandbox, path, { parameters: { SchemaXml: xml, Options: 8 } });
 }
 
-/** Creates something as the site's admin would. */
-export async function create(sandbox: Sandbox, path: string, body: object) {
+/** Creates something as a person would: by default, the site's admin. */
+export async function create(sandbox: Sandbox, path: string, body: object, user = "admin@contoso.example") {
   const { siteUrl } = parse(await readFile(sandbox.config, "utf8")).contracts;
-  const user = "admin@contoso.example";
   const { token } = await sandbox.control("POST", "/token", { user, resource: "sharepoint" });
   const dispatcher = new Agent({ connect: { ca: await readFile(join(sandbox.data, "ca.pem")) } });
   const json = "application/json;odata=nometadata";

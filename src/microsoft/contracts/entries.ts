@@ -34,6 +34,7 @@ export function entriesPort(
 ): Entries {
   const contract = `${list.property("contract")}Id`;
   const [date, type, note] = [list.property("date"), list.property("type"), list.property("note")];
+  const title = list.property("title");
 
   const forTotals: ListQuery<ColumnOf<"entries">, Entry> = {
     needs: ["contract", "date", "type"],
@@ -46,15 +47,20 @@ export function entriesPort(
   };
   const forEditing: ListQuery<ColumnOf<"entries">, EntryItem> = {
     needs: [...forTotals.needs, "note"],
-    select: ["Id", "Created", ...forTotals.select, note],
+    select: ["Id", "Created", "AuthorId", title, ...forTotals.select, note],
     headers: WITH_VERSIONS,
-    rowOf: (item) => ({
-      ...forTotals.rowOf(item),
-      id: Number(item.Id),
-      note: tidy(textOf(item[note])),
-      version: textOf(item["odata.etag"]),
-      createdAt: Date.parse(textOf(item.Created)) || undefined,
-    }),
+    rowOf(item) {
+      const entry = forTotals.rowOf(item);
+      const hasOurTitle = entry.day !== undefined && item[title] === formatDay(entry.day);
+      return {
+        ...entry,
+        id: Number(item.Id),
+        note: tidy(textOf(item[note])),
+        version: textOf(item["odata.etag"]),
+        createdAt: Date.parse(textOf(item.Created)) || undefined,
+        bookedBy: hasOurTitle ? idOf(item.AuthorId) : undefined,
+      };
+    },
   };
 
   const onContracts = <Row>(
@@ -93,10 +99,7 @@ export function entriesPort(
 
   function send(write: EntryWrite): Promise<Written> {
     if (write.kind === "add") {
-      const dateCells = {
-        [list.property("title")]: formatDay(write.day),
-        [date]: dates.midnightOf(write.day),
-      };
+      const dateCells = { [title]: formatDay(write.day), [date]: dates.midnightOf(write.day) };
       return list.add({ ...dateCells, ...cellsOf(write.booking) });
     }
     const { entry, booking } = write;

@@ -3,6 +3,7 @@ import type { Written } from "../requests.ts";
 
 /** No answer, or only a gateway's: SharePoint itself may still be working on the request. */
 const UNANSWERED = new Set([0, 502, 504]);
+const DENIED = new Set([401, 403]);
 const STALE_VERSION = 412;
 const THROTTLED = 429;
 
@@ -12,5 +13,6 @@ export function failureOf(written: Written | undefined): WriteFailure {
   const { status } = written.cause;
   if (UNANSWERED.has(status)) return "unknown";
   if (status === STALE_VERSION) return "conflict";
-  return written.outcome === "refused" && status !== THROTTLED ? "refused" : "failed";
+  if (DENIED.has(status)) return "refused";
+  return written.outcome === "refused" && status !== THROTTLED ? "rejected" : "failed";
 }
