@@ -44,6 +44,8 @@ export interface ActionPlan {
   readonly question?: Question | typeof CONFIRMATION_ASKED;
   /** Writes and reads back. It can be repeated, and then does only what is missing. */
   readonly apply: () => Promise<Applied>;
+  /** Removes what earlier calls' late writes have left. It runs last, even if the plan was done already. */
+  readonly cleanUp?: () => Promise<void>;
 }
 
 export interface Applied {
@@ -174,6 +176,8 @@ async function runPlan(call: Call, plan: ActionPlan, request: Request, ports: In
     await recordFailure(error, call, request, ports);
     throw withGates(error, request.passed, failedGate(request.passed, plan));
   }
+  if (isDone) await ports.outbox.deleteStrayDrafts();
+  await plan.cleanUp?.();
   if (!isDone && request.passed.has("ai_disclosure")) request.passed.add("reply_and_checkpoint");
 
   const result = {

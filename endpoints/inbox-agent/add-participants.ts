@@ -15,14 +15,15 @@ import { failed, type ToolError, waiting } from "../../domain/tool-error.ts";
 import { WORKSPACE_PERMISSIONS } from "../microsoft-permissions.ts";
 import type { Result } from "../tool.ts";
 import { type Applied, inboxAction } from "./action.ts";
+import { createFolders, removeLateFolders } from "./company-folders.ts";
 import { allFinished } from "./concurrency.ts";
 import { checkAuthority, resolveGroups } from "./groups.ts";
 import {
   type Addition,
   addToFolders,
   addToTeams,
-  createFolders,
   createGuests,
+  noteRosters,
   type Participant,
   planAdditions,
   sendWelcome,
@@ -129,8 +130,10 @@ export const addParticipants = inboxAction({
       preview: resultOf(participants, finishedSteps(additions)),
       async apply() {
         await countAdditions();
+        await noteRosters(groups, requester.rosters, ports);
         return addEveryone(participants, additions, request, ports);
       },
+      cleanUp: () => removeLateFolders(groups, ports),
     };
   },
 });

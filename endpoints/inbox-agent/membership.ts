@@ -39,7 +39,7 @@ export interface Addition extends Participant, FolderPlan {
 }
 
 /** An addition whose account exists. */
-interface Member extends Addition {
+export interface Member extends Addition {
   readonly account: Account & { readonly redeemUrl?: string };
 }
 
@@ -55,6 +55,14 @@ export function planAdditions(
 ): Promise<Addition[]> {
   const accountOf = oncePerKey<Account | undefined>();
   const folderOf = oncePerKey<FolderPlan>();
+
+  /** Whether a call that a restored store has forgotten may have put this member on the Team, and not yet invited them. */
+  async function mayBeForgotten(group: ImplementedGroup, account: Account | undefined): Promise<boolean> {
+    const period = await ports.ledger.lostPeriod();
+    if (period === undefined || receivedAt > period.until) return false;
+    const seenAt = account && (await ports.notes.get("roster", [group.id]))?.[account.id];
+    return seenAt === undefined || seenAt > period.until;
+  }
 
   async function plan(participant: Participant): Promise<Addition> {
     const { person, group, prior } = participant;
@@ -74,9 +82,8 @@ export function planAdditions(
     }
 
     const isUnsent = noted !== undefined && noted.sentAt === undefined;
-    // A call that a restored store has forgotten may have put them on the Team, and not yet invited them.
     const isNew = isMember
-      ? noted === undefined && receivedAt <= ((await ports.ledger.lostPeriod())?.until ?? "")
+      ? noted === undefined && (await mayBeForgotten(group, account))
       : !isRecent(noted?.sentAt, ports);
     const invitation = isUnsent ? noted : isNew ? { round } : undefined;
     const result = invitation || !isMember || prior?.result === "added" ? "added" : "already_member";
@@ -86,7 +93,20 @@ export function planAdditions(
   return Promise.all(participants.map(plan));
 }
 
-function isRecent(time: string | undefined, { now }: InboxPorts): boolean {
+/** Teams does not say when someone joined. This lets a restored store tell who was a member before its backup. */
+export async function noteRosters(
+  groups: readonly ImplementedGroup[],
+  rosters: Memberships["rosters"],
+  { notes, now }: InboxPorts,
+): Promise<void> {
+  for (const { id } of groups) {
+    const known = await notes.get("roster", [id]);
+    const seen = (rosters.get(id) ?? []).map(({ userId }) => [userId, known?.[userId] ?? now()]);
+    await notes.set("roster", [id], Object.fromEntries(seen), "lasting");
+  }
+}
+
+export function isRecent(time: string | undefined, { now }: InboxPorts): boolean {
   return time !== undefined && Date.parse(now()) - Date.parse(time) < LONGEST_LAG_MS;
 }
 
@@ -148,29 +168,6 @@ export async function createGuests(additions: readonly Addition[], ports: InboxP
     }),
   );
   return members.flat();
-}
-
-export function createFolders(
-  members: readonly Member[],
-  { notes, workspace }: InboxPorts,
-): Promise<Member[]> {
-  const folderOf = oncePerKey<CompanyFolder>();
-
-  async function create({ group, domain }: Member): Promise<CompanyFolder> {
-    // Without this note, a half-made folder looks like one that someone has tampered with.
-    await notes.set("folderBegun", [group.id, domain], true, "lasting");
-    const folder = await workspace.folders.ensure(group, domain);
-    await notes.remove("folderBegun", [group.id, domain]);
-    return folder;
-  }
-
-  return allFinished(
-    members.map(async (member) => {
-      const { entitlement, folder, group, domain } = member;
-      if (entitlement !== "folder") return { ...member, folder: undefined };
-      return { ...member, folder: folder ?? (await folderOf(`${group.id} ${domain}`, () => create(member))) };
-    }),
-  );
 }
 
 /** Returns the members whom their Team's roster shows afterwards. */

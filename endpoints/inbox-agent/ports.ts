@@ -158,6 +158,10 @@ export interface NoteKinds {
   guest: InvitedGuest & { readonly invitedAt: string };
   /** Group and domain: a folder that we began and have yet to read back. */
   folderBegun: true;
+  /** Group: when each domain's folder was last retried. The first attempt may yet create its staging folder. */
+  foldersRetried: Readonly<Record<string, string>>;
+  /** Group: when each account was first seen on the Team. */
+  roster: Readonly<Record<string, string>>;
   /** Domain: an operator's decision on whether it belongs to one company. */
   isCompany: boolean;
   /** Group, domain and SHA-256 of the source. It has `name` during the upload, and `itemId` afterwards. */

@@ -83,6 +83,8 @@ export interface CompanyFolders {
   readonly inspect: (group: ImplementedGroup, domain: string) => Promise<FolderState>;
   /** Creates an `absent` folder or finishes an `unfinished` one. Record the intent first. */
   readonly ensure: (group: ImplementedGroup, domain: string) => Promise<CompanyFolder>;
+  /** Recycles the company's staging folder, if it is empty and the company has its folder. */
+  readonly removeStaging: (group: ImplementedGroup, domain: string) => Promise<void>;
   /** Whether the account is in the company's site group. */
   readonly hasMember: (folder: CompanyFolder, account: Account) => Promise<boolean>;
   /** Puts accounts in the company's site group and the index group. */

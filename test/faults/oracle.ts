@@ -54,12 +54,6 @@ export function workspaceIn(world: World, id: string) {
   return {
     folderOf,
     foldersNamed,
-    /** What a late request to create the folder leaves, once its repeat has been moved into place. */
-    hasSpareStaging: (domain: string) =>
-      !!folderOf(domain) &&
-      foldersNamed(domain).some(
-        ({ name, children }) => name.startsWith("Being prepared") && children.size === 0,
-      ),
     isOnTeam: (address: string) => Number(rosterOf(workspace).some((each) => each.address === address)),
     canUseFolder: (address: string, domain: string) =>
       Number(!!folderOf(domain) && may(address, "add", folderOf(domain)) && may(address, "view", parent)),

@@ -71,7 +71,7 @@ export async function run(stage: Stage, seat: Seat, plan: Plan): Promise<Verdict
     const mayHoldTwins = job.removesLateTwins && met.some(isLate) && !isFinal;
     for (const breach of job.breaches?.() ?? []) violations.add(breach);
     const missing: string[] = [];
-    for (const tally of job.tallies(met.some(isLate)).map((each) => Object.entries(each))) {
+    for (const tally of job.tallies().map((each) => Object.entries(each))) {
       for (const [name, count] of tally) {
         if (count > 1 && !mayHoldTwins) violations.add(`duplicate ${name}`);
         if (count === 0 && acknowledged.has(name)) violations.add(`acknowledged ${name} is missing`);

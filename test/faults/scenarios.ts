@@ -29,10 +29,10 @@ export interface Job {
   endsIn?: string;
   mailbox?: string;
   /** In stages. Anything in a later stage tells someone that the earlier ones are done. */
-  tallies: (hasLateWrite: boolean) => Tally[];
+  tallies: () => Tally[];
   /** The tallies that an answer reports as done, even if the call failed. They must never fall back to none. */
   acknowledgedIn?: (answer: Answer) => string[];
-  /** Microsoft cannot be made to refuse a late booking or draft, so its twin may stand until the next call. */
+  /** Microsoft cannot be made to refuse a late booking, draft or folder, so its twin may stand until the next call. */
   removesLateTwins?: boolean;
   /** What must never be so, even for a moment. */
   breaches?: () => string[];
@@ -201,11 +201,11 @@ export const SCENARIOS: Record<string, Scenario> = {
     return {
       ...job,
       call: onInbox({ messageId, participants: [address], groupIds: [seat.group] }),
-      tallies: (hasLateWrite): Tally[] => [
+      removesLateTwins: true,
+      tallies: (): Tally[] => [
         {
           guest: countGuests(),
-          folder:
-            workspace.foldersNamed(domain).length - Number(hasLateWrite && workspace.hasSpareStaging(domain)),
+          folder: workspace.foldersNamed(domain).length,
           "place on the Team": workspace.isOnTeam(address),
           "access to the folder": workspace.canUseFolder(address, domain),
         },

@@ -29,6 +29,38 @@ test("a new guest whom the directory does not show yet is invited once, and the 
   expect(urls.findLastIndex((url) => url.endsWith("/createReply"))).toBeGreaterThan(lastJoin);
 });
 
+test("a staging folder that SharePoint creates late is removed by the group's next addition", async () => {
+  const request = async (address: string) => ({
+    messageId: await inbox.deliver({ subject: address, text: `Add ${address}` }),
+    participants: [address],
+  });
+  const first = await request("nora@northwind.example");
+  await inbox.sandbox.fault({ method: "POST", path: "addUsingPath", effect: "504-then-applied" });
+  expect(await inbox.finish("add_participants", first)).toMatchObject({ outcome: "failed" });
+  expect(await inbox.finish("add_participants", first)).toMatchObject({ outcome: "ok" });
+  expect(await inbox.sandbox.control("POST", "/faults/apply", {})).toEqual({ statuses: [200] });
+
+  await inbox.sandbox.control("DELETE", "/requests");
+  await inbox.finish("add_participants", await request("next@fabrikam.example"));
+  await inbox.finish("add_participants", first);
+  const requests = await inbox.sandbox.requests();
+  expect(requests.filter(({ url }) => /Being( |%20)prepared/.test(url))).toMatchObject([
+    { status: 200 },
+    { status: 404 },
+  ]);
+  expect(await inbox.folder("northwind.example")).toMatchObject({ members: first.participants });
+});
+
+test("a draft that Exchange creates late is removed when the finished call is repeated", async () => {
+  const input = { messageId: await inbox.deliver({ from: "late@fabrikam.example" }) };
+  await inbox.sandbox.fault({ method: "POST", path: "createReply", effect: "504-then-applied" });
+  await inbox.finish("reply_access_guidance", input);
+  expect(await inbox.finish("reply_access_guidance", input)).toMatchObject({ outcome: "ok" });
+  expect(await inbox.sandbox.control("POST", "/faults/apply", {})).toEqual({ statuses: [201] });
+  await inbox.finish("reply_access_guidance", input);
+  expect((await inbox.sandbox.state()).drafts).toEqual([]);
+});
+
 test("twenty calls at once keep to the four requests that a mailbox takes", async () => {
   const messageId = await inbox.deliver({ from: "rex@sales.example" });
   await inbox.sandbox.control("DELETE", "/requests");

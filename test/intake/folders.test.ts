@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { literal, withQuery } from "../../src/microsoft/odata.ts";
 import { checkWorkspace, prepareGroupSite } from "../../src/microsoft/workspace/group-site.ts";
-import { folderItem } from "../../src/microsoft/workspace/site-reading.ts";
+import { folderItem, readFolder } from "../../src/microsoft/workspace/site-reading.ts";
 import { office } from "./files.ts";
 import { NO_LAG, sharedTenant, writesIn } from "./tenant.ts";
 
@@ -63,6 +64,23 @@ describe("a company's folder", () => {
     await tenant.byHand("web", { MembersCanShare: true }, MERGE);
     expect(await objectionsTo("new.example")).toContain("turn off sharing");
     await tenant.byHand("web", { MembersCanShare: false }, MERGE);
+  });
+
+  test.each([
+    ["empty", ["ready"], false],
+    ["in-use", ["ready", "holds something"], true],
+    ["needed", [], true],
+  ])("has its %s staging folder removed only if that loses nothing", async (name, facts, stays) => {
+    const domain = `${name}.example`;
+    const path = `${new URL(tenant.group.siteUrl).pathname}/Incoming Source Material/Being prepared - ${domain}`;
+    const make = (at: string) =>
+      tenant.byHand(withQuery("web/folders/addUsingPath(DecodedUrl=@path)", { "@path": literal(at) }));
+    if (facts.includes("ready")) await ensure(domain);
+    await make(path);
+    if (facts.includes("holds something")) await make(`${path}/Notes`);
+    const { folders, connection } = tenant.call();
+    await folders.removeStaging(tenant.group, domain);
+    expect((await readFolder(connection.site(tenant.group.siteUrl), path)) !== undefined).toBe(stays);
   });
 
   test("that one identity left unfinished is finished by the other", async () => {

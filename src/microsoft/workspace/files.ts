@@ -22,6 +22,7 @@ interface Library {
   readonly byId: (place: Place, itemId: string) => Promise<string>;
   /** A company's folder, or a name in it. */
   readonly byPath: (place: Place, ...below: string[]) => Promise<string>;
+  readonly driveOf: (siteUrl: string) => Promise<string>;
   readonly itemAt: (address: Promise<string>) => Promise<Item | undefined>;
 }
 
@@ -42,6 +43,7 @@ export function library({ graph, names }: Connection): Library {
     });
 
   return {
+    driveOf,
     byId: async ({ group }, itemId) => `${await driveOf(group.siteUrl)}/items/${encodeURIComponent(itemId)}`,
     byPath: async ({ group, domain }, ...below) =>
       `${await driveOf(group.siteUrl)}/root:/${encodedPath([names.parentFolder, domain, ...below].join("/"))}`,

@@ -6,7 +6,10 @@ import { layoutOf } from "../../../domain/inbox/workspace/layout.ts";
 import { failed } from "../../../domain/tool-error.ts";
 import { oncePerKey } from "../../../endpoints/inbox-agent/concurrency.ts";
 import type { CompanyFolders, FolderState } from "../../../endpoints/inbox-agent/workspace-ports.ts";
+import { ifFound } from "../requests.ts";
+import { UpstreamFailure } from "../upstream-failure.ts";
 import { type Connection, encodedPath } from "./connection.ts";
+import { library } from "./files.ts";
 import { folderMembers } from "./folder-members.ts";
 import type { Directory } from "./guests.ts";
 import { readFolder, readGroups, readSite } from "./site-reading.ts";
@@ -17,7 +20,8 @@ interface FolderSurvey extends Survey {
 }
 
 export function companyFolders(connection: Connection, directory: Directory): CompanyFolders {
-  const { session, names } = connection;
+  const { session, graph, names } = connection;
+  const { driveOf, byPath, itemAt } = library(connection);
   const siteFacts = oncePerKey<SiteFacts>();
   /** The groups that this call has made, which are missing from the site facts that it read first. */
   const made = new Map<string, SiteGroup>();
@@ -70,6 +74,21 @@ export function companyFolders(connection: Connection, directory: Directory): Co
     ...folderMembers(connection, directory),
 
     inspect: async (group, domain) => stateOf(group, domain, await survey(group, domain)),
+
+    async removeStaging(group, domain) {
+      const drive = await driveOf(group.siteUrl);
+      const name = layoutOf(group, names).company(domain).stagingPath.replace(/.*\//, "");
+      const found = await ifFound(
+        graph.get<{ id: string; folder?: { childCount?: number } }>(
+          `${drive}/root:/${encodedPath(name)}?$select=id,folder`,
+        ),
+      );
+      // While the company has no folder, the staging folder is still needed.
+      if (found?.folder?.childCount !== 0 || !(await itemAt(byPath({ group, domain })))) return;
+      const written = await graph.write({ method: "DELETE", path: `${drive}/items/${found.id}` });
+      if (written.outcome !== "applied") throw new UpstreamFailure(written.cause);
+      session.written.push(`folder:${found.id}`);
+    },
 
     async ensure(group, domain) {
       const first = await survey(group, domain);
