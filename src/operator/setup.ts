@@ -12,6 +12,7 @@ import { prepareGroupSite } from "../microsoft/workspace/group-site.ts";
 import { Problem } from "../problem.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
+import { requireRestoreConfirmed } from "../store/restored.ts";
 import { publicHolidays, type Years, yearsToCover } from "./public-holidays.ts";
 
 export interface SetupOptions {
@@ -45,6 +46,7 @@ export async function setUp(
   const setup = group === undefined ? contractsSetup(runtime, options) : groupSetup(runtime, group);
   const command = { name: "setup", writes: !dryRun, arguments: { dryRun, group, holidays, years } };
   await runCommand(runtime, command, async (session) => {
+    if (!dryRun) await requireRestoreConfirmed(runtime.store);
     const { steps } = await present((show) => setup(session, dryRun, show));
     if (steps.some(isUnfinished)) {
       throw failed("setup_incomplete", "Setup did not finish. Fix the steps above, then run it again.");

@@ -8,7 +8,7 @@ import { loadConfig } from "../../src/config/load.ts";
 import { addSignIn, readSignIn } from "../../src/store/console/sign-ins.ts";
 import { openStore } from "../../src/store/store.ts";
 import { signIn } from "../console/visitor.ts";
-import { BOTH, inboxOf, MEMBER, NO_LAG } from "../inbox/mail.ts";
+import { BOTH, emptyInbox, inboxOf, MEMBER, NO_LAG, ownInbox } from "../inbox/mail.ts";
 import { INBOX, mailTenant, ownDesk } from "../mail/desk.ts";
 import { gatehouse } from "../support/cli.ts";
 import { POSTGRES, storeFileIn, urlFor } from "../support/database.ts";
@@ -86,8 +86,14 @@ test(
     expect(await restored.callAs("calendar", "contractor", "get_my_contracts")).toMatchObject({
       outcome: "ok",
     });
+    const sheet = join(sandbox.data, "contracts.csv");
+    writeFileSync(sheet, "Title\nNew\n");
+    const trial = await restored.cli("doctor", "--write", "--scratch", "gatehouse-trial");
+    expect(trial.stdout).toMatch(/skip +writes/);
     for (const command of [
       "doctor",
+      "setup",
+      `import contracts ${sheet}`,
       "inbox preflight",
       "inbox run",
       "inbox review domain new.example company",
@@ -254,6 +260,36 @@ test.each([{ sentCopyKeepsProperties: true }, { sentCopyKeepsProperties: false }
       .toEqual(unverified.sentCopyKeepsProperties ? [1, "key_reused"] : [2, "ok"]);
   },
 );
+
+test("a restored store knows earlier members, and what was used of the daily limits", LONG, async () => {
+  const before = await ownInbox(emptyInbox({ peoplePerGroupPerDay: 2, repliesPerDomainPerDay: 1 }));
+  const { sandbox } = before;
+  const request = async (address: string) => ({
+    messageId: await before.deliver({ subject: address, text: add(address) }),
+    participants: [address],
+  });
+  const blocked = async (from: string) => ({
+    messageId: await before.deliver({ from, subject: from, text: "Blocked." }),
+  });
+  await before.finish("add_participants", await request("ann@fabrikam.example"));
+  const restore = await backUp(sandbox);
+  await before.finish("add_participants", await request("bob@fabrikam.example"));
+  await before.finish("reply_access_guidance", await blocked("one@outside.example"));
+  const existing = await request(BOTH);
+
+  const after = await restore();
+  await after.confirm();
+  expect
+    .soft(await after.finish("add_participants", existing))
+    .toMatchObject({ participants: [{ result: "already_member" }] });
+  expect.soft(await after.sentTo(BOTH)).toEqual([]);
+  expect
+    .soft(await after.call("add_participants", await request("cy@fabrikam.example")))
+    .toMatchObject({ code: "too_many_additions" });
+  expect
+    .soft(await after.call("reply_access_guidance", await blocked("two@outside.example")))
+    .toMatchObject({ code: "reply_limit" });
+});
 
 const automation = {
   agents: { analyst: { mailboxes: [INBOX] } },

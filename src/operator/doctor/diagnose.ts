@@ -76,7 +76,8 @@ async function tenantChecks(
   const actor = await contractsActor(runtime, person);
   found.push(...(await Promise.all([contracts(runtime, actor), inbox(runtime, uses)])).flat());
   if (scratch === undefined) return found;
-  if (found.some(hasFailed)) return [...found, skipped("writes", FIX_FIRST)];
+  if (found.some(hasFailed) || (await isRestoreUnconfirmed(runtime.store)))
+    return [...found, skipped("writes", FIX_FIRST)];
   const { writeChecks } = await import("./write-checks/write-checks.ts");
   return [...found, ...(await writeChecks(runtime, { scratch, actor, show }))];
 }

@@ -14,6 +14,7 @@ import { sharePointSite } from "../../microsoft/sharepoint.ts";
 import { Problem } from "../../problem.ts";
 import { runCommand } from "../../server/gate/command.ts";
 import type { Runtime } from "../../server/runtime.ts";
+import { requireRestoreConfirmed } from "../../store/restored.ts";
 import { contractsImport, entriesImport, type ImportRun, type ListImport, type NewItem } from "./lists.ts";
 import { readSpreadsheet } from "./spreadsheet.ts";
 
@@ -74,6 +75,7 @@ export async function importFile(
     arguments: { dryRun, dateOrder },
   };
   await runCommand(runtime, command, async (session) => {
+    if (!dryRun) await requireRestoreConfirmed(runtime.store);
     const sharePoint = sharePointSite(network, session, config.siteUrl);
     const site = contractSite(sharePoint, config);
     const run = { session, config, site, sharePoint, graph: graph(network, session, microsoft.graphUrl) };

@@ -1,5 +1,6 @@
 import { QUESTIONS, type Question } from "../../../domain/inbox/action-gates.ts";
 import { categoryOf, type OpenCase, type State, withProgress } from "../../../domain/inbox/case.ts";
+import { replyTargetOf, withAdditions } from "../../../domain/inbox/daily-limits.ts";
 import { questionReply, replyHtml } from "../../../domain/inbox/replies/mails.ts";
 import { aiNotice } from "../../../domain/inbox/replies/render.ts";
 import { afterRestore, type LostPeriod, wordingOf } from "../../../domain/inbox/restore.ts";
@@ -136,9 +137,19 @@ async function recoverSend(mail: WrittenMail, thread: Thread, { log, ports }: Re
   const [to] = recipients;
   if (to === undefined) return;
   const origin = originOf(mail, thread, ports);
-  if (origin.groupId)
-    await ports.notes.set("invitation", [origin.groupId, to], { round: sentAt, sentAt }, "lasting");
-  await log.recover({ ...mail, to, origin });
+  if (origin.groupId) {
+    const { notes, ledger } = ports;
+    await notes.set("invitation", [origin.groupId, to], { round: sentAt, sentAt }, "lasting");
+    const about = ["group", origin.groupId];
+    const added = withAdditions(
+      (await notes.get("additions", about)) ?? {},
+      [ledger.digest("person", to)],
+      sentAt,
+    );
+    await notes.set("additions", about, added, "temporary");
+  }
+  const target = origin.purpose === "reply" ? replyTargetOf(to, ports.settings) : undefined;
+  await log.recover({ ...mail, to, origin, target });
 }
 
 /** Gives the message's new state, if it has one. */

@@ -1,5 +1,5 @@
 import { DAY_MS } from "../../../domain/contracts/day.ts";
-import { replyLimitReached } from "../../../domain/inbox/daily-limits.ts";
+import { type ReplyTarget, replyLimitReached } from "../../../domain/inbox/daily-limits.ts";
 import type { SentMail } from "../../../domain/inbox/message.ts";
 import { wordingOf } from "../../../domain/inbox/restore.ts";
 import type { Origin } from "../../../domain/inbox/thread.ts";
@@ -51,6 +51,8 @@ export interface FoundMail
   readonly isDraft: boolean;
   readonly marker: string | undefined;
   readonly wording: string;
+  /** For a reply: what it is counted under, should its recipient be no member. */
+  readonly target: ReplyTarget | undefined;
 }
 
 /** For how long after it was sent a free-text mail that has lost its marker is known by its content. */
@@ -61,6 +63,10 @@ export function sendLog({ db, keys }: Store, address: string): SendLog {
   const markerOf = (key: readonly string[]): string => keys.digest("send", address, ...key);
   const itemOf = (id: string): string => keys.digest("sent item", id);
   const recipientOf = (to: string): string => keys.digest("recipient", to);
+  const digestsOf = (target: ReplyTarget): ReplyTarget => ({
+    mailbox: recipientOf(target.mailbox),
+    domain: target.domain && keys.digest("domain", target.domain),
+  });
   const fingerprintOf = (mail: Pick<OutgoingMail, "fingerprint">): string =>
     keys.digest("fingerprint", mail.fingerprint ?? "");
   const rowOf = (key: readonly string[]): Promise<SendRow | undefined> =>
@@ -106,7 +112,8 @@ export function sendLog({ db, keys }: Store, address: string): SendLog {
     isForgotten: async ({ id }) =>
       !(await db.selectFrom("mail_sends").select("key").where("item", "=", itemOf(id)).executeTakeFirst()),
 
-    async recover({ id, to, subject, sentAt, origin, isDraft, marker, wording }) {
+    async recover({ id, to, subject, sentAt, origin, isDraft, marker, wording, target }) {
+      const counted = target && digestsOf(target);
       const fingerprint = contentOf(to, wording, subject);
       const progress = {
         state: isDraft ? ("drafted" as const) : ("sent" as const),
@@ -125,6 +132,8 @@ export function sendLog({ db, keys }: Store, address: string): SendLog {
           group_id: origin.groupId ?? null,
           recipient: recipientOf(to),
           fingerprint,
+          reply_mailbox: counted?.mailbox,
+          reply_domain: counted?.domain,
         })
         .onConflict((conflict) =>
           conflict.column("key").doUpdateSet(progress).where("mail_sends.state", "!=", "sent"),
@@ -203,10 +212,7 @@ export function sendLog({ db, keys }: Store, address: string): SendLog {
         const earlier = rows
           .filter(({ recipient }) => !toMembers.has(recipient))
           .map((row) => ({ mailbox: row.reply_mailbox ?? "", domain: row.reply_domain ?? undefined }));
-        const digests = {
-          mailbox: recipientOf(target.mailbox),
-          domain: target.domain && keys.digest("domain", target.domain),
-        };
+        const digests = digestsOf(target);
         const limit = replyLimitReached(digests, earlier, limits);
         if (limit === undefined && mode === "reserve") {
           const counted = { reply_mailbox: digests.mailbox, reply_domain: digests.domain };
