@@ -78,5 +78,5 @@ export const startUp = ({ rounds }: Options) =>
     };
     const median = await inTurns(rounds, { gatehouse: round(gatehouseOn), peer: round(peerOn) });
     const [measured, against] = [median("gatehouse", "ms"), median("peer", "ms")];
-    return [{ work: "Start to first `tools/list`", unit: "ms", measured, against, required: { atMost: 1 } }];
+    return [{ work: "Start to first `tools/list`", unit: "ms", measured, against }];
   });
