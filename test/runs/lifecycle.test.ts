@@ -58,10 +58,13 @@ test("each step starts once, in order, with the output before it, and an ended e
       const { state, steps: derived } = after.progress;
       const hasAdvanced = !isOver && next === "complete" && started < steps.length;
       if (hasAdvanced) started++;
-      if (isOver || next === "late") expect(after).toEqual(before);
-      else if (hasAdvanced || hasEnded(after.run)) settled = before;
+      const mustStay = isOver || next === "late";
+      expect(mustStay ? after : before).toEqual(before);
+      if (!mustStay && (hasAdvanced || hasEnded(after.run))) settled = before;
       expect(after.run.content?.prompt?.includes(`output ${n}.`) ?? false).toBe(hasAdvanced);
-      expect(after.runs.map(({ step }) => step).toSorted()).toEqual([0, 1, 2].slice(0, started));
+      expect(after.runs.map(({ step }) => step).toSorted((a, b) => a - b)).toEqual(
+        [0, 1, 2].slice(0, started),
+      );
       expect(derived.map(({ runId }) => runId !== null)).toEqual([0, 1, 2].map((step) => step < started));
       expect(derived.slice(0, started - 1).filter((step) => step.state !== "completed")).toEqual([]);
       const isEnd = (each: any) => hasEnded({ state: each });
