@@ -59,6 +59,8 @@ export const REVIEW_REASONS = {
   later_message: "The requester said yes, and then wrote again. That message is in manual review.",
   plan_changed: "The requester said yes, but the request would now do something else than they were shown.",
   message_gone: "It was deleted from the mailbox before it was finished.",
+  in_junk: "It is from a member, and is in Junk, where the agent does not look.",
+  moved_unseen: "It is from a member, and left the inbox before Gatehouse saw it.",
   workflow_did_not_reply: "A workflow started to answer it, but ended without sending a reply.",
   store_restored:
     "The store was restored from a backup, and no longer knows how far this got. Read the thread, then retry it or mark it handled.",

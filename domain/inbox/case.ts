@@ -79,6 +79,8 @@ export interface PersonalData {
   readonly unsent?: readonly ReplyPart[];
   /** For an operator: the calls that a gate sent to review. `progress.reviews` has the reason for each tool. */
   readonly stopped?: readonly Call[];
+  /** The calls that an operator has approved, each with the review reasons that no longer stop it. */
+  readonly approvedCalls?: readonly (Call & { readonly lifts: readonly string[] })[];
   /** For an operator: the result of each call that was carried out. */
   readonly done?: readonly { readonly tool: Action; readonly result: object }[];
   /** For an operator, in the agent's own words. */
@@ -144,9 +146,12 @@ export function isFinished(step: StepRecord | undefined): boolean {
   return step?.isReported === true && step.folder !== "undecided";
 }
 
-export function blockingReason({ state, progress }: Case): ReviewReason | undefined {
+export function blockingReason(
+  { state, progress }: Case,
+  lifted: readonly string[] = [],
+): ReviewReason | undefined {
   return Object.values(progress.reviews).find(
-    (reason) => state === "review" && BLOCKS_WHOLE_MESSAGE.includes(reason),
+    (reason) => state === "review" && BLOCKS_WHOLE_MESSAGE.includes(reason) && !lifted.includes(reason),
   );
 }
 

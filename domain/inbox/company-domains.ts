@@ -12,6 +12,20 @@ export interface ClassifiedDomain {
 /** `undecided` gives the Team now, and the folder once an operator confirms that the domain belongs to one company. */
 export type FolderEntitlement = "folder" | "team_only" | "undecided";
 
+export interface DomainDecision {
+  readonly domain: string;
+  readonly isCompany: boolean;
+  /** The company whose folder it shares. */
+  readonly sameAs?: string | undefined;
+  readonly decidedAt: string;
+  /** How often it has been changed. */
+  readonly changes: number;
+  /** The folders that earlier decisions may have put its people in. */
+  readonly formerFolders: readonly string[];
+  /** Whether everyone concerned has the access that it gives, and has been told. */
+  readonly isCarriedOut: boolean;
+}
+
 /** Public providers that use many country domains, such as `yahoo.co.uk`. */
 const CONSUMER_BRANDS = new Set(
   "aol fastmail gmail gmx googlemail hotmail live msn outlook protonmail yahoo yandex ymail".split(" "),

@@ -46,6 +46,12 @@ export function openQuestion({ state, personalData }: Case, now: string): string
   return isOpen ? asked.mailId : undefined;
 }
 
+export function isSameCall(one: Call, other: Call): boolean {
+  const text = ({ tool, arguments: input }: Call): string =>
+    JSON.stringify([tool, { ...input, more: undefined }]);
+  return text(one) === text(other);
+}
+
 export function hasExpired({ at }: { readonly at: string }, time: string): boolean {
   return Date.parse(time) - Date.parse(at) >= VALID_MS;
 }

@@ -169,6 +169,12 @@ export function invitedAccount<Account extends { readonly id: string; readonly i
   return isUnambiguous ? accounts.find(({ id }) => id === invitedId) : undefined;
 }
 
+/** A participant may have groups of their own, after a bar. */
+export function splitParticipant(entry: string): { person: string; ownGroups: string[] | undefined } {
+  const [, person = entry, own] = /^(.*@[^|]*)\|([^|@]*)$/s.exec(entry) ?? [];
+  return { person, ownGroups: own?.toLowerCase().match(/[^\s,]+/g) ?? undefined };
+}
+
 function parseParticipant(written: string, index: number): Person {
   const [, name = "", bracketed] = /^([^<>]*)<([^<>]*)>$/.exec(written.trim()) ?? [];
   const address = comparable((bracketed ?? written).trim()).replace(/^mailto:/, "");

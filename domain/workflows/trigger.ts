@@ -2,7 +2,7 @@ import { type Authentication, authenticate } from "../inbox/authentication.ts";
 import { automationOf, weakSignalOf } from "../inbox/automated.ts";
 import { oneLine } from "../inbox/firewall/characters.ts";
 import { domainOf, type Envelope, LONGEST_ADDRESS, type OwnNames, type Person } from "../inbox/message.ts";
-import type { Filters, Workflow } from "./definition.ts";
+import type { Workflow } from "./definition.ts";
 
 export const MOST_RECIPIENTS = 20;
 const LONGEST_NAME = 200;
@@ -46,24 +46,31 @@ export function workflowsStartedBy(
   own: OwnNames,
   knownSenders: ReadonlySet<string>,
 ): Workflow[] {
-  const signal = weakSignalOf(arrival);
-  const mayBeProgram = signal && (signal.mayBeAutoReply || !knownSenders.has(arrival.from.address));
-  if (mayBeProgram || automationOf(arrival, own.ownAddresses)) return [];
-  const sender = authenticate(arrival, own) === "pass" ? arrival.from.address : undefined;
-  return workflows.filter(
-    ({ listeningSince, filters }) =>
-      arrival.receivedAt >= listeningSince && matches(filters, arrival, sender),
-  );
+  return workflows.filter((workflow) => whyNotStarted(arrival, workflow, own, knownSenders) === undefined);
 }
 
-function matches(filters: Filters, arrival: Arrival, authenticatedSender: string | undefined): boolean {
-  const { recipient, sender, senderDomain, subjectIncludes } = filters;
-  return (
-    (recipient === undefined || arrival.recipients.includes(recipient)) &&
-    (sender === undefined || authenticatedSender === sender) &&
-    (senderDomain === undefined || domainOf(authenticatedSender ?? "") === senderDomain) &&
-    (subjectIncludes === undefined || folded(arrival.subject).includes(folded(subjectIncludes)))
-  );
+/** In a sentence for an operator. `undefined` if the message starts the workflow. */
+export function whyNotStarted(
+  arrival: Arrival,
+  { listeningSince, filters: { recipient, sender, senderDomain, subjectIncludes } }: Workflow,
+  own: OwnNames,
+  knownSenders: ReadonlySet<string>,
+): string | undefined {
+  const { address } = arrival.from;
+  const signal = weakSignalOf(arrival);
+  const mayBeProgram = signal && (signal.mayBeAutoReply || !knownSenders.has(address));
+  if (mayBeProgram || automationOf(arrival, own.ownAddresses)) return "The mail is automated, or may be.";
+  if (arrival.receivedAt < listeningSince) return "The mail came before the workflow was enabled.";
+  if (recipient !== undefined && !arrival.recipients.includes(recipient))
+    return "The mail does not match the recipient filter.";
+  if (sender !== undefined && address !== sender) return "The mail does not match the sender filter.";
+  if (senderDomain !== undefined && domainOf(address) !== senderDomain)
+    return "The mail does not match the senderDomain filter.";
+  if ((sender ?? senderDomain) !== undefined && authenticate(arrival, own) !== "pass")
+    return "The workflow filters by sender, and the sender is not authenticated.";
+  if (subjectIncludes !== undefined && !folded(arrival.subject).includes(folded(subjectIncludes)))
+    return "The mail does not match the subjectIncludes filter.";
+  return undefined;
 }
 
 /** Upper case, because only there do "ß" and "ss", or the two small sigmas, come out alike. */

@@ -8,6 +8,7 @@ import {
   type Call,
   isFinished,
   isUnsettled,
+  type OpenCase,
   type Progress,
   plansUnderWay,
   withMore,
@@ -17,7 +18,13 @@ import {
   withReview,
   withSteps,
 } from "../../domain/inbox/case.ts";
-import { type Changes, CONFIRMATION_ASKED, callsToConfirm } from "../../domain/inbox/confirmation.ts";
+import {
+  type Changes,
+  CONFIRMATION_ASKED,
+  callsToConfirm,
+  isSameCall,
+} from "../../domain/inbox/confirmation.ts";
+import { liftedFor, withoutHeldFiles } from "../../domain/inbox/operator-actions.ts";
 import type { Block } from "../../domain/inbox/replies/blocks.ts";
 import { MAIL_UNCONFIRMED } from "../../domain/mail/unconfirmed.ts";
 import { ToolError, withDetails } from "../../domain/tool-error.ts";
@@ -26,7 +33,7 @@ import { checkpoint, conclude, isAcknowledged, openCase, sendToReview } from "./
 import { requireConversationRead } from "./conversation.ts";
 import { filesLeft } from "./material.ts";
 import type { InboxPorts } from "./ports.ts";
-import { droppedChanges, hasNewSteps, isSameCall, planConfirmation, planQuestion } from "./questions.ts";
+import { droppedChanges, hasNewSteps, planConfirmation, planQuestion } from "./questions.ts";
 import { sendWholeReply } from "./replies.ts";
 import { type Request, readRequest } from "./request.ts";
 
@@ -116,13 +123,17 @@ export function inboxAction<Input extends z.ZodRawShape>({
       const call = { tool: declared.name, arguments: rest };
       const opened = await openCase(String(messageId), ports, lease);
       try {
-        const request = await readRequest(opened, ports);
+        const request = await readRequest(opened, ports, liftedFor(opened.caseRecord, call));
+        if (request.lifted.includes("files_need_review"))
+          request.caseRecord = withoutHeldFiles(request.caseRecord);
         const unplanned = request.caseRecord;
         const plan = await makePlan(input as z.output<z.ZodObject<Input>>, request, ports, lease).then(
           (made) => planConfirmation(made, { call, changesAccess, unplanned }, request, ports),
           (error: unknown) => planQuestion(error, request, ports),
         );
-        if (hasNewSteps(plan, request.caseRecord)) await requireConversationRead(request, ports);
+        // An operator's approval has its own check for later mail.
+        if (hasNewSteps(plan, request.caseRecord) && !(request.lifted.length > 0 && ports.isApproving))
+          await requireConversationRead(request, ports);
         return { request, plan, call };
       } catch (error) {
         const stop = withGates(error, opened.passed);
@@ -146,14 +157,16 @@ export function inboxAction<Input extends z.ZodRawShape>({
 
     async apply({ request, plan, call, opened, stop }, ports) {
       if (plan) return runPlan(call, plan, request, ports);
-      const others = opened.caseRecord.personalData.stopped?.filter((each) => !isSameCall(each, call)) ?? [];
-      opened.caseRecord = withPersonalData(opened.caseRecord, {
-        stopped: [...others, call].slice(-MOST_CALLS_KEPT),
-      });
+      opened.caseRecord = withStopped(opened.caseRecord, call);
       await sendToReview(opened, declared.name, stop.reason, ports);
       throw stop;
     },
   });
+}
+
+function withStopped(caseRecord: OpenCase, call: Call): OpenCase {
+  const others = caseRecord.personalData.stopped?.filter((each) => !isSameCall(each, call)) ?? [];
+  return withPersonalData(caseRecord, { stopped: [...others, call].slice(-MOST_CALLS_KEPT) });
 }
 
 async function runPlan(call: Call, plan: ActionPlan, request: Request, ports: InboxPorts): Promise<Result> {
@@ -164,6 +177,8 @@ async function runPlan(call: Call, plan: ActionPlan, request: Request, ports: In
     if (!isDone || isUnsettled(state)) {
       request.caseRecord = withMore(request.caseRecord, call.arguments.more === true);
       const applied = isDone ? undefined : await savePlanAndApply(call, plan, request, ports);
+      if (Object.values(applied?.steps ?? {}).some(({ result }) => result === "review"))
+        request.caseRecord = withStopped(request.caseRecord, call);
       await reply(call, plan, applied, request, ports);
       ending = applied ?? ending;
       const remainder = {
@@ -236,7 +251,9 @@ async function reply(
 ): Promise<void> {
   const { steps = {}, reply: blocks = [], result } = applied ?? {};
   const unreported = Object.keys(steps).filter((key) => !request.caseRecord.progress.steps[key]?.isReported);
-  const parts = unreported.length > 0 ? [{ steps: unreported, blocks }] : [];
+  // The reply that said a file was held has the same steps, and would count as this one.
+  const subjects = request.lifted.includes("files_need_review") ? [...unreported, "approved"] : unreported;
+  const parts = unreported.length > 0 ? [{ steps: subjects, blocks }] : [];
   const after = withSteps(request.caseRecord, steps);
   const { unsent = [], done = [], confirmation } = after.personalData;
   const isQuestionDue = confirmation !== undefined && !confirmation.asked;

@@ -9,7 +9,7 @@ import {
   withSteps,
 } from "../../domain/inbox/case.ts";
 import { exceedsLimit, withAdditions } from "../../domain/inbox/daily-limits.ts";
-import { MOST_PEOPLE } from "../../domain/inbox/participants.ts";
+import { MOST_PEOPLE, splitParticipant } from "../../domain/inbox/participants.ts";
 import { peopleAddedReply } from "../../domain/inbox/replies/mails.ts";
 import { failed, type ToolError, waiting } from "../../domain/tool-error.ts";
 import { WORKSPACE_PERMISSIONS } from "../microsoft-permissions.ts";
@@ -74,8 +74,8 @@ export const addParticipants = inboxAction({
 
   async plan({ participants: proposed = [], groupIds = [] }, request, ports, lease) {
     const entries = proposed.map((entry) => {
-      const [, person = entry, own] = /^(.*@[^|]*)\|([^|@]*)$/s.exec(entry) ?? [];
-      return { person, groupIds: own?.toLowerCase().match(/[^\s,]+/g) ?? groupIds };
+      const { person, ownGroups } = splitParticipant(entry);
+      return { person, groupIds: ownGroups ?? groupIds };
     });
     const named = [...groupIds, ...entries.flatMap((entry) => entry.groupIds)];
     if (named.length > 0 && entries.some((entry) => entry.groupIds.length === 0)) {
@@ -181,7 +181,8 @@ function countTowardsMessage(digests: readonly string[], request: Request): void
   const { caseRecord, earlier } = request;
   const earlierPeople = earlier.flatMap((each) => each.caseRecord.progress.people);
   const people = [...new Set([...earlierPeople, ...caseRecord.progress.people, ...digests])];
-  if (people.length > MOST_PEOPLE) throw new NeedsPerson("plan_validation", "too_many_people");
+  if (people.length > MOST_PEOPLE && !request.lifted.includes("too_many_people"))
+    throw new NeedsPerson("plan_validation", "too_many_people");
   request.caseRecord = withProgress(caseRecord, { people });
 }
 
@@ -192,7 +193,7 @@ function countTowardsMessage(digests: readonly string[], request: Request): void
 async function checkDailyLimits(
   additions: readonly Addition[],
   requesterId: string,
-  { caseRecord }: Request,
+  { caseRecord, lifted }: Request,
   { notes, ledger, settings, now }: InboxPorts,
 ): Promise<() => Promise<void>> {
   const joining = additions.filter(({ result, prior }) => result === "added" && !prior?.isReported);
@@ -208,7 +209,7 @@ async function checkDailyLimits(
   });
   // A plan that has begun was within the limits then, and is always finished.
   const isExempt =
-    caseRecord.progress.approved?.includes("too_many_additions") ||
+    [...lifted, ...(caseRecord.progress.approved ?? [])].includes("too_many_additions") ||
     joining.every(({ prior }) => prior?.result === "added");
 
   const logs = await Promise.all(

@@ -76,10 +76,15 @@ export async function checkAuthority(
   const chosen = requireImplemented(chosenGroups(groupIds, groupEvidence, register));
   const candidates = chosen.length > 0 ? chosen : register.filter(isImplemented);
   const memberships = await readMemberships(message.from.address, candidates, ports);
-  requireAuthority(chosen, memberships.memberOf);
+  // An operator's authority covers every group, but does not change which one a member's request implies.
+  const isCovered = request.lifted.includes("no_authority");
+  const memberOf =
+    isCovered && memberships.memberOf.length === 0 ? candidates.map(({ id }) => id) : memberships.memberOf;
+  if (!isCovered) requireAuthority(chosen, memberOf);
   passed.add("requester_authority");
   return {
     ...memberships,
+    memberOf,
     groupEvidence,
     chosen,
     statedInDoubtfulText: groupsWith(doubtful.stated, register),
@@ -123,7 +128,7 @@ export async function resolveGroups(
   const [first, ...others] = groups;
   // The group of an old invitation or an earlier call has left the register.
   if (first === undefined) throw new NeedsPerson("group_resolution", "group_not_implemented");
-  requireAuthority(groups, memberOf);
+  if (!request.lifted.includes("no_authority")) requireAuthority(groups, memberOf);
   if (chosen.length > 0) request.doubts.push(...groupDoubts(chosen, groupEvidence, statedInDoubtfulText));
   request.passed.add("group_resolution");
 

@@ -1,12 +1,17 @@
 import { DAY_MS } from "../../domain/contracts/day.ts";
 import { NeedsPerson } from "../../domain/inbox/action-gates.ts";
 import type { Case, StepRecord } from "../../domain/inbox/case.ts";
-import { classifyDomain, entitlementOf, type FolderEntitlement } from "../../domain/inbox/company-domains.ts";
+import {
+  type ClassifiedDomain,
+  classifyDomain,
+  entitlementOf,
+  type FolderEntitlement,
+} from "../../domain/inbox/company-domains.ts";
 import { domainOf, type Person } from "../../domain/inbox/message.ts";
 import { invitedAccount } from "../../domain/inbox/participants.ts";
 import type { ImplementedGroup } from "../../domain/inbox/register.ts";
 import { greetingName } from "../../domain/inbox/replies/greeting.ts";
-import { folderReadyMail, invitationMail } from "../../domain/inbox/replies/mails.ts";
+import { folderReadyMail, invitationMail, noFolderMail } from "../../domain/inbox/replies/mails.ts";
 import { allFinished, oncePerKey } from "./concurrency.ts";
 import { isOnRoster, type Memberships } from "./groups.ts";
 import type { InboxPorts, NoteKinds } from "./ports.ts";
@@ -36,6 +41,8 @@ export interface Addition extends Participant, FolderPlan {
   readonly result: "added" | "already_member";
   /** Set if they must be sent an invitation. */
   readonly invitation: NoteKinds["invitation"] | undefined;
+  /** They have been taken off the Team since they were added. */
+  readonly hasLeft?: boolean;
 }
 
 /** An addition whose account exists. */
@@ -78,7 +85,7 @@ export function planAdditions(
       // Only the folder is left to do. Someone whom an owner has removed since then does not get it.
       const entitlement = isMember && account ? folderPlan.entitlement : "team_only";
       const result = prior.result === "added" ? "added" : "already_member";
-      return { ...found, entitlement, result, invitation: undefined };
+      return { ...found, entitlement, result, invitation: undefined, hasLeft: !isMember };
     }
 
     const isUnsent = noted !== undefined && noted.sentAt === undefined;
@@ -118,12 +125,20 @@ async function findAccount(address: string, { workspace, notes }: InboxPorts): P
   return account;
 }
 
+/** An operator may have said that the address's domain is another name of a company. */
+export async function companyOf(address: string, { settings, notes }: InboxPorts): Promise<ClassifiedDomain> {
+  const classified = classifyDomain(address, settings);
+  const sameAs = classified.kind === "unknown" && (await notes.get("sameAs", [classified.domain]));
+  return sameAs ? classifyDomain(`@${sameAs}`, settings) : classified;
+}
+
 export async function planFolder(
   address: string,
   group: ImplementedGroup,
-  { settings, notes, workspace }: InboxPorts,
+  ports: InboxPorts,
 ): Promise<FolderPlan> {
-  const classified = classifyDomain(address, settings);
+  const { settings, notes, workspace } = ports;
+  const classified = await companyOf(address, ports);
   const { domain } = classified;
   // The tenant's own staff get no company folder, unless the configuration lists their domain.
   const isStaff = settings.ownDomains.includes(domainOf(address));
@@ -203,20 +218,29 @@ async function addInBatches<Target>(
   return members.filter((member) => !lagging.flat().includes(member));
 }
 
-/** Sends the invitation if it is due, and the folder's link if the invitation had gone out without it. */
+/** Sends the invitation if it is due, and the decision on the folder if the invitation had gone out without it. */
 export async function sendWelcome(member: Member, ports: InboxPorts): Promise<void> {
-  const { person, group, invitation, folder, prior } = member;
+  const { invitation, prior } = member;
   const isLinkInInvitation =
     invitation && !(await ports.outbox.knows(invitationKey(member, invitation.round)));
   if (invitation) await sendInvitation(member, invitation.round, ports);
-  if (folder && prior?.folder === "undecided" && !isLinkInInvitation) {
-    await ports.outbox.send({
-      key: ["folder", group.id, person.address],
-      origin: { purpose: "invitation", groupId: group.id },
-      to: person.address,
-      ...folderReadyMail(ports.settings, folder, greetingName(person)),
-    });
-  }
+  const isDecided = prior?.folder === "undecided" && member.entitlement !== "undecided";
+  if (isDecided && !isLinkInInvitation && !member.hasLeft) await tellOfFolder(member, 0, ports);
+}
+
+/** Sends the folder's link, or says that there is none. Each change of the domain's decision sends one mail. */
+export async function tellOfFolder(
+  { person, group, folder }: Member,
+  changes: number,
+  ports: InboxPorts,
+): Promise<void> {
+  const name = greetingName(person);
+  await ports.outbox.send({
+    key: ["folder", group.id, person.address, ...(changes > 0 ? [String(changes)] : [])],
+    origin: { purpose: "invitation", groupId: group.id },
+    to: person.address,
+    ...(folder ? folderReadyMail(ports.settings, folder, name) : noFolderMail(ports.settings, group, name)),
+  });
 }
 
 type Invitee = Pick<Member, "person" | "group" | "account" | "folder" | "entitlement">;

@@ -5,7 +5,7 @@ import type { Summary } from "../../domain/inbox/message.ts";
 import { isAnsweredByPerson, type ThreadMail } from "../../domain/inbox/thread.ts";
 import { findAnswer } from "./conversation.ts";
 import type { InboxPorts, ScanMark } from "./ports.ts";
-import { activation, caseKey, knownSenders, triage, withMessage, withOrigins } from "./reading.ts";
+import { activation, knownSenders, messageOfCase, triage, withMessage, withOrigins } from "./reading.ts";
 
 export interface Unsettled {
   readonly message: Summary;
@@ -49,14 +49,9 @@ export async function unsettledMail(ports: InboxPorts): Promise<Unsettled[]> {
 
 /** Unsettled mail that has left the inbox. Any that has left the mailbox goes to review. */
 async function movedMail(inInbox: ReadonlySet<string>, ports: InboxPorts): Promise<Unsettled[]> {
-  const { mailbox, ledger } = ports;
   const moved: Unsettled[] = [];
-  for (const caseRecord of await ledger.unsettledExcept(inInbox)) {
-    const { messageId = "", conversationId } = caseRecord.personalData ?? {};
-    const thread = conversationId === undefined ? [] : (await mailbox.conversation(conversationId)).received;
-    const message =
-      thread.find((each) => each.id === messageId || caseKey(each, ports) === caseRecord.key) ??
-      (await mailbox.message(messageId));
+  for (const caseRecord of await ports.ledger.unsettledExcept(inInbox)) {
+    const message = await messageOfCase(caseRecord, ports);
     if (message) moved.push({ message, caseRecord });
     else await listForReview(caseRecord, "message_gone", ports);
   }

@@ -1,5 +1,6 @@
 import type { Question } from "../../domain/inbox/action-gates.ts";
 import type { Case, Category, State } from "../../domain/inbox/case.ts";
+import type { DomainDecision } from "../../domain/inbox/company-domains.ts";
 import type { AdditionLog, DailyLimits, ReplyLimit, ReplyTarget } from "../../domain/inbox/daily-limits.ts";
 import type { Screenable, Screened } from "../../domain/inbox/firewall/screen.ts";
 import type { Envelope, Message, SenderTrust, SentMail, Summary } from "../../domain/inbox/message.ts";
@@ -11,6 +12,8 @@ import type { CallPorts } from "../ports.ts";
 import type { InvitedGuest, WorkspacePorts } from "./workspace-ports.ts";
 
 export interface InboxPorts extends CallPorts {
+  /** Set while an operator's approval makes a call. */
+  readonly isApproving?: boolean | undefined;
   readonly settings: InboxSettings;
   readonly mailbox: Mailbox;
   readonly outbox: Outbox;
@@ -136,6 +139,7 @@ export interface Ledger {
   /** Looks up, by message id, the cases of mail received from this time on. */
   readonly casesSince: (time: string) => Promise<(messageId: string) => Case | undefined>;
   readonly caseOf: (key: string) => Promise<Case | undefined>;
+  readonly caseByReference: (reference: string) => Promise<Case | undefined>;
   /** Oldest first. Only cases that still have their personal data. */
   readonly casesIn: (states: readonly State[]) => Promise<Case[]>;
   readonly counts: () => Promise<Partial<Record<State, number>>>;
@@ -164,6 +168,10 @@ export interface NoteKinds {
   roster: Readonly<Record<string, string>>;
   /** Domain: an operator's decision on whether it belongs to one company. */
   isCompany: boolean;
+  /** Domain: the company whose folder an operator has said that it shares. */
+  sameAs: string;
+  /** Nothing: every decision on a domain, for an operator to list. */
+  domainDecisions: readonly DomainDecision[];
   /** Group, domain and SHA-256 of the source. It has `name` during the upload, and `itemId` afterwards. */
   file: { readonly by: string; readonly name?: string; readonly itemId?: string };
   /** Group, domain and file name: the SHA-256 of the source that we last tried to store under it. */

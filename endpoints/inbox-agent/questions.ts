@@ -5,6 +5,7 @@ import {
   CONFIRMATION_ASKED,
   callsToConfirm,
   covers,
+  isSameCall,
   unfinishedChanges,
   withProposal,
 } from "../../domain/inbox/confirmation.ts";
@@ -36,12 +37,6 @@ export function hasNewSteps({ steps }: ActionPlan, { progress, personalData }: O
   return steps.some((key) => !isFinished(progress.steps[key]) && !begun.includes(key));
 }
 
-export function isSameCall(one: Call, other: Call): boolean {
-  const text = ({ tool, arguments: input }: Call): string =>
-    JSON.stringify([tool, { ...input, more: undefined }]);
-  return text(one) === text(other);
-}
-
 /** The plan itself if it needs no yes or has one. Otherwise a plan to ask for one. */
 export async function planConfirmation(
   plan: ActionPlan,
@@ -53,7 +48,7 @@ export async function planConfirmation(
   const { confirmation } = unplanned.personalData;
   const changes = unfinishedChanges(plan.changes, unplanned);
   const isShown = confirmation !== undefined && covers(confirmation, changes);
-  if (isShown && request.answer?.isYes) return plan;
+  if (isShown && (request.answer?.isYes ?? request.lifted.includes(CONFIRMATION_ASKED))) return plan;
 
   const { later } = await request.conversation();
   if (later.some(({ caseRecord }) => caseRecord.reason === "withdrawn"))

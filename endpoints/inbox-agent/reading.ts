@@ -42,6 +42,19 @@ export async function reachableMessage(
   );
 }
 
+/** A case's message, in whichever folder, even if a move has changed its id. */
+export async function messageOfCase(
+  { key, personalData }: Case,
+  ports: InboxPorts,
+): Promise<Message | undefined> {
+  const { messageId = "", conversationId } = personalData ?? {};
+  const message = await ports.mailbox.message(messageId);
+  if (message || conversationId === undefined) return message;
+  const { received } = await ports.mailbox.conversation(conversationId);
+  const moved = received.find((each) => caseKey(each, ports) === key);
+  return moved && ports.mailbox.message(moved.id);
+}
+
 /** The senders whose mail is kept in spite of a weak signal. Mail that has none costs no request. */
 export async function knownSenders(
   envelopes: readonly Envelope[],

@@ -27,10 +27,16 @@ export interface Request extends OpenMessage {
   readonly earlier: readonly (EarlierCase & { readonly message: Message; readonly evidence: MailEvidence })[];
   /** Why the requester must confirm the call, in sentences for them. A plan adds to it. */
   readonly doubts: string[];
+  /** The review reasons that an operator has lifted for this very call. */
+  readonly lifted: readonly string[];
 }
 
 /** Runs the content firewall, then authenticates the sender. Team membership is checked by the actions that need it. */
-export async function readRequest(opened: OpenMessage, ports: InboxPorts): Promise<Request> {
+export async function readRequest(
+  opened: OpenMessage,
+  ports: InboxPorts,
+  lifted: readonly string[],
+): Promise<Request> {
   const { message, caseRecord, passed } = opened;
   if (caseRecord.state === "automated") {
     const advice = "This mail is automated or our own, so it gets no reply. Go on to the next message.";
@@ -39,7 +45,7 @@ export async function readRequest(opened: OpenMessage, ports: InboxPorts): Promi
   if (caseRecord.state === "closed") {
     throw refusedAt("content_firewall", "closed", "This message was closed. Only an operator can reopen it.");
   }
-  const blocked = blockingReason(caseRecord);
+  const blocked = blockingReason(caseRecord, lifted);
   if (blocked) throw new NeedsPerson("content_firewall", blocked);
 
   const thread = (await opened.conversation()).sent;
@@ -50,9 +56,13 @@ export async function readRequest(opened: OpenMessage, ports: InboxPorts): Promi
     const advice = "Someone else has answered this message. Go on to the next one.";
     throw refusedAt("content_firewall", "already_answered", advice);
   }
-  if (!hasBegun && isAnsweredByPerson(message, thread, caseRecord.progress.reopenedAt))
+  if (
+    !hasBegun &&
+    !lifted.includes("already_answered") &&
+    isAnsweredByPerson(message, thread, caseRecord.progress.reopenedAt)
+  )
     throw new NeedsPerson("content_firewall", "already_answered");
-  if (await risksLoop(message, caseRecord, thread, ports))
+  if (!lifted.includes("possible_auto_reply") && (await risksLoop(message, caseRecord, thread, ports)))
     throw new NeedsPerson("content_firewall", "possible_auto_reply");
   const evidence = await evidenceIn(message, ports);
   passed.add("content_firewall");
@@ -65,7 +75,7 @@ export async function readRequest(opened: OpenMessage, ports: InboxPorts): Promi
 
   const earlier = await readEarlier(opened, ports);
   const linked = withPersonalData(caseRecord, { answers: earlier[0]?.caseRecord.key });
-  return { ...opened, caseRecord: linked, evidence, thread, earlier, doubts: [] };
+  return { ...opened, caseRecord: linked, evidence, thread, earlier, doubts: [], lifted };
 }
 
 export async function readEarlier(

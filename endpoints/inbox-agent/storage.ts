@@ -1,11 +1,12 @@
 import { storedName } from "../../domain/inbox/attachments/file-names.ts";
 import { type FileVerdict, objection, verdictOf } from "../../domain/inbox/attachments/verdict.ts";
-import { type Case, isFinished, type StepRecord } from "../../domain/inbox/case.ts";
+import { isFinished, type StepRecord } from "../../domain/inbox/case.ts";
 import { copyStoredIn } from "../../domain/inbox/restore.ts";
 import { waiting } from "../../domain/tool-error.ts";
 import { allFinished } from "./concurrency.ts";
 import { type Material, stepKey } from "./material.ts";
 import type { InboxPorts } from "./ports.ts";
+import type { Request } from "./request.ts";
 import type { CompanyFolder, StoredFile } from "./workspace-ports.ts";
 
 /** Storing each file in a company's folder once. The bytes go from the mailbox to the folder, never to the model. */
@@ -31,22 +32,27 @@ export interface StoragePlan {
 export async function planStorage(
   material: readonly Material[],
   folder: CompanyFolder,
-  caseRecord: Case,
+  { caseRecord, lifted }: Pick<Request, "caseRecord" | "lifted">,
   ports: InboxPorts,
 ): Promise<StoragePlan> {
   const { files } = ports.workspace;
   const listing = await files.list(folder);
 
+  const isApproved = lifted.includes("files_need_review");
+  const stops = (verdict: FileVerdict | undefined): verdict is Exclude<FileVerdict, { verdict: "accept" }> =>
+    verdict !== undefined &&
+    verdict.verdict !== "accept" &&
+    !(isApproved && verdict.verdict === "review" && verdict.code !== "too_large");
+
   async function planFile(each: Material): Promise<FilePlan> {
     const named = { key: stepKey(each, folder.group.id), name: each.name };
     const step = caseRecord.progress.steps[named.key];
     if (step && isFinished(step)) return { ...named, kind: "finished", step };
-    if (each.unopened && each.unopened.verdict !== "accept")
-      return { ...named, kind: "not_accepted", verdict: each.unopened };
+    if (stops(each.unopened)) return { ...named, kind: "not_accepted", verdict: each.unopened };
 
     const bytes = await each.bytes();
     const verdict = verdictOf(each.name, bytes.length, await files.inspect(bytes));
-    if (verdict.verdict !== "accept") return { ...named, kind: "not_accepted", verdict };
+    if (stops(verdict)) return { ...named, kind: "not_accepted", verdict };
     const hash = ports.sha256(bytes);
     const copy = await storedCopy(hash, folder, listing, ports);
     if (copy === undefined) {
@@ -54,9 +60,11 @@ export async function planStorage(
       const forgotten =
         period &&
         copyStoredIn(period, listing, { name: each.name, receivedAt: caseRecord.receivedAt, bytes });
-      if (forgotten === "unsure")
+      if (forgotten === "unsure" && !isApproved)
         return { ...named, kind: "not_accepted", verdict: objection("maybe_stored") };
-      return forgotten ? { ...named, kind: "duplicate" } : { ...named, kind: "upload", hash, bytes };
+      return forgotten && forgotten !== "unsure"
+        ? { ...named, kind: "duplicate" }
+        : { ...named, kind: "upload", hash, bytes };
     }
     const isOurs = copy.by === `${caseRecord.key} ${named.key}`;
     return isOurs ? { ...named, kind: "uploaded", hash, file: copy.file } : { ...named, kind: "duplicate" };

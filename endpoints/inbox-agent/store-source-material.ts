@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { NeedsPerson, NeedsRequester } from "../../domain/inbox/action-gates.ts";
 import type { StepRecord } from "../../domain/inbox/case.ts";
-import { type ClassifiedDomain, classifyDomain, entitlementOf } from "../../domain/inbox/company-domains.ts";
+import { type ClassifiedDomain, entitlementOf } from "../../domain/inbox/company-domains.ts";
 import { oneLine } from "../../domain/inbox/firewall/characters.ts";
 import type { ImplementedGroup } from "../../domain/inbox/register.ts";
 import { filesStoredReply } from "../../domain/inbox/replies/mails.ts";
@@ -10,6 +10,7 @@ import type { Result } from "../tool.ts";
 import { type Applied, inboxAction } from "./action.ts";
 import { checkAuthority, resolveGroups } from "./groups.ts";
 import { type Material, selectMaterial, stepKey } from "./material.ts";
+import { companyOf } from "./membership.ts";
 import type { InboxPorts } from "./ports.ts";
 import { messageId } from "./reading.ts";
 import { type FilePlan, planStorage, storeFiles } from "./storage.ts";
@@ -56,14 +57,14 @@ export const storeSourceMaterial = inboxAction({
   async plan(input, request, ports, lease) {
     // Checked first, so that nobody is asked a question about material that is not there.
     const material = selectMaterial(input, request, ports);
-    const company = classifyDomain(request.message.from.address, ports.settings);
+    const company = await companyOf(request.message.from.address, ports);
     if (company.kind === "generic") throw new NeedsRequester("requester_authority", "company_address_needed");
     const requester = await checkAuthority(request, input.groupId?.trim() ? [input.groupId] : [], ports);
     const [group] = await resolveGroups(request, requester, ports, lease);
     request.passed.add("plan_validation");
 
     const folder = await sendersFolder(company, group, requester.accounts, ports);
-    const plan = await planStorage(material, folder, request.caseRecord, ports);
+    const plan = await planStorage(material, folder, request, ports);
     request.passed.add("precondition_readback");
 
     return {

@@ -87,6 +87,8 @@ export interface CompanyFolders {
   readonly removeStaging: (group: ImplementedGroup, domain: string) => Promise<void>;
   /** Whether the account is in the company's site group. */
   readonly hasMember: (folder: CompanyFolder, account: Account) => Promise<boolean>;
+  /** Takes the account out of the company's site group, and reads back. */
+  readonly remove: (folder: CompanyFolder, account: Account) => Promise<void>;
   /** Puts accounts in the company's site group and the index group. */
   readonly admit: (folder: CompanyFolder, accounts: readonly Account[]) => Promise<Admission>;
 }

@@ -19,6 +19,7 @@ const wording = z.strictObject({
   peopleAdded: template("peopleAdded"),
   invitation: template("invitation"),
   folderReady: template("folderReady"),
+  noFolder: template("noFolder"),
   whichGroup: template("whichGroup"),
   writeOutAddresses: template("writeOutAddresses"),
   confirm: template("confirm"),

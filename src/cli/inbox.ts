@@ -1,32 +1,18 @@
 import { Argument, type Command } from "commander";
-import { isDailyLimit } from "../../domain/inbox/daily-limits.ts";
+import type { CaseAction, CaseSummary } from "../../domain/inbox/operator-actions.ts";
 import type { ReviewItem } from "../operator/review.ts";
+import { Problem } from "../problem.ts";
 import { isRestoreUnconfirmed, RESTORE_UNCONFIRMED } from "../store/restored.ts";
-import { instant, type ReportOptions, under, withRuntime } from "./options.ts";
+import { count, instant, type ReportOptions, under, withRuntime } from "./options.ts";
 import { print, printable, printJson } from "./output.ts";
 
-const NEXT_RUN = "The next run will handle it.";
-
-/** Each with its help, and what is printed once it is done. */
-const CASE_ACTIONS = [
-  [
-    "retry",
-    "give a message back to the agent, to pass every gate again",
-    `The message is pending again. ${NEXT_RUN}`,
-  ],
-  [
-    "approve",
-    "lift the daily limit that holds a message, and retry it",
-    `The daily limit is lifted, for this message only. ${NEXT_RUN}`,
-  ],
-  [
-    "vouch",
-    "confirm the sender of a message that lacks authentication, and retry it",
-    `The sender is confirmed, for this message only. ${NEXT_RUN}`,
-  ],
-  ["handled", "mark a message as handled by a person", "The message is marked as handled."],
-  ["reopen", "make a closed message pending again", `The message is pending again. ${NEXT_RUN}`],
-] as const;
+const CASE_ACTIONS: Readonly<Record<CaseAction, string>> = {
+  approve: "carry out the proposed plan on your authority",
+  vouch: "confirm the sender of a message that lacks authentication, and retry it",
+  retry: "pass a message through every gate again",
+  reopen: "give closed, automated or ignored mail to the agent",
+  handled: "mark a message as handled by a person",
+};
 
 const operator = (): Promise<typeof import("../operator/inbox.ts")> => import("../operator/inbox.ts");
 
@@ -45,6 +31,10 @@ export function addInbox(program: Command): Command {
     checkInbox,
   );
 
+  under(inbox, "find <text>", "show what became of any mail, by sender or subject")
+    .option("--limit <number>", "the most mails to show, newest first", count, 200)
+    .action(find);
+
   const review = inbox
     .command("review")
     .description("list what needs a person, and act on it")
@@ -52,24 +42,20 @@ export function addInbox(program: Command): Command {
   under(review, "list", "list what needs a person, oldest first", true)
     .option("--closed", "list what was closed instead")
     .action(list);
-  for (const [action, description, done] of CASE_ACTIONS) {
-    under(review, `${action} <id>`, description).action(async (id, options) => {
+  for (const action of Object.keys(CASE_ACTIONS) as CaseAction[]) {
+    under(review, `${action} <id>`, CASE_ACTIONS[action]).action(async (id, options) => {
       const { actOnCase } = await operator();
-      await withRuntime(options, (runtime) => actOnCase(runtime, action, id));
-      await report(options, { id, action }, [done]);
+      const result = await withRuntime(options, (runtime) => actOnCase(runtime, action, id));
+      await report(options, result, [result.message, ...summaryLines(result)]);
+      if (result.failure) process.exitCode = 1;
     });
   }
-  under(review, "domain <domain>", "say whether a new domain is one company's or a public mail provider's")
-    .addArgument(new Argument("<kind>").choices(["company", "generic"]))
-    .action(async (written, kind, options) => {
-      const { decideOnDomain } = await operator();
-      const isCompany = kind === "company";
-      const domain = await withRuntime(options, (runtime) => decideOnDomain(runtime, written, isCompany));
-      const effect = isCompany
-        ? "is a company. The next run makes its folder and sends the link"
-        : "gets Teams only";
-      await report(options, { domain, isCompany }, [`${domain} ${effect}.`]);
-    });
+  under(review, "domain [domain]", "list the decisions on domains, or make or change one")
+    .addArgument(
+      new Argument("[kind]", "one company's, or a public mail provider's").choices(["company", "generic"]),
+    )
+    .option("--same-as <domain>", "it is another domain of this company, and shares its folder")
+    .action(domain);
   under(review, "resend <group> <address>", "send a member their invitation again").action(
     async (groupId, address, options) => {
       const { resend } = await operator();
@@ -113,15 +99,71 @@ async function list(options: ReportOptions & { readonly closed?: boolean }): Pro
 }
 
 /** Not a table, which would break a link across lines. */
-function described({ id, since, from, subject, reason, explanation, domains, link }: ReviewItem): string[] {
-  const details = [
+function described(item: ReviewItem): string[] {
+  const { id, since, from, subject, explanation, domains, actions, link } = item;
+  return entry(`${id}  ${since.slice(0, 16)}Z  ${from ?? ""}  ${subject ?? ""}`, [
     explanation,
-    ...(isDailyLimit(reason) ? [`Let it through with: gatehouse inbox review approve ${id}`] : []),
+    ...summaryLines(item),
     ...domains.map((each) => `Decide with: gatehouse inbox review domain ${each} company|generic`),
+    ...(actions.length > 0 ? [`Act with: gatehouse inbox review ${actions.join("|")} ${id}`] : []),
     link ?? "The message is no longer in the mailbox.",
-  ];
+  ]);
+}
+
+function entry(heading: string, details: readonly string[]): string[] {
+  return [heading, ...details.map((line) => `    ${line}`)];
+}
+
+function summaryLines({ asked, done, doubts, note }: CaseSummary): string[] {
   return [
-    `${id}  ${since.slice(0, 16)}Z  ${from ?? ""}  ${subject ?? ""}`,
-    ...details.map((line) => `    ${line}`),
+    ...asked.map((line) => `Asked: ${line}`),
+    ...doubts.map((line) => `The requester was told: ${line}`),
+    ...done.map((line) => `Done: ${line}`),
+    ...(note ? [`The agent's words: “${note}”`] : []),
   ];
+}
+
+async function find(text: string, options: ReportOptions & { readonly limit: number }): Promise<void> {
+  const inbox = await operator();
+  const found = await withRuntime(options, (runtime) => inbox.find(runtime, text, options.limit + 1));
+  const shown = found.slice(0, options.limit);
+  const lines = shown.flatMap(({ id, receivedAt, from, subject, state, explanation, folder, workflows }) =>
+    entry(`${id}  ${receivedAt.slice(0, 16)}Z  ${from}  ${subject}`, [
+      `${state}: ${explanation}`,
+      ...(folder === "gone" ? ["The message is no longer in the mailbox."] : []),
+      ...workflows.map(
+        (each) => `Workflow ${each.name} ${each.started ? "started" : "did not start"}. ${each.explanation}`,
+      ),
+    ]),
+  );
+  await report(options, shown, lines.length > 0 ? lines : ["No mail since activation matches."]);
+  if (found.length > shown.length)
+    console.error("Older mail matches too. Narrow the text, or raise --limit.");
+}
+
+async function domain(
+  written: string | undefined,
+  kind: string | undefined,
+  options: ReportOptions & { readonly sameAs?: string },
+): Promise<void> {
+  const { decideOnDomain, listDomains } = await operator();
+  const { sameAs } = options;
+  if (written === undefined && sameAs === undefined) {
+    const decisions = await withRuntime(options, listDomains);
+    const lines = decisions.map((each) => {
+      const decided = each.sameAs ? `same as ${each.sameAs}` : each.isCompany ? "company" : "generic";
+      const rest = each.isCarriedOut ? "" : "  Not fully carried out: make the same decision again.";
+      return `${each.decidedAt.slice(0, 16)}Z  ${each.domain}  ${decided}${rest}`;
+    });
+    return report(options, decisions, lines.length > 0 ? lines : ["No domain has been decided."]);
+  }
+  if (written === undefined || (sameAs === undefined ? kind === undefined : kind === "generic"))
+    throw new Problem('Give a domain, then "company", "generic" or --same-as DOMAIN.');
+  const choice = { domain: written, isCompany: kind !== "generic", sameAs };
+  const result = await withRuntime(options, (runtime) => decideOnDomain(runtime, choice));
+  const people = result.people.map(
+    ({ address, groupId, folder }) =>
+      `${address} (${groupId}): ${folder ? `the folder for ${folder}` : "Teams only"}`,
+  );
+  await report(options, result, entry(result.message, people));
 }

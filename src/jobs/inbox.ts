@@ -23,6 +23,7 @@ import { approvedInboxCalls } from "../store/jobs/queue.ts";
 import { readRun, runsOfJobs } from "../store/jobs/runs.ts";
 import { readSetting, saveSetting } from "../store/settings.ts";
 import { inboxConfig, messagesAwaitingApproval, messagesForAgent, READ, readMembers } from "./mailboxes.ts";
+import { listStrayMail } from "./stray-mail.ts";
 import { type Task, withLease } from "./tasks.ts";
 
 /** The inbox as a source of jobs, for the schedule and for `inbox run`. */
@@ -82,6 +83,7 @@ export function runInbox(
     await queue.finishInboxJobs(stopping);
     const left = jobIds.length > 0 ? await withPorts(unsettledMail) : found;
     await review(left.filter(({ caseRecord }) => overdueReason(caseRecord, new Date().toISOString())));
+    sentToReview += await asMailboxOperator(runtime, stopping, (session) => listStrayMail(runtime, session));
 
     const runs = await runsOfJobs(runtime.store, jobIds);
     if (runs.every(({ state }) => state === "completed")) {
@@ -103,7 +105,7 @@ export function runInbox(
 }
 
 /** In each conversation, unfinished calls are repeated by code before the agent sees what is still pending. */
-async function queueMail(
+export async function queueMail(
   runtime: Runtime,
   unsettled: readonly Unsettled[],
   ports: InboxPorts,

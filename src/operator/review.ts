@@ -1,25 +1,49 @@
 import { authenticate } from "../../domain/inbox/authentication.ts";
 import {
+  type Call,
+  type Case,
   inState,
   type OpenCase,
-  referenceOf,
   reopened,
-  type State,
+  resumablePlans,
   withPersonalData,
   withProgress,
 } from "../../domain/inbox/case.ts";
-import { classifyDomain, companyDomain } from "../../domain/inbox/company-domains.ts";
-import { isDailyLimit } from "../../domain/inbox/daily-limits.ts";
 import { oneLine } from "../../domain/inbox/firewall/characters.ts";
+import type { Message } from "../../domain/inbox/message.ts";
+import {
+  approvableCalls,
+  CASE_ACTIONS,
+  type CaseAction,
+  type CaseSummary,
+  dailyLimitsOn,
+  objectionTo,
+  summaryOf,
+  withApproval,
+} from "../../domain/inbox/operator-actions.ts";
 import { refused } from "../../domain/tool-error.ts";
 import { checkpoint } from "../../endpoints/inbox-agent/cases.ts";
+import { readConversation } from "../../endpoints/inbox-agent/conversation.ts";
 import type { InboxPorts } from "../../endpoints/inbox-agent/ports.ts";
-import { holdSender } from "../../endpoints/inbox-agent/reading.ts";
+import {
+  activation,
+  currentCase,
+  holdSender,
+  messageOfCase,
+  storedCase,
+  withMessage,
+} from "../../endpoints/inbox-agent/reading.ts";
+import { findMail } from "../microsoft/mail/all-folders.ts";
+import type { Exchange } from "../microsoft/mail/exchange.ts";
 import { casesForReview, OPEN_STATES, type ReviewCase } from "../store/inbox/review-list.ts";
 
-/** The review list, and an operator's actions on it. The command line and the console both call these. */
+/** The review list, and how each of an operator's actions changes a case. */
 
-export interface ReviewItem extends Omit<ReviewCase, "messageId"> {
+export const REFERENCE = /^[\da-f]{12}$/;
+
+export interface ReviewItem extends Omit<ReviewCase, "caseRecord">, CaseSummary {
+  /** Those that can change something. */
+  readonly actions: readonly CaseAction[];
   /** These three are read live, and absent if the message has been deleted. */
   readonly from: string | undefined;
   readonly subject: string | undefined;
@@ -30,86 +54,124 @@ export interface ReviewItem extends Omit<ReviewCase, "messageId"> {
 export async function reviewList(ports: InboxPorts, { closed = false } = {}): Promise<ReviewItem[]> {
   const cases = await casesForReview(ports, closed ? ["closed"] : OPEN_STATES);
   return Promise.all(
-    cases.map(async ({ messageId, ...item }) => {
-      const message = await ports.mailbox.message(messageId);
-      const subject = message && oneLine(message.subject, 255);
-      return { ...item, from: message?.from.address, subject, link: message?.webLink };
+    cases.map(async ({ caseRecord, ...item }) => {
+      const message = await messageOfCase(caseRecord, ports);
+      const authentication = message && authenticate(message, ports.settings);
+      return {
+        ...item,
+        ...summaryOf(caseRecord),
+        actions: CASE_ACTIONS.filter((action) => !objectionTo(action, caseRecord, authentication)),
+        from: message?.from.address,
+        subject: message && oneLine(message.subject, 255),
+        link: message?.webLink,
+      };
     }),
   );
 }
 
-/** The next run handles the message again, through every gate. */
-export async function retry(id: string, ports: InboxPorts): Promise<void> {
-  await checkpoint(reopened(await leasedCase(id, OPEN_STATES, ports), ports.now()), ports);
+/** A case as an action has left it, and the calls that can now be made with no model. */
+export interface Decided {
+  readonly caseRecord: OpenCase;
+  readonly calls: readonly Call[];
+  readonly isApproved?: boolean;
 }
 
-export async function reopen(id: string, ports: InboxPorts): Promise<void> {
-  await checkpoint(reopened(await leasedCase(id, ["closed"], ports), ports.now()), ports);
-}
+export async function decide(
+  action: CaseAction,
+  id: string,
+  ports: InboxPorts,
+  exchange: Exchange,
+): Promise<Decided> {
+  const { caseRecord, message } = await leasedCase(id, ports, exchange);
+  const objection = objectionTo(action, caseRecord, message && authenticate(message, ports.settings));
+  if (objection) throw refused(`cannot_${action === "handled" ? "mark_handled" : action}`, objection);
 
-/** Says that this one message comes from its From address. The sender still needs authority. */
-export async function vouch(id: string, ports: InboxPorts): Promise<void> {
-  const caseRecord = await leasedCase(id, ["review"], ports);
-  const message = await ports.mailbox.message(caseRecord.personalData.messageId);
-  const isUnconfirmed =
-    message?.from.address.includes("@") && authenticate(message, ports.settings) === "none";
-  if (!isUnconfirmed) {
-    throw refused(
-      "cannot_vouch",
-      "Only a sender who lacks authentication can be vouched for. One who failed it must send the mail again.",
-    );
+  const now = ports.now();
+  const approved = action === "approve" ? approvableCalls(caseRecord) : [];
+  if (message && approved.length > 0) {
+    await requireNoLaterMail(message, ports);
+    // The case keeps its state, so it is still listed if this command dies before the first write.
+    const next = withApproval(caseRecord, approved);
+    await ports.ledger.save(next);
+    return { caseRecord: next, calls: inOneReply(approved, caseRecord), isApproved: true };
   }
-  await checkpoint(withProgress(reopened(caseRecord, ports.now()), { isVouchedFor: true }), ports);
-}
-
-/** Lifts the daily limit that holds this one message. Every other gate still applies. */
-export async function approve(id: string, ports: InboxPorts): Promise<void> {
-  const caseRecord = await leasedCase(id, OPEN_STATES, ports);
-  const { reason = "", progress } = caseRecord;
-  const limits = [reason, ...Object.values(progress.reviews)].filter(isDailyLimit);
-  if (limits.length === 0) {
-    throw refused("cannot_approve", 'No daily limit holds this message. Use "retry" or "handled" instead.');
+  if (action === "handled") {
+    const dropped = withPersonalData(caseRecord, { plans: [], unsent: [], approvedCalls: [] });
+    const closed = inState(dropped, "closed", "handled", now);
+    await checkpoint(closed, ports);
+    return { caseRecord: closed, calls: [] };
   }
-  const approved = [...new Set([...(progress.approved ?? []), ...limits])];
-  await checkpoint(withProgress(reopened(caseRecord, ports.now()), { approved }), ports);
+
+  const limits = [...new Set([...(caseRecord.progress.approved ?? []), ...dailyLimitsOn(caseRecord)])];
+  const change =
+    action === "vouch" ? { isVouchedFor: true } : action === "approve" ? { approved: limits } : {};
+  const next = withProgress(reopened(caseRecord, now), change);
+  await checkpoint(next, ports);
+  // What the agent left to a person, or an operator closed, has no plan that covers it.
+  const needsAgent = action === "reopen" || caseRecord.progress.reviews.close_message !== undefined;
+  const calls = [...resumablePlans(next), ...(caseRecord.personalData.stopped ?? [])];
+  return { caseRecord: next, calls: needsAgent ? [] : inOneReply(calls, caseRecord) };
 }
 
-/** A person has dealt with it. Whatever was left unfinished is dropped. */
-export async function markHandled(id: string, ports: InboxPorts): Promise<void> {
-  const caseRecord = withPersonalData(await leasedCase(id, OPEN_STATES, ports), { plans: [] });
-  await checkpoint(inState(caseRecord, "closed", "handled", ports.now()), ports);
+/** The reply waits for the last call, or for the agent if its own last call said that there is more. */
+function inOneReply(calls: readonly Call[], { action }: Case): Call[] {
+  const hasMore = calls.findLast(({ tool }) => tool === action)?.arguments.more === true;
+  return calls.map(({ tool, arguments: input }, at) => ({
+    tool,
+    arguments: { ...input, more: hasMore || at < calls.length - 1 },
+  }));
 }
 
-/** Records whether a domain belongs to one company. The next run then gives or drops the folder access that was waiting. */
-export async function decideDomain(
-  written: string,
-  isCompany: boolean,
-  { settings, notes }: InboxPorts,
-): Promise<string> {
-  const domain = companyDomain(written.trim().replace(/^@/, ""));
-  if (domain === undefined)
-    throw refused(
-      "invalid_input",
-      "That domain cannot belong to one organisation. Give one such as fabrikam.example.",
-    );
-  const { kind } = classifyDomain(`@${domain}`, settings);
-  if (kind !== "unknown") {
-    const described = kind === "generic" ? "a public mail provider" : "approved in the configuration";
-    throw refused("already_decided", `${domain} is ${described}, so there is nothing to decide.`);
+/** The sender may have taken the request back. */
+async function requireNoLaterMail(message: Message, ports: InboxPorts): Promise<void> {
+  const { later } = await readConversation(message, ports);
+  if (!later.some(({ caseRecord: { state } }) => state === "pending" || state === "review")) return;
+  throw refused(
+    "later_message",
+    'The sender wrote again in this conversation, and that mail is still open. Look it up with "gatehouse inbox find", and deal with it first.',
+  );
+}
+
+/** The case, read again under its sender's lease. `id` is a case's reference or a message's id. */
+async function leasedCase(
+  id: string,
+  ports: InboxPorts,
+  exchange: Exchange,
+): Promise<{ caseRecord: OpenCase; message: Message | undefined }> {
+  const listed = REFERENCE.test(id) ? await ports.ledger.caseByReference(id) : undefined;
+  const message = await (listed ? messageOf(listed, ports, exchange) : ports.mailbox.message(id));
+  if (message && message.receivedAt >= (await activation(ports))) {
+    await holdSender(message.from.address, ports);
+    const stored = listed ? await ports.ledger.caseOf(listed.key) : await storedCase(message, ports);
+    const current = stored ?? (await currentCase(message, ports));
+    // Mail that was never in the inbox is as good as closed.
+    const isIgnored = !stored && !message.isInInbox && current.state === "pending";
+    return {
+      caseRecord: withMessage(isIgnored ? { ...current, state: "closed" } : current, message),
+      message,
+    };
   }
-  await notes.set("isCompany", [domain], isCompany, "lasting");
-  return domain;
-}
-
-/** The case, read again under its sender's lease. */
-async function leasedCase(id: string, states: readonly State[], ports: InboxPorts): Promise<OpenCase> {
-  const listed = (await ports.ledger.casesIn(states)).find(({ key }) => referenceOf(key) === id);
   if (listed?.personalData) await holdSender(listed.personalData.sender, ports);
   const caseRecord = listed && (await ports.ledger.caseOf(listed.key));
-  if (caseRecord?.personalData && states.includes(caseRecord.state))
-    return { ...caseRecord, personalData: caseRecord.personalData };
+  if (caseRecord?.personalData)
+    return { caseRecord: { ...caseRecord, personalData: caseRecord.personalData }, message: undefined };
   throw refused(
     "not_found",
-    `No message with that id is in the state ${states.join(" or ")}. Take an id from the review list.`,
+    'No message with that id is known. Take an id from "gatehouse inbox review" or "gatehouse inbox find".',
   );
+}
+
+/** Of automated and long-closed mail the ledger keeps no id, only the second in which it came. */
+async function messageOf(
+  caseRecord: Case,
+  ports: InboxPorts,
+  exchange: Exchange,
+): Promise<Message | undefined> {
+  if (caseRecord.personalData) return messageOfCase(caseRecord, ports);
+  const since = caseRecord.receivedAt;
+  const before = new Date(Date.parse(since) + 1_000).toISOString();
+  for (const mail of await findMail(exchange, { since, before, limit: Number.POSITIVE_INFINITY })) {
+    if ((await storedCase(mail, ports))?.key === caseRecord.key) return ports.mailbox.message(mail.id);
+  }
+  return undefined;
 }

@@ -178,10 +178,11 @@ test("changing a mode, or pausing a connector, changes tools/list", async () => 
 test("a reviewed message is retried, and another's sender is vouched for", async () => {
   const page = await visit("operator", "/review");
   const [retried, vouched] = [
-    await leaveForReview(sandbox, `Help ${MARKUP}`),
+    await deliver(sandbox, `Help ${MARKUP}`),
     await leaveForReview(sandbox, "Locked out"),
   ];
   const agent = await sandbox.connect("inbox", "inbox");
+  await agent.call("close_message", { messageId: retried, reason: "manual_review" });
   const pending = async () => JSON.stringify(await agent.call("list_pending_messages"));
   expect(await pending()).not.toContain(retried);
 

@@ -124,6 +124,8 @@ export async function run(stage: Stage, seat: Seat, plan: Plan): Promise<Verdict
 
   async function attempt(url: string): Promise<Answer> {
     if (!job.call) return job.ending!();
+    const decided = await job.byOperator?.();
+    if (decided) return decided;
     const body = toolCall(plan.scenario.split(" ")[0]!, job.call.input);
     const response = await send(url + job.call.path, { token, body }).catch(() => undefined);
     return response?.json?.result?.structuredContent ?? { outcome: "no_answer", code: response?.text };

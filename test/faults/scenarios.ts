@@ -1,5 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { referenceOf } from "../../domain/inbox/case.ts";
 import { recentExecutions } from "../../src/operator/automation-status.ts";
+import { actOnCase } from "../../src/operator/inbox.ts";
+import { inboxLedger } from "../../src/store/inbox/ledger.ts";
 import { contract, entry } from "../contracts/rows.ts";
 import { type Mail, rawMail } from "../inbox/mail.ts";
 import { office } from "../intake/files.ts";
@@ -21,6 +24,8 @@ export interface Answer {
 export interface Job {
   /** The tool call that does it. */
   call?: { path: string; user: string; input: Record<string, any> };
+  /** Stands in for the call for as long as the job needs an operator. */
+  byOperator?: () => Promise<Answer | undefined>;
   /** For a job that the server does by itself: waits for the server to say how it ended. */
   ending?: () => Promise<Answer>;
   /** For such a job, which nobody can repeat: the later work that cleans up after a late write. */
@@ -258,6 +263,43 @@ export const SCENARIOS: Record<string, Scenario> = {
         request.replied("Added to"),
         { ...request.completed(), "category of the yes": mail.hasCategory(yes, "Completed") },
       ],
+    };
+  },
+
+  /** The requester is on no Team. Once the approval has begun to write, the call is repeated as a run would. */
+  async "add_participants on an operator's approval"(stage, seat, id) {
+    const address = `ann${id}@gmail.com`;
+    const text = `Please add ${address} to the ${seat.groupName} working group.`;
+    const { job, messageId, mail, replied, completed } = await newMail(stage, id, INBOX, { text });
+    const call = {
+      ...onInbox({ messageId, participants: [address], groupIds: [seat.group] }),
+      user: "service",
+    };
+    const token = await stage.tokenFor(seat, call.user, false);
+    const ask = () =>
+      send(stage.urls[0] + call.path, { token, body: toolCall("add_participants", call.input) });
+    while ((await ask()).json?.result?.structuredContent?.code !== "no_authority") await sleep(500);
+    const ledger = inboxLedger(stage.runtime.store, stage.runtime.config.inbox!);
+    return {
+      ...job,
+      call,
+      async byOperator() {
+        const held = (await ledger.casesIn(["review"])).find(
+          ({ personalData, reason }) => personalData?.messageId === messageId && reason === "no_authority",
+        );
+        if (held === undefined) return undefined;
+        return actOnCase(stage.runtime, "approve", referenceOf(held.key)).then(
+          ({ state, reason }) => ({ outcome: state === "completed" ? "ok" : "waiting", code: reason }),
+          ({ code }) => ({ outcome: "failed", code }),
+        );
+      },
+      tallies: () => [
+        { "place on the Team": workspaceIn(stage.world, seat.group).isOnTeam(address) },
+        { invitation: mail.timesSent(address, "Accept the invitation") },
+        replied("Added to"),
+        completed(),
+      ],
+      unsent: () => [...job.unsent(), ...mail.drafts([address])],
     };
   },
 

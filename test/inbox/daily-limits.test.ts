@@ -55,7 +55,7 @@ describe("with the default limits", () => {
     await inbox.review("retry", id);
     expect(await inbox.call("add_participants", input)).toMatchObject(held);
     await inbox.review("approve", id);
-    expect(await inbox.review("approve", id)).toContain("No daily limit holds this message");
+    expect(await inbox.review("approve", id)).toContain("This message is completed");
     expect((await inbox.finish("add_participants", input)).outcome).toBe("ok");
     expect((await inbox.access()).teams.technology).toEqual(expect.arrayContaining(input.participants));
 
@@ -84,10 +84,7 @@ describe("with the default limits", () => {
     const from = "person20@office20.fabrikam.example";
     const held = (await inbox.review()).find((item: any) => item.from === from);
     expect(held).toMatchObject({ state: "waiting", reason: "reply_limit" });
-    await inbox.review("approve", held.id);
-    const { messages } = await inbox.call("list_pending_messages");
-    const { repeat } = messages.find((row: any) => row.from === from);
-    expect((await inbox.finish(repeat.tool, repeat.arguments)).outcome).toBe("ok");
+    expect(await inbox.review("approve", held.id)).toMatchObject({ state: "completed" });
     expect(await inbox.sentTo(from)).toHaveLength(1);
   });
 });

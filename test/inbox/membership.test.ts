@@ -102,14 +102,15 @@ describe("add_participants", () => {
 
     await inbox.review("domain", "tailspin.example", "company");
     await inbox.review("domain", "postbox.example", "generic");
-    const [{ repeat }] = (await inbox.call("list_pending_messages")).messages;
-    expect(await inbox.finish(repeat.tool, repeat.arguments)).toMatchObject({ outcome: "ok" });
     expect((await inbox.folder("tailspin.example")).members).toEqual(["gus@tailspin.example"]);
     expect(await inbox.folder("postbox.example")).toBeUndefined();
     expect(
       (await inbox.sentTo("gus@tailspin.example")).map(({ html }) => html.includes("Open the folder")),
     ).toEqual([false, true]);
-    expect(await inbox.sentTo("hal@postbox.example")).toHaveLength(1);
+    expect((await inbox.sentTo("hal@postbox.example")).map(({ html }) => html.includes("has none"))).toEqual([
+      false,
+      true,
+    ]);
     expect(await inbox.sentTo(MEMBER)).toEqual(replies);
     expect(await inbox.categories(messageId)).toEqual(["Gatehouse - Completed"]);
   });

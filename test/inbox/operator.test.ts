@@ -7,10 +7,10 @@ import { escalate } from "../../src/jobs/inbox.ts";
 import { runCommand } from "../../src/server/gate/command.ts";
 import { inboxPorts } from "../../src/server/ports/inbox.ts";
 import { inStoreOf } from "../support/database.ts";
-import { BOTH, emptyInbox, type Inbox, MEMBER, ownInbox, sharedInbox } from "./mail.ts";
+import { BOTH, emptyInbox, type Inbox, MEMBER, NO_LAG, ownInbox, sharedInbox } from "./mail.ts";
 
 describe("gatehouse inbox review", () => {
-  const inbox = sharedInbox(emptyInbox({ acknowledge: true }));
+  const inbox = sharedInbox(emptyInbox({ acknowledge: true }, NO_LAG));
   const itemFor = async (subject: string, ...filter: string[]) =>
     (await inbox.review(...filter)).find((item: any) => item.subject === subject);
 
@@ -32,9 +32,10 @@ describe("gatehouse inbox review", () => {
       link: expect.stringMatching(/^https:/),
     });
     expect(await inbox.review("vouch", other.id)).toContain("must send the mail again");
-    await inbox.review("vouch", item.id);
-    expect(await inbox.pending()).toEqual([messageId]);
-    expect((await inbox.finish("add_participants", { messageId, participants })).outcome).toBe("ok");
+    expect([item.actions, other.actions]).toEqual([["vouch", "handled"], ["handled"]]);
+    await inbox.sandbox.control("POST", `/mail/${messageId}/move`, { folder: "archive", keepId: true });
+    expect(await inbox.review("vouch", item.id)).toMatchObject({ state: "completed" });
+    expect((await inbox.access()).teams.technology).toContain(participants[0]);
 
     await inbox.review("handled", other.id);
     expect([await inbox.review(), await inbox.categories(forged)]).toEqual([[], []]);
@@ -61,9 +62,8 @@ describe("gatehouse inbox review", () => {
     expect((await inbox.sentTo(from)).map(({ html }) => html.includes("a person will look"))).toEqual([true]);
 
     await inbox.sandbox.control("POST", "/teams/technology/members", { user: from });
-    await inbox.review("retry", (await itemFor("Early")).id);
-    expect(await inbox.pending()).toEqual([messageId]);
-    expect((await inbox.finish("add_participants", input)).outcome).toBe("ok");
+    expect(await inbox.review("retry", (await itemFor("Early")).id)).toMatchObject({ state: "completed" });
+    expect((await inbox.access()).teams.technology).toContain("bo@gmail.com");
   });
 
   test("while writes need approval, a message still reaches review, and only its acknowledgement waits", async () => {
@@ -217,6 +217,8 @@ test("the store, the audit and the log hold nothing personal, and mail stays unr
     await inbox.finish("store_source_material", { messageId, text: "Wombat" });
   }
   await inbox.review("domain", "xylophone.example", "company");
+  await inbox.review("domain", "xylophone.example", "--same-as", "fabrikam.example");
+  await inbox.sandbox.cli("inbox", "find", "Quokka");
   await inbox.review("resend", "technology", "zyarrow@xylophone.example");
 
   const { inbox: messages, sent } = await inbox.sandbox.state();

@@ -107,6 +107,13 @@ export function folderReadyMail(
   };
 }
 
+export function noFolderMail(settings: MailSettings, group: ImplementedGroup, name = ""): NewMail {
+  return {
+    subject: `Your access to the ${group.name} working group`,
+    html: compose(settings, "noFolder", { words: { name, group: group.name }, parts: {} }),
+  };
+}
+
 const QUESTION_TEMPLATES = {
   addresses_missing: "writeOutAddresses",
   company_address_needed: "resendFromCompany",

@@ -43,6 +43,13 @@ You will find these channels there:
 
 {folder}`,
   },
+  noFolder: {
+    words: ["name", "group"],
+    parts: [],
+    text: `Hello {name},
+
+We have checked your folder access for the {group} working group. A private folder needs a company address, so this address has none. You are still a member of the Team.`,
+  },
   folderReady: {
     words: ["name", "group", "domain"],
     parts: ["folder"],

@@ -15,7 +15,7 @@ const ID = /^[\w+/=-]+$/;
 export const MAILBOX_ACCESS =
   "Mail.ReadWrite (for another user's mailbox, Mail.ReadWrite.Shared and Full Access)";
 
-export type FolderName = "inbox" | "sentitems" | "drafts";
+export type FolderName = "inbox" | "sentitems" | "drafts" | "junkemail";
 
 /** One mailbox, as one call sees it. Paths start after `users/<mailbox>/`, which works under either identity. */
 export interface Exchange extends Omit<Service, "ask"> {

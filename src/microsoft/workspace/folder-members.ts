@@ -17,7 +17,7 @@ const siteUser = z.object({ LoginName: z.string() });
 export function folderMembers(
   { session, site }: Connection,
   { principalNameOf }: Directory,
-): Pick<CompanyFolders, "hasMember" | "admit"> {
+): Pick<CompanyFolders, "hasMember" | "admit" | "remove"> {
   async function loginsIn({ group }: CompanyFolder, groupId: number): Promise<Set<string>> {
     const path = `web/sitegroups(${groupId})/users?$select=LoginName`;
     const users = await site(group.siteUrl).list<z.infer<typeof siteUser>>(path);
@@ -55,10 +55,28 @@ export function folderMembers(
     return true;
   }
 
+  async function hasMember(folder: CompanyFolder, account: Account): Promise<boolean> {
+    const [login, members] = await Promise.all([loginOf(account), loginsIn(folder, folder.contributorsId)]);
+    return login !== undefined && members.has(login);
+  }
+
   return {
-    async hasMember(folder, account) {
-      const [login, members] = await Promise.all([loginOf(account), loginsIn(folder, folder.contributorsId)]);
-      return login !== undefined && members.has(login);
+    hasMember,
+
+    async remove(folder, account) {
+      const { list, write } = site(folder.group.siteUrl);
+      const path = `web/sitegroups(${folder.contributorsId})/users`;
+      const [login, users] = await Promise.all([
+        loginOf(account),
+        list<{ Id: number; LoginName: string }>(`${path}?$select=Id,LoginName`),
+      ]);
+      const user = users.find(({ LoginName }) => LoginName.toLowerCase() === login);
+      if (user === undefined) return;
+      const written = await write({ method: "POST", path: `${path}/removebyid(${user.Id})` });
+      session.written.push(`siteGroup:${folder.group.id}/${folder.contributorsId}/${account.id}`);
+      if (!(await hasMember(folder, account))) return;
+      const cause = written.outcome === "applied" ? undefined : written.cause;
+      throw couldNot("take someone out of a site group", cause, SITE_ACCESS);
     },
 
     async admit(folder, accounts) {

@@ -33,6 +33,16 @@ export function inboxLedger(
         }));
         const cases = await Promise.all(batch.map(({ caseRecord }) => sealed(caseRecord)));
         await db.transaction().execute(async (transaction) => {
+          // Mail that a person has put back in the inbox no longer needs them.
+          await transaction
+            .deleteFrom("inbox_cases")
+            .where(
+              "key",
+              "in",
+              cases.map(({ key }) => key),
+            )
+            .where("reason", "in", ["in_junk", "moved_unseen"])
+            .execute();
           await transaction
             .insertInto("inbox_cases")
             .values(cases)
@@ -65,6 +75,15 @@ export function inboxLedger(
 
     async caseOf(key) {
       const row = await db.selectFrom("inbox_cases").selectAll().where("key", "=", key).executeTakeFirst();
+      return row && opened(row);
+    },
+
+    async caseByReference(reference) {
+      const row = await db
+        .selectFrom("inbox_cases")
+        .selectAll()
+        .where("key", "like", `${reference}%`)
+        .executeTakeFirst();
       return row && opened(row);
     },
 

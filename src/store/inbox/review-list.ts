@@ -1,7 +1,8 @@
-import { REVIEW_REASONS } from "../../../domain/inbox/action-gates.ts";
+import { QUESTIONS, REVIEW_REASONS } from "../../../domain/inbox/action-gates.ts";
 import {
   type Case,
   isUnsettled,
+  type OpenCase,
   overdueReason,
   referenceOf,
   reviewReason,
@@ -21,14 +22,14 @@ export interface ReviewCase {
   readonly explanation: string;
   /** The domains that wait for an operator's decision. */
   readonly domains: readonly string[];
-  readonly messageId: string;
+  readonly caseRecord: OpenCase;
 }
 
 type Records = Pick<InboxPorts, "ledger" | "notes" | "now"> & { readonly settings: WorkspaceSettings };
 
 export const OPEN_STATES: readonly State[] = ["review", "waiting", "pending"];
 
-const EXPLANATIONS: Readonly<Record<string, string>> = {
+export const EXPLANATIONS: Readonly<Record<string, string>> = {
   ...REVIEW_REASONS,
   domain_undecided: "Folder access waits until an operator says whether a domain belongs to one company.",
   [REPLY_LIMIT]:
@@ -37,6 +38,11 @@ const EXPLANATIONS: Readonly<Record<string, string>> = {
   automated: "The agent closed it as automated mail.",
   withdrawn: "The requester withdrew it, or said no.",
   answer: "It was a plain answer to a confirmation.",
+  ...Object.fromEntries(
+    Object.entries(QUESTIONS).map(([code, question]) => [code, `The requester has been asked ${question}.`]),
+  ),
+  confirmation_asked: "The requester has been asked to confirm the plan.",
+  workflow: "A workflow has answered it, or is doing so.",
   handled: "An operator marked it handled.",
 };
 
@@ -46,7 +52,10 @@ export async function casesForReview(records: Records, states = OPEN_STATES): Pr
   return (await Promise.all(cases.map((caseRecord) => reviewCaseOf(caseRecord, records)))).flat();
 }
 
-async function reviewCaseOf(caseRecord: Case, { notes, settings, now }: Records): Promise<ReviewCase[]> {
+export async function reviewCaseOf(
+  caseRecord: Case,
+  { notes, settings, now }: Records,
+): Promise<ReviewCase[]> {
   const { key, state, since, personalData } = caseRecord;
   if (personalData === undefined) return [];
   const domains: string[] = [];
@@ -62,6 +71,14 @@ async function reviewCaseOf(caseRecord: Case, { notes, settings, now }: Records)
   if (reason === undefined) return [];
   const explanation = EXPLANATIONS[reason] ?? reason;
   return [
-    { id: referenceOf(key), state, since, reason, explanation, domains, messageId: personalData.messageId },
+    {
+      id: referenceOf(key),
+      state,
+      since,
+      reason,
+      explanation,
+      domains,
+      caseRecord: { ...caseRecord, personalData },
+    },
   ];
 }

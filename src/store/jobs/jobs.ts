@@ -107,6 +107,7 @@ export interface JobFilter<Kind extends JobKind> {
   readonly kind?: Kind;
   readonly states?: readonly JobState[] | undefined;
   readonly conversation?: string;
+  readonly event?: string;
   readonly workflow?: string | undefined;
   readonly workflowId?: string | undefined;
   /** Executions come newest first. For the rest, those that were put off most come first. */
@@ -119,12 +120,14 @@ export type StoredJob<Kind extends JobKind = JobKind> = Job<Kind> | (JobRecord &
 
 export async function listJobs<Kind extends JobKind>(
   { db, keys }: Store,
-  { id, kind, states, conversation, workflow, workflowId, isExecution, limit }: JobFilter<Kind>,
+  { id, kind, states, conversation, event, workflow, workflowId, isExecution, limit }: JobFilter<Kind>,
 ): Promise<StoredJob<Kind>[]> {
   let query = db
     .selectFrom("jobs")
     .selectAll()
-    .where((row) => row.and({ id, kind, conversation, workflow_name: workflow, workflow_id: workflowId }));
+    .where((row) =>
+      row.and({ id, kind, conversation, event, workflow_name: workflow, workflow_id: workflowId }),
+    );
   if (states) query = query.where("state", "in", states);
   if (isExecution !== undefined) query = query.where("version", isExecution ? "is not" : "is", null);
   query = isExecution

@@ -8,16 +8,9 @@ import { Empty, Loaded } from "../parts/states.tsx";
 import { Badge } from "../parts/status.tsx";
 import { Time } from "../parts/time.tsx";
 import { inWords } from "../wording.ts";
+import { DomainButtons, DomainForm } from "./review-domains.tsx";
 
 type CaseAction = Input<"POST /reviews/:id/:action">["action"];
-
-const DONE: Readonly<Record<CaseAction, string>> = {
-  retry: "The next run will handle it again, with every check.",
-  approve: "Approved. The next run will handle it again.",
-  vouch: "Sender confirmed. The next run will handle it again.",
-  handled: "Marked as handled. You can reopen it under Closed.",
-  reopen: "Reopened. The next run will handle it again.",
-};
 
 export function Review(): ReactNode {
   const [show, setShow] = useParameter("show");
@@ -84,14 +77,20 @@ function Item({
   from,
   subject,
   link,
+  asked,
+  done,
+  doubts,
+  note,
+  actions,
 }: ReviewItem): ReactNode {
-  const action = useAction("POST /reviews/:id/:action", { done: (_output, input) => DONE[input.action] });
+  const action = useAction("POST /reviews/:id/:action", { done: ({ message }) => message });
   const act = (name: CaseAction) => (): void => action.mutate({ id, action: name });
-  const button = (name: CaseAction, label: string): ReactNode => (
-    <button type="button" disabled={action.isPending} onClick={act(name)}>
-      {label}
-    </button>
-  );
+  const button = (name: CaseAction, label: string): ReactNode =>
+    actions.includes(name) && (
+      <button type="button" disabled={action.isPending} onClick={act(name)}>
+        {label}
+      </button>
+    );
   return (
     <li>
       <div className="item-text">
@@ -113,6 +112,10 @@ function Item({
         <p>
           <Badge tone={state === "closed" ? "plain" : "warn"}>{inWords(reason)}</Badge> {explanation}
         </p>
+        <Lines label="Asked" lines={asked} />
+        <Lines label="The requester was told" lines={doubts} />
+        <Lines label="Done" lines={done} />
+        <Lines label="The agent's words" lines={note ? [`“${note}”`] : []} />
         {domains.map((domain) => (
           <div key={domain} className="row">
             <span>
@@ -123,72 +126,33 @@ function Item({
         ))}
       </div>
       <div className="row">
-        {reason === "sender_not_authenticated" && (
+        {actions.includes("vouch") && (
           <Confirm label="Vouch for sender" question="Vouch for this sender?" onConfirm={act("vouch")}>
             You confirm that this one message really comes from {from}. Check with them by another route
             first. They still need authority for what they ask.
           </Confirm>
         )}
-        {(reason === "too_many_additions" || reason === "reply_limit") && (
-          <Confirm
-            label="Approve"
-            question="Lift the daily limit for this message?"
-            onConfirm={act("approve")}
-          >
-            Read the message first. Every other check still applies to it.
+        {actions.includes("approve") && (
+          <Confirm label="Approve" question="Carry this out on your authority?" onConfirm={act("approve")}>
+            Read the message first. {asked.join(" ")} Folders stay private, and rejected file types are still
+            refused.
           </Confirm>
         )}
-        {state === "closed" ? (
-          button("reopen", "Reopen")
-        ) : (
-          <>
-            {button("retry", "Retry")}
-            {button("handled", "Mark handled")}
-          </>
-        )}
+        {button("reopen", "Reopen")}
+        {button("retry", "Retry")}
+        {button("handled", "Mark handled")}
       </div>
     </li>
   );
 }
 
-function DomainButtons({ domain }: { domain: string }): ReactNode {
-  const decide = useAction("POST /domains", {
-    done: (decided, { isCompany }) =>
-      `${decided.domain} ${isCompany ? "counts" : "does not count"} as one company's. The next run acts on it.`,
-  });
-  const isDisabled = decide.isPending || domain.trim() === "";
+function Lines({ label, lines }: { label: string; lines: readonly string[] }): ReactNode {
   return (
-    <>
-      <button type="button" disabled={isDisabled} onClick={() => decide.mutate({ domain, isCompany: true })}>
-        One company
-      </button>
-      <button type="button" disabled={isDisabled} onClick={() => decide.mutate({ domain, isCompany: false })}>
-        Not one company
-      </button>
-    </>
-  );
-}
-
-function DomainForm(): ReactNode {
-  const [domain, setDomain] = useState("");
-  return (
-    <Card title="Decide a domain" note="People at one company's domain share that company's folder.">
-      <div className="card-body">
-        <Field label="Domain">
-          {(control) => (
-            <input
-              {...control}
-              value={domain}
-              placeholder="fabrikam.example"
-              onChange={(event) => setDomain(event.target.value)}
-            />
-          )}
-        </Field>
-        <div className="row">
-          <DomainButtons domain={domain} />
-        </div>
-      </div>
-    </Card>
+    lines.length > 0 && (
+      <p>
+        <b>{label}:</b> {lines.join(" ")}
+      </p>
+    )
   );
 }
 

@@ -1,0 +1,193 @@
+import type { ReviewReason } from "./action-gates.ts";
+import type { Authentication } from "./authentication.ts";
+import {
+  type Call,
+  type Case,
+  isUnsettled,
+  type OpenCase,
+  reviewReason,
+  withPersonalData,
+  withProgress,
+} from "./case.ts";
+import { CONFIRMATION_ASKED, callsToConfirm, isSameCall } from "./confirmation.ts";
+import { isDailyLimit } from "./daily-limits.ts";
+import { splitParticipant } from "./participants.ts";
+
+/** What an operator can do with a case, and what they are shown of it. */
+
+export const CASE_ACTIONS = ["approve", "vouch", "retry", "reopen", "handled"] as const;
+
+export type CaseAction = (typeof CASE_ACTIONS)[number];
+
+/** An operator who approves a plan has seen all of it, so one approval lifts all of these. */
+const LIFTED_TOGETHER: readonly ReviewReason[] = [
+  "no_authority",
+  "too_many_people",
+  "too_many_additions",
+  "already_answered",
+  "possible_auto_reply",
+];
+const HELD_FILES = "files_need_review";
+
+/** The same mail would meet these again. */
+const NEVER_CHANGE: Readonly<Record<string, string>> = {
+  sender_failed_authentication: "The sender must send the mail again.",
+  encrypted: "The sender must send the mail again, unencrypted.",
+  unreadable: "The sender must send a simpler mail.",
+};
+
+type Approvable = NonNullable<OpenCase["personalData"]["approvedCalls"]>;
+
+export function liftedFor({ personalData }: Case, call: Call): string[] {
+  return personalData?.approvedCalls?.flatMap((each) => (isSameCall(each, call) ? each.lifts : [])) ?? [];
+}
+
+/** Forgets that files were held, so that they are planned again. */
+export function withoutHeldFiles(caseRecord: OpenCase): OpenCase {
+  const steps = Object.entries(caseRecord.progress.steps).filter(([, { result }]) => result !== "review");
+  return withProgress(caseRecord, { steps: Object.fromEntries(steps) });
+}
+
+/** The proposed calls that an approval would let through. */
+export function approvableCalls(caseRecord: OpenCase): Approvable {
+  const { stopped = [] } = caseRecord.personalData;
+  const { reviews, steps } = caseRecord.progress;
+  const hasHeldFiles = Object.values(steps).some(({ result }) => result === "review");
+  const held = stopped.flatMap((call) => {
+    const reason = reviews[call.tool];
+    if (reason) return LIFTED_TOGETHER.includes(reason) ? { ...call, lifts: LIFTED_TOGETHER } : [];
+    // A file that is still held after an approval is too large to store.
+    return hasHeldFiles && !liftedFor(caseRecord, call).includes(HELD_FILES)
+      ? { ...call, lifts: [...LIFTED_TOGETHER, HELD_FILES] }
+      : [];
+  });
+  const unconfirmed = callsToConfirm(caseRecord).map(({ tool, arguments: input }) => ({
+    tool,
+    arguments: input,
+    lifts: [...LIFTED_TOGETHER, CONFIRMATION_ASKED],
+  }));
+  return [...held, ...unconfirmed];
+}
+
+export function withApproval(caseRecord: OpenCase, calls: Approvable): OpenCase {
+  const { approvedCalls = [] } = caseRecord.personalData;
+  return withPersonalData(caseRecord, { approvedCalls: [...approvedCalls, ...calls] });
+}
+
+export function dailyLimitsOn({ reason = "", progress }: Case): string[] {
+  return [reason, ...Object.values(progress.reviews)].filter(isDailyLimit);
+}
+
+/** Why an action could change nothing, if so. `authentication` is absent if the message has left the mailbox. */
+export function objectionTo(
+  action: CaseAction,
+  caseRecord: OpenCase,
+  authentication: Authentication | undefined,
+): string | undefined {
+  const { state, progress, personalData } = caseRecord;
+  const reason = reviewReason(caseRecord) ?? caseRecord.reason ?? "";
+  const isOpen = state === "review" || isUnsettled(state);
+  if (action !== "reopen" && !isOpen) return `This message is ${state}, so there is nothing to do.`;
+  if (action === "handled") return undefined;
+  if (authentication === undefined) return 'The message is no longer in the mailbox. Use "handled".';
+  const lacksAuthentication = authentication === "none" && !progress.isVouchedFor;
+  const canApprove = approvableCalls(caseRecord).length > 0;
+
+  switch (action) {
+    case "reopen":
+      if (state !== "closed" && state !== "automated") return `This message is ${state}, and not closed.`;
+      if (caseRecord.reason === "answer")
+        return "This was a plain yes or no. Reopen the message that it answers.";
+      return caseRecord.reason === "own" ? "This mail is from the mailbox itself." : undefined;
+    case "vouch":
+      return lacksAuthentication && personalData.sender.includes("@")
+        ? undefined
+        : "Only a sender who lacks authentication can be vouched for. One who failed it must send the mail again.";
+    case "approve":
+      return canApprove || dailyLimitsOn(caseRecord).length > 0
+        ? undefined
+        : "No daily limit holds this message, and it has no plan that an approval would let through.";
+    case "retry":
+      if (reason === "sender_not_authenticated" && lacksAuthentication)
+        return 'The sender still lacks authentication. Use "vouch".';
+      if (canApprove && (reason === "too_many_people" || reason === HELD_FILES))
+        return 'A retry would meet the same limit. Use "approve".';
+      if (state === "waiting" && reason === "domain_undecided") return 'It waits for a domain. Use "domain".';
+      if (reason === "sender_failed_authentication" && authentication !== "fail") return undefined;
+      return NEVER_CHANGE[reason];
+  }
+}
+
+export interface CaseSummary {
+  /** What the agent proposed, and has not been carried out. */
+  readonly asked: readonly string[];
+  readonly done: readonly string[];
+  /** Why the requester was asked to confirm. */
+  readonly doubts: readonly string[];
+  /** The agent's own words. */
+  readonly note: string | undefined;
+}
+
+interface CallResult {
+  readonly participants?: readonly { address: string; groupId: string; result: string }[];
+  readonly resources?: readonly { name: string; result: string; reason?: string }[];
+  readonly groupId?: string;
+  readonly reply?: string;
+}
+
+export function resultsOf({ personalData }: Case): CallResult[] {
+  return personalData?.done?.map(({ result }) => result) ?? [];
+}
+
+export function summaryOf(caseRecord: OpenCase): CaseSummary {
+  const { stopped = [], plans, note } = caseRecord.personalData;
+  const { steps, reviews } = caseRecord.progress;
+  const results = resultsOf(caseRecord);
+  const unconfirmed = callsToConfirm(caseRecord);
+  const underWay = plans.filter(
+    (plan) => !plan.isQuestion && plan.steps.some((key) => !steps[key]?.isReported),
+  );
+  // A file that was held, and then approved, has two results.
+  const files = new Map(
+    results.flatMap(({ resources = [], groupId }) =>
+      resources.map((file) => [file.name, { ...file, groupId }]),
+    ),
+  );
+  const held = [...files.values()].filter(({ result }) => result === "review");
+  const inWords = (result: string): string => result.replaceAll("_", " ");
+  return {
+    asked: [
+      ...[...stopped.filter(({ tool }) => reviews[tool]), ...underWay].flatMap(describeCall),
+      ...held.map(({ name, reason }) => `Store “${name}”, which is held: ${reason}.`),
+      ...unconfirmed.flatMap(({ changes }) => Object.values(changes)),
+    ],
+    done: [
+      ...results
+        .flatMap(({ participants = [] }) => participants)
+        .map(({ address, groupId, result }) => `${address}: ${inWords(result)} (${groupId}).`),
+      ...[...files.values()]
+        .filter((file) => !held.includes(file))
+        .map(({ name, result, groupId }) => `“${name}”: ${result} (${groupId}).`),
+      ...results.flatMap(({ reply }) => (reply ? `Replied with ${inWords(reply)}.` : [])),
+    ],
+    doubts: unconfirmed.flatMap(({ doubts }) => doubts),
+    note,
+  };
+}
+
+function describeCall({ tool, arguments: input }: Call): string[] {
+  const listed = (value: unknown): string[] => [value ?? []].flat().map(String);
+  const groups = listed(input.groupIds ?? input.groupId).join(", ") || "the group that the mail implies";
+  if (tool === "reply_access_guidance") return ["Send the access guidance."];
+  if (tool === "store_source_material") {
+    const count = listed(input.attachmentIds).length;
+    const files = count > 0 ? `${count} of the attachments` : "any attachments";
+    return [`Store ${files}${input.text ? " and a passage of the text" : ""} for ${groups}.`];
+  }
+  const people = listed(input.participants);
+  if (people.length === 0) return ["Ask the sender for the addresses to add."];
+  return people.map((entry) => {
+    const { person, ownGroups } = splitParticipant(entry);
+    return `Add ${person.trim()} to ${ownGroups?.join(", ") ?? groups}.`;
+  });
+}
