@@ -3,7 +3,7 @@ import { APPROVAL_STATES } from "../../domain/access/approvals.ts";
 import { approvalById, decide } from "../operator/access.ts";
 import { listApprovals } from "../store/access/approvals.ts";
 import { type ReportOptions, under, withRuntime } from "./options.ts";
-import { described, print, printJson, table } from "./output.ts";
+import { described, print, printJson, report, table } from "./output.ts";
 
 const DECISIONS = [
   ["approve", "let this one call run, once"],
@@ -26,14 +26,12 @@ export function addApprovals(program: Command): void {
     });
   under(approvals, "show <id>", "show exactly what a call would do").action(async (id, options) => {
     const approval = await withRuntime(options, (runtime) => approvalById(runtime, id));
-    await (options.json ? printJson(approval) : print(await described(approval)));
+    await report(options, approval, await described(approval));
   });
   for (const [decision, description] of DECISIONS) {
     under(approvals, `${decision} <id>`, description).action(async (id: string, options: ReportOptions) => {
       const approval = await withRuntime(options, (runtime) => decide(runtime, id, decision));
-      await (options.json
-        ? printJson(approval)
-        : print(`The call to ${approval.tool} is ${approval.state}.`));
+      await report(options, approval, `The call to ${approval.tool} is ${approval.state}.`);
     });
   }
 }

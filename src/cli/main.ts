@@ -3,17 +3,17 @@ import { Command } from "commander";
 import { version } from "../version.ts";
 import { addApprovals } from "./approvals.ts";
 import { addAudit } from "./audit.ts";
-import { addAutomations } from "./automations/command.ts";
+import { addAutomations } from "./automations.ts";
 import { addDoctor } from "./doctor.ts";
 import { addImport } from "./import.ts";
 import { addInbox } from "./inbox.ts";
 import { addInit } from "./init.ts";
+import { addJobs, addRuns } from "./jobs.ts";
 import { addLogin } from "./login.ts";
-import { subcommand } from "./options.ts";
+import { subcommand, under } from "./options.ts";
 import { failureText } from "./output.ts";
 import { addPackage } from "./package.ts";
 import { addPermissions } from "./permissions.ts";
-import { addInboxRun, addJobs, addRuns } from "./runs/command.ts";
 import { addSandbox } from "./sandbox/command.ts";
 import { addSetup } from "./setup.ts";
 import { addStore } from "./store.ts";
@@ -32,7 +32,9 @@ subcommand(program, "serve", "run the server").action(async (options) =>
   (await import("./serve.ts")).serve(options),
 );
 addLogin(program);
-addInboxRun(addInbox(program));
+under(addInbox(program), "run", "handle the pending mail now, as the schedule would").action(
+  async (options) => (await import("./inbox-run.ts")).inboxRun(options),
+);
 addInit(program);
 addSetup(program);
 addImport(program);

@@ -18,6 +18,11 @@ export function printJson(value: unknown): Promise<void> {
   return print(JSON.stringify(value));
 }
 
+/** Prints a command's result: as JSON with `--json`, and otherwise as text. */
+export function report({ json }: { readonly json?: boolean }, value: unknown, text: string): Promise<void> {
+  return json ? printJson(value) : print(text);
+}
+
 export async function table(head: readonly string[], rows: readonly (readonly Cell[])[]): Promise<string> {
   const { default: Table } = await import("cli-table3");
   const drawn = new Table({ head: [...head], style: { head: [], border: [], compact: true } });

@@ -11,7 +11,7 @@ import { loadBackup, saveBackup } from "../store/backup.ts";
 import { replaceStateKey } from "../store/key-rotation.ts";
 import type { StoreSettings } from "../store/store.ts";
 import { chainText, withStore } from "./audit.ts";
-import { list as listWorkflows } from "./automations/reports.ts";
+import { list as listWorkflows } from "./automation-reports.ts";
 import { type ConfigOptions, instant, subcommand, withRuntime } from "./options.ts";
 import { print } from "./output.ts";
 import { listPermissions } from "./permissions.ts";

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { Link, useSearchParams } from "wouter";
 import type { AuditRecord, ChainCheck } from "../../../store/audit-reading.ts";
 import { urlOf, useAction, useReading, useSession } from "../api.ts";
-import { Button, Field, Refresh } from "../parts/controls.tsx";
+import { Button, Refresh, SelectField, TextField } from "../parts/controls.tsx";
 import { Identity } from "../parts/identity.tsx";
 import { Card, Facts, Page } from "../parts/page.tsx";
 import { Banner, Empty, Loaded } from "../parts/states.tsx";
@@ -82,17 +82,13 @@ function Filters(): ReactNode {
   }
   // Each control is made anew when the address changes it, as a link or Back does.
   const input = (name: string, label: string, type = "text"): ReactNode => (
-    <Field label={label}>
-      {(control) => (
-        <input
-          {...control}
-          key={parameters.get(name)}
-          name={name}
-          type={type}
-          defaultValue={parameters.get(name) ?? ""}
-        />
-      )}
-    </Field>
+    <TextField
+      label={label}
+      key={`${name} ${parameters.get(name)}`}
+      name={name}
+      type={type}
+      defaultValue={parameters.get(name) ?? ""}
+    />
   );
   const endpoints = useSession().data?.endpoints ?? [];
   const select = (
@@ -101,23 +97,14 @@ function Filters(): ReactNode {
     options: readonly string[],
     nameOf: (option: string) => string,
   ): ReactNode => (
-    <Field label={label}>
-      {(control) => (
-        <select
-          {...control}
-          name={name}
-          value={parameters.get(name) ?? ""}
-          onChange={(event) => apply(event.target.form)}
-        >
-          <option value="">Any</option>
-          {options.map((option) => (
-            <option key={option} value={option}>
-              {nameOf(option)}
-            </option>
-          ))}
-        </select>
-      )}
-    </Field>
+    <SelectField
+      label={label}
+      options={["", ...options]}
+      nameOf={(option) => (option ? nameOf(option) : "Any")}
+      name={name}
+      value={parameters.get(name) ?? ""}
+      onChange={(event) => apply(event.target.form)}
+    />
   );
   return (
     <form

@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import type { Filters } from "../../../../domain/workflows/definition.ts";
 import type { AutomationStatus, WorkflowStatus } from "../../../operator/automation-status.ts";
 import { LIVE_MS, useAction, useReading } from "../api.ts";
+import { Button } from "../parts/controls.tsx";
 import { Card, Page } from "../parts/page.tsx";
 import { QueueFaults } from "../parts/queue.tsx";
 import { Banner, Empty, Loaded } from "../parts/states.tsx";
@@ -144,13 +145,12 @@ function Workflows({ rows }: { rows: readonly WorkflowStatus[] }): ReactNode {
           name: "Action",
           kind: "actions",
           cell: ({ name, enabled }) => (
-            <button
-              type="button"
+            <Button
               aria-label={`${enabled ? "Disable" : "Enable"} ${name}`}
               onClick={() => toggle.mutate({ name, enabled: !enabled })}
             >
               {enabled ? "Disable" : "Enable"}
-            </button>
+            </Button>
           ),
         },
       ]}

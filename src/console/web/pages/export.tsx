@@ -3,7 +3,7 @@ import type { ComponentProps, ReactNode } from "react";
 import { useSearchParams } from "wouter";
 import { REPORT_GROUPINGS } from "../../../../domain/contracts/period-report.ts";
 import { type Input, useAction } from "../api.ts";
-import { Button, Field, useParameter } from "../parts/controls.tsx";
+import { Button, SelectField, TextField, useParameter } from "../parts/controls.tsx";
 import { Card, Facts, Page } from "../parts/page.tsx";
 import { inWords } from "../wording.ts";
 
@@ -59,17 +59,13 @@ export function ReportExport(): ReactNode {
         <div className="card-body period">
           <DateField name="from" />
           <DateField name="to" />
-          <Field label="Report by">
-            {(control) => (
-              <select {...control} value={groupBy} onChange={(event) => setGroupBy(event.target.value)}>
-                {REPORT_GROUPINGS.map((grouping) => (
-                  <option key={grouping} value={grouping}>
-                    {inWords(grouping)}
-                  </option>
-                ))}
-              </select>
-            )}
-          </Field>
+          <SelectField
+            label="Report by"
+            options={REPORT_GROUPINGS}
+            nameOf={inWords}
+            value={groupBy}
+            onChange={(event) => setGroupBy(event.target.value)}
+          />
         </div>
       </Card>
       <FiltersInUse filters={others} />
@@ -86,16 +82,12 @@ export function ReportExport(): ReactNode {
 function DateField({ name }: { name: string }): ReactNode {
   const [date, setDate] = useParameter(name);
   return (
-    <Field label={inWords(name)}>
-      {(control) => (
-        <input
-          {...control}
-          type="date"
-          defaultValue={date}
-          onChange={(event) => setDate(event.target.value)}
-        />
-      )}
-    </Field>
+    <TextField
+      label={inWords(name)}
+      type="date"
+      defaultValue={date}
+      onChange={(event) => setDate(event.target.value)}
+    />
   );
 }
 

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Check } from "../../../../domain/workflows/checklist.ts";
 import type { Step, Workflow } from "../../../../domain/workflows/definition.ts";
 import { LIVE_MS, useAction, useReading } from "../api.ts";
-import { Refresh } from "../parts/controls.tsx";
+import { Button, Refresh } from "../parts/controls.tsx";
 import { Card } from "../parts/page.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { Mark } from "../parts/status.tsx";
@@ -65,12 +65,9 @@ function Line({ check: { name, passed, detail }, replier }: { check: Check; repl
       {canGrant ? (
         <div>
           <p>{replier} may not reply yet.</p>
-          <button
-            type="button"
-            onClick={() => grant.mutate({ agent: replier, tool: "email_reply", mode: "ask" })}
-          >
+          <Button onClick={() => grant.mutate({ agent: replier, tool: "email_reply", mode: "ask" })}>
             Let it reply, with approval
-          </button>
+          </Button>
         </div>
       ) : (
         <div>{detail.replace("waiting_approval", "awaiting approval")}</div>

@@ -9,7 +9,7 @@ import {
   type Step,
   type StepAction,
 } from "../../../../domain/workflows/definition.ts";
-import { Field } from "../parts/controls.tsx";
+import { Button, Field, IconButton, SelectField } from "../parts/controls.tsx";
 import { Card } from "../parts/page.tsx";
 import { Banner } from "../parts/states.tsx";
 import { STEP_NAMES } from "../wording.ts";
@@ -41,17 +41,8 @@ export function StepsEditor({ steps, agents, faults, onChange }: StepsEditorProp
     const step = draftStep({ action: "draft_reply", agent: steps.at(-1)?.agent ?? "", prompt: "" });
     onChange(steps.toSpliced(replies({ steps }) ? -1 : steps.length, 0, step));
   }
-  const tool = (label: string, Icon: LucideIcon, next: readonly DraftStep[] | false): ReactNode => (
-    <button
-      type="button"
-      className="icon"
-      aria-label={label}
-      title={label}
-      disabled={!next}
-      onClick={() => next && onChange(next)}
-    >
-      <Icon />
-    </button>
+  const tool = (label: string, icon: LucideIcon, next: readonly DraftStep[] | false): ReactNode => (
+    <IconButton icon={icon} title={label} disabled={!next} onClick={() => next && onChange(next)} />
   );
 
   return (
@@ -59,9 +50,9 @@ export function StepsEditor({ steps, agents, faults, onChange }: StepsEditorProp
       title="Steps"
       note="Each runs in a fresh thread, and is handed the final answer of the one before."
       actions={
-        <button type="button" disabled={steps.length >= MOST_STEPS} onClick={add}>
+        <Button disabled={steps.length >= MOST_STEPS} onClick={add}>
           <Plus /> Add step
-        </button>
+        </Button>
       }
     >
       {agents.length === 0 && (
@@ -90,35 +81,20 @@ export function StepsEditor({ steps, agents, faults, onChange }: StepsEditorProp
               {tool(`Remove ${name}`, Trash2, others.length > 0 && others)}
             </div>
             <div className="fields">
-              <Field label="Action">
-                {(control) => (
-                  <select
-                    {...control}
-                    value={step.action}
-                    onChange={(event) => change({ action: STEP_ACTIONS[event.target.selectedIndex] })}
-                  >
-                    {STEP_ACTIONS.map((action) => (
-                      <option key={action} value={action}>
-                        {STEP_NAMES[action]}
-                      </option>
-                    ))}
-                  </select>
-                )}
-              </Field>
-              <Field label="Agent">
-                {(control) => (
-                  <select
-                    {...control}
-                    required
-                    value={step.agent}
-                    onChange={(event) => change({ agent: event.target.value })}
-                  >
-                    {[...new Set([...agents, step.agent])].map((agent) => (
-                      <option key={agent}>{agent}</option>
-                    ))}
-                  </select>
-                )}
-              </Field>
+              <SelectField
+                label="Action"
+                options={STEP_ACTIONS}
+                nameOf={(action) => STEP_NAMES[action]}
+                value={step.action}
+                onChange={(event) => change({ action: STEP_ACTIONS[event.target.selectedIndex] })}
+              />
+              <SelectField
+                label="Agent"
+                options={[...agents, step.agent]}
+                required
+                value={step.agent}
+                onChange={(event) => change({ agent: event.target.value })}
+              />
             </div>
             <Field
               label="Instructions"

@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
 import type { Definition, Filters, Workflow as Saved } from "../../../../domain/workflows/definition.ts";
 import { LIVE_MS, type Output, useAction, useReading } from "../api.ts";
-import { Confirm, Field } from "../parts/controls.tsx";
+import { Button, Confirm, SelectField, TextField } from "../parts/controls.tsx";
 import { Card, Facts, Page } from "../parts/page.tsx";
 import { Banner, Empty, Loaded } from "../parts/states.tsx";
 import { STEP_NAMES } from "../wording.ts";
@@ -127,45 +127,32 @@ function Editor({
       <div className="stack">
         <Card title="Trigger" note="New mail starts it when every filter that you fill in matches.">
           <div className="card-body fields">
-            <Field
+            <TextField
               label="Name"
               hint={saved ? "A name cannot be changed." : "Letters, digits and hyphens."}
               fault={faults.name}
-            >
-              {(control) => (
-                <input
-                  {...control}
-                  required
-                  readOnly={saved !== undefined}
-                  value={draft.name}
-                  placeholder="support-replies"
-                  onChange={(event) => change({ name: event.target.value })}
-                />
-              )}
-            </Field>
-            <Field label="Mailbox" fault={faults.mailbox}>
-              {(control) => (
-                <select
-                  {...control}
-                  value={draft.mailbox}
-                  onChange={(event) => change({ mailbox: event.target.value })}
-                >
-                  {[...new Set([...mailboxes, draft.mailbox])].map((mailbox) => (
-                    <option key={mailbox}>{mailbox}</option>
-                  ))}
-                </select>
-              )}
-            </Field>
+              required
+              readOnly={saved !== undefined}
+              value={draft.name}
+              placeholder="support-replies"
+              onChange={(event) => change({ name: event.target.value })}
+            />
+            <SelectField
+              label="Mailbox"
+              fault={faults.mailbox}
+              options={[...mailboxes, draft.mailbox]}
+              value={draft.mailbox}
+              onChange={(event) => change({ mailbox: event.target.value })}
+            />
             {FILTERS.map(([key, label, hint]) => (
-              <Field key={key} label={label} hint={hint} fault={faults[`filters.${key}`]}>
-                {(control) => (
-                  <input
-                    {...control}
-                    value={draft.filters[key] ?? ""}
-                    onChange={(event) => change({ filters: { ...draft.filters, [key]: event.target.value } })}
-                  />
-                )}
-              </Field>
+              <TextField
+                key={key}
+                label={label}
+                hint={hint}
+                fault={faults[`filters.${key}`]}
+                value={draft.filters[key] ?? ""}
+                onChange={(event) => change({ filters: { ...draft.filters, [key]: event.target.value } })}
+              />
             ))}
           </div>
         </Card>
@@ -247,12 +234,8 @@ function Conflict({ theirs, takeTheirs, keepMine }: ConflictProps): ReactNode {
           />
         </details>
         <div className="row">
-          <button type="button" onClick={takeTheirs}>
-            Load their version
-          </button>
-          <button type="button" onClick={keepMine}>
-            Keep my edits
-          </button>
+          <Button onClick={takeTheirs}>Load their version</Button>
+          <Button onClick={keepMine}>Keep my edits</Button>
         </div>
       </div>
     </Banner>

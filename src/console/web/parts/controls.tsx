@@ -63,6 +63,41 @@ export function Field({ label, hint, fault, children }: FieldProps): ReactNode {
   );
 }
 
+type Labelled<Tag extends "input" | "select"> = Omit<FieldProps, "children"> & ComponentProps<Tag>;
+
+export function TextField({ label, hint, fault, ...props }: Labelled<"input">): ReactNode {
+  return <Field {...{ label, hint, fault }}>{(control) => <input {...control} {...props} />}</Field>;
+}
+
+interface SelectFieldProps<Value> extends Labelled<"select"> {
+  readonly options: readonly Value[];
+  readonly nameOf?: (option: Value) => string;
+}
+
+export function SelectField<Value extends string>({
+  label,
+  hint,
+  fault,
+  options,
+  nameOf = String,
+  ...props
+}: SelectFieldProps<Value>): ReactNode {
+  const choices = [...new Set(options)].map((option) => (
+    <option key={option} value={option}>
+      {nameOf(option)}
+    </option>
+  ));
+  return (
+    <Field {...{ label, hint, fault }}>
+      {(control) => (
+        <select {...control} {...props}>
+          {choices}
+        </select>
+      )}
+    </Field>
+  );
+}
+
 interface ConfirmProps {
   readonly label: string;
   readonly question: string;

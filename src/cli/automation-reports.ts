@@ -1,6 +1,6 @@
-import type { RunState } from "../../../domain/runs/run.ts";
-import type { Trigger } from "../../../domain/workflows/trigger.ts";
-import { documentOf, yamlOf } from "../../config/workflow.ts";
+import type { RunState } from "../../domain/runs/run.ts";
+import type { Trigger } from "../../domain/workflows/trigger.ts";
+import { documentOf, yamlOf } from "../config/workflow.ts";
 import {
   automationStatus,
   checklistFor,
@@ -8,12 +8,12 @@ import {
   type OccurrenceView,
   recentExecutions,
   recentOccurrences,
-} from "../../operator/automation-status.ts";
-import { workflowNamed } from "../../operator/automations.ts";
-import { Problem } from "../../problem.ts";
-import { type ReportOptions, withRuntime } from "../options.ts";
-import { print, printable, printJson, table } from "../output.ts";
-import { printWaiting } from "../runs/runs.ts";
+} from "../operator/automation-status.ts";
+import { workflowNamed } from "../operator/automations.ts";
+import { Problem } from "../problem.ts";
+import { printWaiting } from "./jobs.ts";
+import { type ReportOptions, withRuntime } from "./options.ts";
+import { print, printable, printJson, report, table } from "./output.ts";
 
 const SHOWN = 10;
 
@@ -62,7 +62,7 @@ export async function show(name: string, options: ReportOptions): Promise<void> 
 
 export async function exportOne(name: string, options: ReportOptions): Promise<void> {
   const workflow = await withRuntime(options, (runtime) => workflowNamed(runtime, name));
-  await (options.json ? printJson(documentOf(workflow)) : print(yamlOf(workflow).trimEnd()));
+  await report(options, documentOf(workflow), yamlOf(workflow).trimEnd());
 }
 
 export async function check(name: string, options: ReportOptions): Promise<void> {
@@ -72,7 +72,7 @@ export async function check(name: string, options: ReportOptions): Promise<void>
   const lines = checklist.checks.map(
     ({ passed, detail }) => `${passed ? "ok   " : "to do"}  ${printable(detail)}`,
   );
-  await (options.json ? printJson(checklist) : print(lines.join("\n")));
+  await report(options, checklist, lines.join("\n"));
   if (!checklist.isReady) throw new Problem("The workflow is not ready.");
 }
 

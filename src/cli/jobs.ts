@@ -1,20 +1,53 @@
-import { counted } from "../../../domain/contracts/typed-text.ts";
+import { type Command, Option } from "commander";
+import { counted } from "../../domain/contracts/typed-text.ts";
+import { RUN_STATES } from "../../domain/runs/run.ts";
 import {
   cancelRun,
   type QueueStatus,
   queueStatus,
   type RunSummary,
+  retry,
   retryAll,
-  retry as retryOne,
   runById,
   runList,
-} from "../../operator/jobs.ts";
-import { Problem } from "../../problem.ts";
-import type { RunFilter } from "../../store/jobs/runs.ts";
-import { type ReportOptions, withRuntime } from "../options.ts";
-import { described, print, printable, printJson, table } from "../output.ts";
+} from "../operator/jobs.ts";
+import { Problem } from "../problem.ts";
+import type { RunFilter } from "../store/jobs/runs.ts";
+import { count, type ReportOptions, under, withRuntime } from "./options.ts";
+import { described, print, printable, printJson, report, table } from "./output.ts";
 
-export async function list(options: ReportOptions & RunFilter): Promise<void> {
+export function addRuns(program: Command): void {
+  const runs = program.command("runs").description("see and cancel the runs that the server starts");
+  under(runs, "list", "list runs, newest first", true)
+    .addOption(new Option("--state <state>", "only in this state").choices(RUN_STATES))
+    .option("--agent <name>", "only this agent's")
+    .option("--limit <number>", "at most this many", count, 50)
+    .action(list);
+  under(runs, "show <id>", "show a run with its calls, in order").action(show);
+  under(runs, "cancel <id>", "end a run, its token and its approvals").action(async (id, options) => {
+    await report(
+      options,
+      await withRuntime(options, (runtime) => cancelRun(runtime, id)),
+      "The run is cancelled.",
+    );
+  });
+}
+
+export function addJobs(program: Command): void {
+  const jobs = program.command("jobs").description("see why work waits, and run failed work again");
+  under(jobs, "status", "show the queue and its faults; exits 1 if there is a fault", true).action(status);
+  under(jobs, "retry [id]", "run a failed job again, by the id of its execution or its run")
+    .option("--all", "every failed job, except those that an operator denied")
+    .action(async (id: string | undefined, options) => {
+      if ((id === undefined) !== (options.all === true)) throw new Problem("Give either an id or --all.");
+      const result = await withRuntime(options, (runtime) =>
+        id === undefined ? retryAll(runtime) : retry(runtime, id),
+      );
+      await report(options, result, `Jobs queued again: ${result.retried}.`);
+    });
+}
+
+async function list(options: ReportOptions & RunFilter): Promise<void> {
   const runs = await withRuntime(options, (runtime) => runList(runtime, options));
   if (options.json) return printJson(runs);
   await print(runs.length === 0 ? "No runs." : await runTable(runs));
@@ -22,7 +55,7 @@ export async function list(options: ReportOptions & RunFilter): Promise<void> {
     await print(`These are the newest ${options.limit}. --limit shows more.`);
 }
 
-export async function show(id: string, options: ReportOptions): Promise<void> {
+async function show(id: string, options: ReportOptions): Promise<void> {
   const run = await withRuntime(options, (runtime) => runById(runtime, id));
   if (options.json) return printJson(run);
   const { calls, prompt: _isLongAndInTheJson, ...facts } = run;
@@ -42,12 +75,7 @@ export async function show(id: string, options: ReportOptions): Promise<void> {
   );
 }
 
-export async function cancel(id: string, options: ReportOptions): Promise<void> {
-  const run = await withRuntime(options, (runtime) => cancelRun(runtime, id));
-  await (options.json ? printJson(run) : print("The run is cancelled."));
-}
-
-export async function status(options: ReportOptions): Promise<void> {
+async function status(options: ReportOptions): Promise<void> {
   const queue = await withRuntime(options, queueStatus);
   if (queue.faults.length > 0) process.exitCode = 1;
   if (options.json) return printJson(queue);
@@ -66,17 +94,6 @@ export async function printWaiting({ faults, overBudget }: QueueStatus): Promise
     await print(
       `Strangers' jobs that wait because they are over the limits in automation.strangers: ${overBudget}.`,
     );
-}
-
-export async function retry(
-  id: string | undefined,
-  options: ReportOptions & { readonly all?: true },
-): Promise<void> {
-  if ((id === undefined) !== (options.all === true)) throw new Problem("Give either an id or --all.");
-  const result = await withRuntime(options, (runtime) =>
-    id === undefined ? retryAll(runtime) : retryOne(runtime, id),
-  );
-  await (options.json ? printJson(result) : print(`Jobs queued again: ${result.retried}.`));
 }
 
 /** Each code is explained once, under the table. */

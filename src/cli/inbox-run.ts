@@ -1,17 +1,17 @@
-import { inboxAgent } from "../../../endpoints/inbox-agent/index.ts";
-import { INBOX_LEASE, type InboxReport, runInbox } from "../../jobs/inbox.ts";
-import { openQueue } from "../../jobs/queue.ts";
-import { startTasks, withLease } from "../../jobs/tasks.ts";
-import { queueStatus, summaryOf } from "../../operator/jobs.ts";
-import { Problem } from "../../problem.ts";
-import { gateOf } from "../../server/endpoints.ts";
-import { listen } from "../../server/http/server.ts";
-import type { Runtime } from "../../server/runtime.ts";
-import { requireRestoreConfirmed } from "../../store/restored.ts";
-import { type ReportOptions, withRuntime } from "../options.ts";
-import { print, printJson } from "../output.ts";
-import { stopRequested } from "../signals.ts";
-import { printWaiting, runTable } from "./runs.ts";
+import { inboxAgent } from "../../endpoints/inbox-agent/index.ts";
+import { INBOX_LEASE, type InboxReport, runInbox } from "../jobs/inbox.ts";
+import { openQueue } from "../jobs/queue.ts";
+import { startTasks, withLease } from "../jobs/tasks.ts";
+import { queueStatus, summaryOf } from "../operator/jobs.ts";
+import { Problem } from "../problem.ts";
+import { gateOf } from "../server/endpoints.ts";
+import { listen } from "../server/http/server.ts";
+import type { Runtime } from "../server/runtime.ts";
+import { requireRestoreConfirmed } from "../store/restored.ts";
+import { printWaiting, runTable } from "./jobs.ts";
+import { type ReportOptions, withRuntime } from "./options.ts";
+import { print, printJson } from "./output.ts";
+import { stopRequested } from "./signals.ts";
 
 export async function inboxRun(options: ReportOptions): Promise<void> {
   const stop = new AbortController();
