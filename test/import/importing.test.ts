@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { at, contract, entriesOn, entry, weekdaysFrom } from "../contracts/rows.ts";
 import { sharePointWrites } from "../setup/site.ts";
@@ -14,6 +15,7 @@ const CONTRACTS =
   "ContractCode,Contractor,ContractManager,StartDate,LatestExecutionDate,OnSiteTargetDays,OffSiteTargetDays,Status,Country";
 const ENTRIES = "ContractCode,EntryDate,EntryType,Note";
 const PEOPLE = `${at("contractor2")},${at("manager")}`;
+const ITEMS = "CalendarEntries')/items";
 const GUEST = "guest@northwind.example";
 
 const site = sharedSandbox({
@@ -166,7 +168,7 @@ describe("entries", () => {
     const dates = weekdaysFrom("2025-03-03", 5);
     const lines = [ENTRIES, ...dates.map((date) => `C-1,${date},OnSiteFull`)];
     for (const effect of ["429", "applied-then-504", "503"])
-      await site.fault({ method: "POST", path: "CalendarEntries')/items", effect, retryAfter: 0 });
+      await site.fault({ method: "POST", path: ITEMS, effect, retryAfter: 0 });
     expect(await run("entries", lines)).toMatchObject({
       status: 1,
       added: 4,
@@ -177,12 +179,89 @@ describe("entries", () => {
     expect((await entriesOn(site, "2025-03-03", "2025-03-31")).map((each) => each.EntryDate)).toEqual(dates);
   });
 
+  test("a signed-off date takes no new entry, and one that it has is no problem", async () => {
+    const lines = [ENTRIES, "007,2025-01-07,OnSiteFull"];
+    await run("entries", lines);
+    const manager = await site.connect("oversight", "manager");
+    await manager.call("save_reconciliation", { contractId: 3, through: "2025-01-08" });
+    expect(
+      await run("entries", [...lines, "007,2025-01-08,OnSiteFull", "007,2025-01-09,OnSiteFull"]),
+    ).toMatchObject({
+      status: 1,
+      present: 1,
+      problems: remarks([3, "EntryDate", /signed off through 2025-01-08.*reopen/]),
+    });
+    expect(await sharePointWrites(site)).toEqual([]);
+  });
+
+  test("a booking made during the import stands, and the import takes its own entry back", async () => {
+    const lines = [ENTRIES, "C-1,2025-04-01,OnSiteFull"];
+    // The import waits and sends the row again for as long as it is throttled.
+    await site.fault({ method: "POST", path: ITEMS, effect: "429", retryAfter: 1, times: 1000 });
+    const running = run("entries", lines);
+    await vi.waitFor(async () => expect(await sharePointWrites(site)).not.toEqual([]), { timeout: 60_000 });
+    await site.control("POST", "/entries", entry(2, "2025-04-01", "OffSiteFull"));
+    await site.control("DELETE", "/faults");
+    expect(await running).toMatchObject({
+      status: 1,
+      added: 0,
+      failures: [],
+      notes: [expect.stringMatching(/Row 2: .*recycle/)],
+      problems: remarks([2, "EntryDate", /more than one day's work/]),
+    });
+    expect(await entriesOn(site, "2025-04-01")).toMatchObject([entry(2, "2025-04-01", "OffSiteFull")]);
+  });
+
+  test("an entry that a person made is never removed", async () => {
+    const lines = [ENTRIES, "C-1,2025-04-02,OnSiteFull"];
+    await run("entries", lines);
+    await site.control("POST", "/entries", entry(1, "2025-04-02", "OnSiteFull"));
+    expect(await run("entries", lines)).toMatchObject({
+      warnings: remarks([2, "EntryDate", /booked twice/]),
+    });
+    expect(await sharePointWrites(site)).toEqual([]);
+  });
+
+  test.each([1, 2])("under faults from seed %i, repeats leave each row there once", async (seed) => {
+    const dates = weekdaysFrom(`2025-0${7 + seed}-04`, 6);
+    const rows = dates.flatMap((date) => [`${date} OffSiteHalf`, `${date} OnSiteHalf`]);
+    const lines = [ENTRIES, ...rows.map((row) => `C-1,${row.replace(" ", ",")}`)];
+    const listed = async () =>
+      (await entriesOn(site, dates[0]!, dates[5]!))
+        .map((each) => `${each.EntryDate} ${each.EntryType}`)
+        .sort();
+    const effects = [
+      "403",
+      "429",
+      "500",
+      "503",
+      "reset",
+      "applied-then-503",
+      "applied-then-504",
+      "applied-then-reset",
+    ];
+    const drawn = fc.sample(fc.constantFrom(...effects), { seed, numRuns: 6 });
+    for (const effect of ["504-then-applied", ...drawn, "504-then-applied"])
+      await site.fault({ method: "POST", path: ITEMS, effect, retryAfter: 0 });
+    const first = await run("entries", lines);
+    expect(first).toMatchObject({ status: 1, added: (await listed()).length });
+    expect(await run("entries", lines)).toMatchObject({ status: 0, present: first.added });
+
+    await site.control("POST", "/faults/apply");
+    expect(await listed()).toHaveLength(rows.length + 2);
+    await run("entries", lines, "--dry-run");
+    expect(await sharePointWrites(site)).toEqual([]);
+    await site.fault({ method: "POST", path: "recycle", effect: "applied-then-504" });
+    expect(await run("entries", lines)).toMatchObject({ status: 0, present: rows.length, warnings: [] });
+    expect(await listed()).toEqual(rows);
+  });
+
   test("a run that is killed half way is finished by the next", async () => {
     const dates = weekdaysFrom("2025-06-02", 20);
     const lines = [ENTRIES, ...dates.map((date) => `007,${date},OnSiteFull`)];
     const written = async () =>
       (await entriesOn(site, "2025-06-01", "2025-06-30")).map((each) => each.EntryDate);
-    await site.fault({ method: "POST", path: "CalendarEntries')/items", effect: "hang", skip: 10, times: 8 });
+    await site.fault({ method: "POST", path: ITEMS, effect: "hang", skip: 10, times: 8 });
     const child = spawn(process.execPath, [
       MAIN,
       "import",

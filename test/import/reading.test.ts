@@ -135,6 +135,14 @@ describe("CSV", () => {
   test.each([
     ["Łódź", "windows-1250"],
     ["Dvořák", "windows-1250"],
+    ["čas", "windows-1250"],
+    ["Müller Kovač", "windows-1250"],
+    ["Győr", "windows-1250"],
+    ["Bălan", "windows-1250"],
+    ["Jānis", "windows-1257"],
+    ["Hélène", "windows-1252"],
+    ["д. 5", "windows-1251"],
+    ["Martín", "macintosh"],
     ["Москва", "windows-1251"],
     ["Yılmaz", "windows-1254"],
     ["東京", "shift_jis"],
@@ -143,6 +151,12 @@ describe("CSV", () => {
     const content = iconv.encode(`code\n${name}\n`, encoding);
     await expect(read(content)).rejects.toThrow("--encoding");
     expect((await read(content, { encoding })).rows[0]![0]).toBe(name);
+  });
+
+  test("an unnamed code page is refused with the readings to choose from, and so is a wrong name", async () => {
+    const content = iconv.encode("code\nA,pan Kovač\n", "windows-1250");
+    await expect(read(content)).rejects.toThrow('"Kovaè" in windows-1252, "Kovač" in windows-1250');
+    await expect(read(content, { encoding: "utf-8" })).rejects.toThrow("not text in utf-8");
   });
 
   test("an empty cell between tabs keeps its place", async () => {

@@ -1,10 +1,11 @@
-import { boundsOf, type Contract, type ContractStatus } from "../contract.ts";
+import { boundsOf, type Contract, type ContractStatus, isClosedOn } from "../contract.ts";
 import { parseCountry } from "../countries.ts";
 import { type Day, formatDay, formatDayIfAny, includes } from "../day.ts";
 import { type Entry, type EntryItem, type EntryType, worthOf } from "../entries.ts";
 import { groupBy, sumOf } from "../grouping.ts";
 import { folded, type Vocabulary } from "../typed-text.ts";
 import { type Cell, type Parsed, readText } from "./cells.ts";
+import type { Doubled } from "./doubles.ts";
 import type { ColumnRule, Remark, Row, Table } from "./table.ts";
 
 export interface ContractValues {
@@ -198,8 +199,9 @@ export function planEntries(
   table: Table<EntryValues>,
   contracts: readonly Contract[],
   entries: readonly EntryItem[],
-): Plan<NewEntry> {
+): Plan<NewEntry> & { doubled: Doubled[] } {
   const plan: Plan<NewEntry> = { toAdd: [], present: [], problems: [], warnings: [] };
+  const doubled: Doubled[] = [];
   const find = byCode(contracts);
   const calendars = new Map(contracts.map((contract) => [contract.id, calendarOf(contract)]));
   const dateKey = ({ contractId = 0, day }: Entry): string => `${calendars.get(contractId)} ${day}`;
@@ -245,8 +247,16 @@ export function planEntries(
       inFile.set(dateKey(entry), [...earlier, { ...entry, number, isNew: false }]);
       if (note !== undefined && note !== match.note)
         warn("note", "The list has another note for this entry, and keeps it.");
-      if (copy || sumOf(listed, worthOf) > 1)
+      if (copy || sumOf(listed, worthOf) > 1) {
         warn("date", "The list has this date booked twice. Remove the extra entry there.");
+        if (!isClosedOn(contract, date)) doubled.push({ number, listed, matches: listed.filter(isSame) });
+      }
+    } else if (isClosedOn(contract, date)) {
+      const through = formatDayIfAny(contract.saved?.through);
+      object(
+        "date",
+        `The contract is signed off through ${through}. Its manager or a site admin can reopen it.`,
+      );
     } else if (!includes(boundsOf(contract), date)) {
       const [from, to] = [contract.start, contract.end].map((day) => formatDayIfAny(day) ?? "an open date");
       object("date", `${formatDay(date)} is outside the contract, which runs from ${from} to ${to}.`);
@@ -264,5 +274,5 @@ export function planEntries(
       if (row.unread.size === 0) plan.toAdd.push({ number, contractId: contract.id, date, type, note });
     }
   }
-  return plan;
+  return { ...plan, doubled };
 }

@@ -16,7 +16,7 @@ import type { ColumnOf, ContractSite } from "./site.ts";
 import { failureOf } from "./write-failure.ts";
 
 /** Ten contracts of two years each stay under SharePoint's threshold. */
-const CONTRACTS_PER_REQUEST = 10;
+export const CONTRACTS_PER_REQUEST = 10;
 const SECOND_READ_AFTER_MS = 2_000;
 
 interface Sent {

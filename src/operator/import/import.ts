@@ -97,7 +97,7 @@ export async function importFile(
 
 async function importRows<Values>(
   run: ImportRun,
-  { rules, plan }: ListImport<Values>,
+  { rules, plan, removeExtras }: ListImport<Values>,
   options: ImportOptions,
   show: ShowProgress,
 ): Promise<ImportReport> {
@@ -122,8 +122,10 @@ async function importRows<Values>(
   await site.dates.confirmZoneOn([...months.values()].flatMap((days) => days.slice(-1)));
   const isWritten = !options.dryRun && table.problems.length + before.problems.length === 0;
   const sent = await send(run, options.list, isWritten ? before.toAdd : [], show);
-  const after = sent.size > 0 ? await plan(table, false) : before;
-  const shown = new Set(after.present);
+  const readBack = sent.size > 0 ? await plan(table, false) : before;
+  const extras = (isWritten && (await removeExtras?.())) || [];
+  const after = extras.length > 0 ? await plan(table, false) : readBack;
+  const [arrived, shown] = [new Set(readBack.present), new Set(after.present)];
   const added = [...sent.keys()].filter((number) => shown.has(number)).length;
   const byRow = (remarks: Remark[]): Remark[] => remarks.sort((a, b) => a.row - b.row);
   return {
@@ -133,8 +135,15 @@ async function importRows<Values>(
     toAdd: after.toAdd.length,
     problems: byRow([...table.problems, ...after.problems]),
     warnings: byRow(after.warnings),
-    failures: [...sent].filter(([row]) => !shown.has(row)).map(([row, message]) => ({ row, message })),
-    notes: [...notes, ...table.notes],
+    failures: [...sent].filter(([row]) => !arrived.has(row)).map(([row, message]) => ({ row, message })),
+    notes: [
+      ...notes,
+      ...table.notes,
+      ...extras.map(
+        ({ row, id }) =>
+          `Row ${row}: asked SharePoint to recycle item ${id}, an imported entry that doubled its date.`,
+      ),
+    ],
   };
 }
 

@@ -1,5 +1,6 @@
 import { type Contract, idsOf } from "../../../domain/contracts/contract.ts";
 import { type Day, formatDay } from "../../../domain/contracts/day.ts";
+import { type Doubled, extraEntries } from "../../../domain/contracts/import/doubles.ts";
 import {
   type ContractValues,
   contractRules,
@@ -15,7 +16,7 @@ import type { Viewer } from "../../../domain/contracts/visibility.ts";
 import type { ContractsConfig } from "../../../endpoints/contract-reads/settings.ts";
 import type { Item } from "../../microsoft/contracts/columns.ts";
 import { contractsPort } from "../../microsoft/contracts/contracts.ts";
-import { entriesPort } from "../../microsoft/contracts/entries.ts";
+import { CONTRACTS_PER_REQUEST, entriesPort } from "../../microsoft/contracts/entries.ts";
 import { ensurePerson, principalNames, sitePeople } from "../../microsoft/contracts/people.ts";
 import type { ContractSite } from "../../microsoft/contracts/site.ts";
 import type { Service } from "../../microsoft/service.ts";
@@ -41,6 +42,8 @@ export interface ListImport<Values> {
   readonly rules: Readonly<Record<keyof Values & string, ColumnRule>>;
   /** Compares the file with the list as it is now. `willWrite` lets it enter new people on the site. */
   readonly plan: (table: Table<Values>, willWrite: boolean) => Promise<Plan<NewItem>>;
+  /** Removes the imported items that the last plan found to double a date. Gives, by row, the ids it tried. */
+  readonly removeExtras?: () => Promise<{ row: number; id: number }[]>;
 }
 
 /** The server's own identity sees every row. */
@@ -136,10 +139,45 @@ export function contractsImport(run: ImportRun): ListImport<ContractValues> {
   };
 }
 
+/** Bookings are made as the contractor, so only an import writes entries as the app. */
+async function importedIds(
+  { site, sharePoint }: ImportRun,
+  doubled: readonly Doubled[],
+): Promise<Set<number>> {
+  const app = await sharePoint.get<{ Id: number }>("web/currentuser?$select=Id");
+  const ids = await site.entries.readByLookup(
+    {
+      needs: ["contract"],
+      select: ["Id", "AuthorId", "EditorId", `${site.entries.property("contract")}Id`],
+      rowOf: ({ Id, AuthorId, EditorId }) => (AuthorId === app.Id && EditorId === app.Id ? [Number(Id)] : []),
+    },
+    {
+      column: "contract",
+      ids: doubled.flatMap(({ listed }) => listed.flatMap(({ contractId }) => contractId ?? [])),
+      idsPerRequest: CONTRACTS_PER_REQUEST,
+    },
+  );
+  return new Set(ids.flat());
+}
+
 export function entriesImport(run: ImportRun): ListImport<EntryValues> {
   const { entries: list, dates, entryTypes } = run.site;
+  let earlier: ReadonlySet<number> | undefined;
+  let doubled: readonly Doubled[] = [];
   return {
     rules: entryRules(entryTypes),
+    async removeExtras() {
+      if (earlier === undefined || doubled.length === 0) return [];
+      const origins = { earlier, imported: await importedIds(run, doubled) };
+      const extras = doubled.flatMap((each) =>
+        extraEntries(each, origins).map(({ id, version }) => ({ row: each.number, id, version })),
+      );
+      for (const { id, version } of extras) {
+        const { outcome } = await list.recycle(id, version);
+        if (outcome !== "refused") run.session.written.push(`${list.title}/${id}, removal`);
+      }
+      return extras;
+    },
     async plan(table) {
       const hasNotes = table.rows.some(({ values }) => values.note !== undefined);
       const [contracts] = await Promise.all([
@@ -149,6 +187,8 @@ export function entriesImport(run: ImportRun): ListImport<EntryValues> {
       const involved = idsOf(contractsInvolved(table, contracts));
       const entries = await entriesPort(run.site, seeingAll, run.session).itemsOf(involved);
       const plan = planEntries(table, contracts, entries);
+      earlier ??= new Set(entries.map(({ id }) => id));
+      doubled = plan.doubled;
       const toAdd = plan.toAdd.map(({ number, contractId, date, type, note }) => ({
         number,
         days: [date],

@@ -16,9 +16,11 @@ const MOST_UNPACKED_MEGABYTES = 100;
 const MOST_LINES = 2 ** 20 + 1;
 const SEPARATORS = [",", ";", "\t", "|"];
 const UTF_16_MARKS = new Set(["fffe", "feff"]);
-/** What another code page looks like when it is read as Windows-1252: rare characters, or runs of accents. */
-const NOT_WESTERN =
-  /[^\0-\x7fàâ-ëíîïñóôõöøúûüáßœìòùÀ-ËÍÎÑÓÔÖØÚÜ€£°«»‘’“”„–—…\xa0]|[ìòù£«]\p{L}|\p{Ll}[À-Ü]|[À-ÿ]{3}|ø[áí]/u;
+/** Windows-1252 and the other Latin code pages of Windows agree on these letters. Another script would not touch a to z. */
+const SHARED_LETTERS = /(?<=[a-z])[äöüßéó]+|[äöüßéó]+(?=[a-z])/gi;
+const NOT_SHARED = /[^\0-\x7f€°«»‘’“”„–—…\xa0]/;
+const CODE_PAGES = ["windows-1252", "windows-1250", "windows-1257", "windows-1251", "macintosh"];
+const ENCODING_REMEDY = 'Save it as "CSV UTF-8", or name its code page with --encoding.';
 
 export interface Spreadsheet {
   readonly sheets: readonly Sheet[];
@@ -54,17 +56,32 @@ function textCell(text: string): Cell {
   return text === "" ? EMPTY : { text: tidy(text).normalize() };
 }
 
+/** Nothing in a file says which code page it is in, so it is read only if that makes no difference. */
+function decodeUnnamed(bytes: Buffer): string {
+  const text = iconv.decode(bytes, "windows-1252");
+  const rest = text.replace(SHARED_LETTERS, ({ length }) => "x".repeat(length));
+  // Without a letter to show that the file is from Windows, even its punctuation may be a Mac's letters.
+  const at = rest.search(rest === text ? /[^\0-\x7f]/ : NOT_SHARED);
+  if (at < 0) return text;
+  const [before] = /\p{L}*$/u.exec(text.slice(Math.max(at - 20, 0), at)) ?? [""];
+  const [after] = /^.\p{L}*/u.exec(text.slice(at, at + 20)) ?? [""];
+  const word = bytes.subarray(at - before.length, at + after.length);
+  const readings = CODE_PAGES.map((page) => `"${iconv.decode(word, page)}" in ${page}`);
+  throw new Error(
+    `It does not say how it is encoded: one word is ${readings.join(", ")}. ${ENCODING_REMEDY}`,
+  );
+}
+
 function readCsv(bytes: Buffer, headers: readonly string[], encoding: string | undefined): Spreadsheet {
   const unicode = UTF_16_MARKS.has(bytes.toString("hex", 0, 2))
     ? "utf-16"
     : isUtf8(bytes)
       ? "utf-8"
       : undefined;
-  const text = iconv.decode(bytes, unicode ?? encoding ?? "windows-1252");
-  const isAssumed = !unicode && !encoding;
-  const remedy = 'Save it as "CSV UTF-8", or give --encoding, such as windows-1250 or windows-1252.';
-  if (text.includes("\0") || (isAssumed && NOT_WESTERN.test(text))) {
-    throw new Error(`It has NUL characters, or is not UTF-8 and does not say how it is encoded. ${remedy}`);
+  const named = unicode ?? encoding;
+  const text = named ? iconv.decode(bytes, named) : decodeUnnamed(bytes);
+  if (text.includes("\0") || (!unicode && text.includes("\ufffd"))) {
+    throw new Error(`It has bytes that are not text in ${named ?? "windows-1252"}. ${ENCODING_REMEDY}`);
   }
 
   const lines = text.split(/\r\n?|\n/, MOST_LINES + 1);
@@ -80,11 +97,7 @@ function readCsv(bytes: Buffer, headers: readonly string[], encoding: string | u
     ltrim: true,
   });
   const rows = records.map((record) => record.map(textCell));
-  const [sample] = /\p{L}{0,20}[^\0-\x7f]\p{L}{0,20}/u.exec(isAssumed ? text : "") ?? [];
-  return {
-    sheets: [{ rows, serialZero: SERIAL_ZERO[1900] }],
-    notes: sample ? [`Read as Windows-1252, which gives "${sample}". If that is wrong: ${remedy}`] : [],
-  };
+  return { sheets: [{ rows, serialZero: SERIAL_ZERO[1900] }], notes: [] };
 }
 
 async function readWorkbook(bytes: Buffer): Promise<Spreadsheet> {
