@@ -1,9 +1,9 @@
-import { needsChoice } from "../tool-error.ts";
-import type { Contract, Person } from "./contract.ts";
-import { type Day, parseDay } from "./day.ts";
+import { needsChoice, refused } from "../tool-error.ts";
+import { boundsOf, type Contract, type Person } from "./contract.ts";
+import { type Day, type Period, parseDay } from "./day.ts";
 import { compareText, folded } from "./typed-text.ts";
 
-const MAX_PEOPLE_OFFERED = 10;
+const MAX_OPTIONS = 10;
 
 export interface Filters {
   readonly vendor?: string | undefined;
@@ -59,6 +59,24 @@ export function matching(
   return left;
 }
 
+/** The contract that is meant. Of several, only those that run in the period are. */
+export function oneContract(contracts: readonly Contract[], period: Period): Contract {
+  const running = contracts.filter(
+    (each) => boundsOf(each).from <= period.to && period.from <= boundsOf(each).to,
+  );
+  const meant = running.length > 0 ? running : contracts;
+  const [first, second] = meant;
+  if (!first)
+    throw refused("not_found", "None of your contracts matches. Give a contractId, code or contractor.");
+  if (!second) return first;
+  const options = meant.slice(0, MAX_OPTIONS).map(({ id, code }) => ({ contractId: id, contractCode: code }));
+  throw needsChoice(
+    "choose_contract",
+    `${meant.length} contracts match; ${options.length} are listed. Ask which is meant, then call again with its contractId.`,
+    { options },
+  );
+}
+
 /** Each once, in alphabetical order. */
 export function vendorNames(contracts: readonly Contract[]): string[] {
   const names = new Map(contracts.flatMap(({ vendor }) => (vendor ? [[folded(vendor), vendor]] : [])));
@@ -97,7 +115,7 @@ function onePerson(
   if (people.length <= 1) return people[0];
   const options = people
     .sort((a, b) => compareText(a.name, b.name))
-    .slice(0, MAX_PEOPLE_OFFERED)
+    .slice(0, MAX_OPTIONS)
     .map((person) => ({ name: person.name, [role]: handleOf(person, people) }));
   throw needsChoice(
     "several_people",

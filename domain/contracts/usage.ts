@@ -1,4 +1,4 @@
-import { type ByPlace, boundsOf, byPlace, PLACES } from "./contract.ts";
+import { type ByPlace, boundsOf, byPlace, type Contract, isClosedOn, PLACES } from "./contract.ts";
 import { type Day, parseDay } from "./day.ts";
 import { type Balance, type BookedContract, balanceOf, type Entry, entriesIn, rounded } from "./entries.ts";
 import { percentOf, sumOf } from "./grouping.ts";
@@ -58,16 +58,25 @@ export interface UsageFilters {
   readonly usedPercentOver?: number | undefined;
   /** As yyyy-MM-dd. A contract on which nothing was ever booked matches too. */
   readonly lastBookedBefore?: string | undefined;
+  /** As yyyy-MM-dd. */
+  readonly notSignedOffThrough?: string | undefined;
+}
+
+function awaitsSignOff(contract: Contract, day: Day): boolean {
+  const { from, to } = boundsOf(contract);
+  return contract.status !== "Draft" && from <= day && !isClosedOn(contract, Math.min(day, to));
 }
 
 export function withUsage(contracts: readonly BookedContract[], filters: UsageFilters): BookedContract[] {
   const { usedPercentOver } = filters;
   const before = parseDay(filters.lastBookedBefore ?? "");
+  const through = parseDay(filters.notSignedOffThrough ?? "");
   const isOver = ({ target, used }: Balance, percent: number): boolean =>
     target !== null && rounded(used * 100 - percent * target) > 0;
   return contracts.filter(
     (booked) =>
       (usedPercentOver === undefined || isOver(subtotalsOf([booked]).days, usedPercentOver)) &&
+      (through === undefined || awaitsSignOff(booked.contract, through)) &&
       (before === undefined || (lastBookedDay(booked) ?? -Infinity) < before),
   );
 }

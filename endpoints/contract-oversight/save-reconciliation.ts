@@ -37,10 +37,7 @@ export const saveReconciliation = writeTool({
   input: {
     contractId: contractId.optional(),
     contractIds: z.array(numericId).min(1).max(MAX_SAVED).optional(),
-    vendor: filters.vendor,
-    manager: filters.manager,
-    contractor: filters.contractor,
-    code: filters.code,
+    ...filters,
     includeClosed,
     onlyCompliant: z.boolean().optional(),
     through: date

@@ -54,7 +54,11 @@ export const filters = {
   endsWithinDays: z.int().min(0).optional(),
 };
 
-export const usageFilters = { usedPercentOver: z.number().optional(), lastBookedBefore: date.optional() };
+export const usageFilters = {
+  usedPercentOver: z.number().optional(),
+  lastBookedBefore: date.optional(),
+  notSignedOffThrough: date.optional(),
+};
 export const groupBy = oneOf(GROUPINGS).optional();
 
 export const moreRows = z.string().optional();

@@ -5,6 +5,7 @@ import { type EntryItem, entriesIn } from "../../domain/contracts/entries.ts";
 import { countOf } from "../../domain/contracts/grouping.ts";
 import { holidaysIn, workCalendars } from "../../domain/contracts/holidays.ts";
 import { dayTotals } from "../../domain/contracts/period-report.ts";
+import { matching, oneContract } from "../../domain/contracts/selection.ts";
 import { contractWithId, visibleTo } from "../../domain/contracts/visibility.ts";
 import { cursor, jsonBytes, nextCursor } from "../paging.ts";
 import { readTool } from "../tool.ts";
@@ -14,6 +15,7 @@ import {
   contractTotals,
   count,
   date,
+  filters,
   holidayRows,
   MAX_DAYS_READ,
   moreRows,
@@ -35,8 +37,15 @@ export const getCalendar = readTool({
   name: "get_calendar",
   title: "Calendar of a contract",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
-  description: `One contract's booked days and holidays from one date to another, both included, ${MAX_DAYS_READ} days at most. period totals those dates and contract the whole contract.`,
-  input: { contractId, from: date, to: date, cursor },
+  description: `One contract's booked days and holidays from one date to another, both included, ${MAX_DAYS_READ} days at most. Give contractId, code or contractor, or none for the user's own. period totals those dates and contract the whole contract.`,
+  input: {
+    contractId: contractId.optional(),
+    code: filters.code,
+    contractor: filters.contractor,
+    from: date,
+    to: date,
+    cursor,
+  },
   output: {
     contract: contractTotals,
     period: z.object({ entries: count, onSite: count, offSite: count }),
@@ -49,13 +58,19 @@ export const getCalendar = readTool({
   citation: { items: "$.contract", title: "$.contractCode" },
   audited: ["contractId", "from", "to"],
 
-  async run({ contractId, cursor, ...dates }, ports: ContractPorts) {
+  async run({ contractId, code, contractor, cursor, ...dates }, ports: ContractPorts) {
     const period = requestedPeriod(dates, MAX_DAYS_READ);
     const [{ viewer, contracts }, everyHoliday] = await Promise.all([
       ports.contracts.candidates(contractId),
       ports.holidays(period),
     ]);
-    const contract = contractWithId(visibleTo(viewer, contracts), contractId);
+    const visible = visibleTo(viewer, contracts);
+    const among = contractId === undefined ? visible : [contractWithId(visible, contractId)];
+    const named = contractId || code || contractor ? { code, contractor } : { contractor: "me" };
+    const contract = oneContract(
+      matching(among, named, { userId: viewer.userId, today: ports.today }),
+      period,
+    );
     const [entries, late] = await Promise.all([
       ports.entries.itemsOf([contract.id]),
       lateEntriesOn([contract], ports),

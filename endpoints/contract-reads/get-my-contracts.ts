@@ -8,10 +8,15 @@ import { compareContracts, stillOpen } from "../../domain/contracts/selection.ts
 import { isContractorOf, rolesOf, visibleTo } from "../../domain/contracts/visibility.ts";
 import { cursor, nextCursor, pageOf } from "../paging.ts";
 import { readTool } from "../tool.ts";
-import { contractRows, count, includeClosed } from "./fields.ts";
+import { contractRows, count, includeClosed, moreRows } from "./fields.ts";
 import { CITES_CONTRACTS, contractUrl } from "./links.ts";
+import { cellsOf } from "./list-contracts.ts";
 import type { ContractPorts } from "./ports.ts";
 import { contractRow, shown } from "./rows.ts";
+import { type Cells, wholeList } from "./whole-list.ts";
+
+/** About as many as one answer can hold. */
+const MOST_WITH_DAYS = 150;
 
 export const getMyContracts = readTool({
   name: "get_my_contracts",
@@ -25,6 +30,7 @@ export const getMyContracts = readTool({
     today: z.string(),
     total: count,
     contracts: contractRows,
+    moreRows,
     nextCursor,
   },
   citation: CITES_CONTRACTS,
@@ -38,17 +44,26 @@ export const getMyContracts = readTool({
         Number(isContractorOf(viewer, b)) - Number(isContractorOf(viewer, a)) || compareContracts(a, b),
     );
 
-    // Entries are read only for the contracts that can reach this page.
-    const reach = pageOf(listed, { cursor, keyOf: ({ id }) => id, rowOf: (row) => row, bytes: Infinity });
+    // If the list is too long for one answer, entries are read only for the contracts that can reach this page.
+    const isWhole = !cursor && listed.length <= MOST_WITH_DAYS;
+    const reach = isWhole
+      ? listed
+      : pageOf(listed, { cursor, keyOf: ({ id }) => id, rowOf: (row) => row, bytes: Infinity }).rows;
     const isBookable = (contract: Contract): boolean =>
       isContractorOf(viewer, contract) && contract.status === "Active";
     const [entries, holidays] = await Promise.all([
-      ports.entries.of(idsOf(reach.rows)),
-      reach.rows.some(isBookable) ? ports.holidays() : [],
+      ports.entries.of(idsOf(reach)),
+      reach.some(isBookable) ? ports.holidays() : [],
     ]);
     const calendars = workCalendars(holidays, ports.weekends);
-    const page = pageOf(withEntries(reach.rows, entries), {
-      cursor: undefined,
+    const briefCellsOf = (booked: BookedContract): Cells => {
+      const { id, contractCode, signedOffThrough, remaining } = cellsOf(booked);
+      return { id, contractCode, signedOffThrough, remaining: isWhole ? remaining : undefined };
+    };
+    const { rows, ...continuation } = wholeList(withEntries(listed, entries), {
+      cursor,
+      cellsOf: isWhole ? cellsOf : briefCellsOf,
+      briefCellsOf,
       keyOf: ({ contract }) => contract.id,
       rowOf: (booked) => ({
         ...contractRow(booked),
@@ -65,8 +80,8 @@ export const getMyContracts = readTool({
       roles: rolesOf(viewer, visible),
       today: formatDay(ports.today),
       total: listed.length,
-      contracts: page.rows,
-      nextCursor: page.nextCursor ?? reach.nextCursor,
+      contracts: rows,
+      ...continuation,
     };
   },
 });

@@ -57,7 +57,7 @@ export const listContracts = readTool({
 
   async run({ status, includeClosed, sort, groupBy, cursor, ...selection }, ports: ContractPorts) {
     const { selected: ofAnyStatus, notes } = await overseenWithEntries(
-      { ...selection, includeClosed: includeClosed || status === "Closed" },
+      { ...selection, includeClosed: status === "Closed" || includeClosed },
       ports,
     );
     const selected = ofAnyStatus.filter(({ contract }) => status === undefined || contract.status === status);
@@ -102,7 +102,7 @@ function summaryOf(contracts: readonly BookedContract[]): object {
   return { contracts: contracts.length, contractors: contractorCount(contracts), ...days, ...apart };
 }
 
-function cellsOf(booked: BookedContract): Cells {
+export function cellsOf(booked: BookedContract): Cells {
   const { id, code, status, vendor, contractor, manager, end, saved } = booked.contract;
   const { onSite, offSite, days } = subtotalsOf([booked]);
   return {

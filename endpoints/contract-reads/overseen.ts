@@ -47,16 +47,19 @@ export interface Overseen extends Selected {
 
 /** Give it only contracts that the viewer may see, since the notes name some that are not selected. */
 export function select(all: readonly Contract[], selection: Selection, viewer: Viewer, today: Day): Selected {
-  const { contractId, includeClosed, vendor } = selection;
-  const open = includeClosed ? all : stillOpen(all);
+  const { contractId, includeClosed, vendor, code } = selection;
+  const asker = { userId: viewer.userId, today };
+  // A code names a contract as its id does, so it finds a Closed one if no other has it.
+  const namesClosed = Boolean(code) && matching(stillOpen(all), { code }, asker).length === 0;
+  const open = (includeClosed ?? namesClosed) ? all : stillOpen(all);
   const among = contractId === undefined ? open : [contractWithId(all, contractId)];
-  const selected = matching(among, selection, { userId: viewer.userId, today });
+  const selected = matching(among, selection, asker);
   const [similar, matched] = vendor ? [similarVendors(among, vendor), vendorNames(selected)] : [[], []];
   const named = (field: "similarVendors" | "matchedVendors", names: readonly string[]): SelectionNotes => {
     const listed = firstThatFit(names, VENDOR_NAME_BYTES);
     return { [field]: listed, [`${field}Omitted`]: omitted(names, listed) };
   };
-  const remedy = includeClosed ? "Check the filters." : "Check the filters, or set includeClosed.";
+  const remedy = open === all ? "Check the filters." : "Check the filters, or set includeClosed.";
   const notes = {
     message: selected.length === 0 ? `None of your contracts matches. ${remedy}` : undefined,
     ...(similar.length > 0 && named("similarVendors", similar)),

@@ -55,7 +55,7 @@ export const reportDays = readTool({
   name: "report_days",
   title: "Days in a period",
   microsoft: { permissions: ["SharePoint Sites.Selected"], siteRole: "read" },
-  description: `Days and hours booked from one date to another, both included, ${MAX_DAYS_REPORTED} days at most, on the contracts that the user may see, Closed ones too. By contract unless groupBy is set. Use only for who booked nothing, which working days are unbooked, or who is on site.`,
+  description: `Days and hours booked from one date to another, both included, ${MAX_DAYS_REPORTED} days at most, on the contracts that the user may see, Closed ones too. By contract unless groupBy is set. The argument only tells who booked nothing, which working days are unbooked, or who is on site.`,
   input: { ...reportInput, cursor },
   output: { summary: z.object(totals), rows: z.array(row), moreRows, nextCursor },
   citation: { items: "$.rows", title: "$.key" },

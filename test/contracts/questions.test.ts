@@ -310,6 +310,69 @@ describe("finance asks", () => {
   });
 });
 
+describe("without looking an id up first", () => {
+  const call = async (user: string, tool: string, input: object) =>
+    (await sandbox.connect("calendar", user)).call(tool, { ...input });
+
+  test.each([
+    ["worker2", {}],
+    ["manager0", { code: "c-1002" }],
+    ["hr", { contractor: at("worker2") }],
+  ])("%s sees a month's calendar with %o", async (user, input) => {
+    expect(await call(user, "get_calendar", { ...LAST_MONTH, ...input })).toMatchObject({
+      contract: { id: 2 },
+      period: booked([contracts[1]!], LAST_MONTH),
+    });
+  });
+
+  test("two contracts need a choice, and a hidden one is like one that does not exist", async () => {
+    expect(await call("worker149", "get_calendar", LAST_MONTH)).toMatchObject({
+      outcome: "needs_choice",
+      options: [{ contractId: 149 }, { contractId: 150 }],
+    });
+    for (const input of [
+      { code: codeOf(2) },
+      { code: "none" },
+      { contractor: "worker2@contoso.example" },
+      {},
+    ])
+      expect(await call("manager1", "get_calendar", { ...LAST_MONTH, ...input })).toMatchObject({
+        code: "not_found",
+      });
+  });
+
+  test("a contractor gets the holidays of their own country", async () => {
+    expect(await call("worker2", "get_holidays", QUARTER)).toMatchObject({ country: "SE", total: 1 });
+    expect(await call("worker149", "get_holidays", QUARTER)).toMatchObject({ code: "invalid_input" });
+  });
+
+  test("a code finds a Closed contract", async () => {
+    expect((await ask("hr", "list_contracts", { code: codeOf(37) })).codes).toEqual([codeOf(37)]);
+  });
+
+  test.each([
+    ["manager0", mine],
+    ["hr", open],
+  ])("%s gets the days left on all their contracts", async (user, rows) => {
+    const { all } = await ask(user, "get_my_contracts");
+    expect(all.map((row) => [row.contractCode, Number(row.remaining)])).toEqual(
+      rows.map((row) => [row.ContractCode, leftOn(row)]),
+    );
+  });
+
+  test("a manager signs off a framework contract, and HR asks what is still to be signed off", async () => {
+    const manager = await sandbox.connect("oversight", "manager2");
+    await manager.call("save_reconciliation", { framework: "FW-3", through: LAST_MONTH.to });
+    const theirs = open.filter((row) => row.ContractManager === at("manager2"));
+    const waiting = async (notSignedOffThrough: string) =>
+      (await ask("hr", "list_contracts", { manager: at("manager2"), notSignedOffThrough })).codes;
+    expect(await waiting(LAST_MONTH.to)).toEqual(
+      codes(theirs.filter((row) => row.FrameworkContract !== "FW-3")),
+    );
+    expect(await waiting(TODAY)).toEqual(codes(theirs));
+  });
+});
+
 test("a manager asks which contracts changed after they were reconciled", async () => {
   const manager = await sandbox.connect("oversight", "manager0");
   for (const contractId of [2, 3]) await manager.call("save_reconciliation", { contractId });
