@@ -27,7 +27,7 @@ test.each([
   [{ contractId: 1, ...day("2030-01-07"), colour: "red" }, /Unknown argument "colour"/],
   [{ contractId: 1, ...day("2030-01-07"), colour: null }, /Unknown argument "colour"/],
   [{ contractId: 1, from: "2030-01-07" }, /to: is required/],
-  [{ contractId: null, ...day("2030-01-07") }, /contractId: is required/],
+  [{ contractId: 1, from: null, to: "2030-01-07" }, /from: is required/],
   [{ contractId: true, ...day("2030-01-07") }, /contractId: must be the id/],
   [{ contractId: 1, ...day("2030-02-30") }, /from: /],
 ])("bad arguments are named: %j", async (input, message) => {
