@@ -104,7 +104,7 @@ export function uncheckedHolidaysWarning(
   const years = yearsOf(days).filter((year) => !onFile.has(year));
   if (years.length === 0) return undefined;
   const named = years.length > MAX_YEARS_NAMED ? `${years.length} years from ${years[0]}` : years.join(", ");
-  return `Holidays were not checked: none are on file for ${country} in ${named}. An administrator can add them with "gatehouse setup --holidays".`;
+  return `Holidays were not checked: none are on file for ${country} in ${named}. An administrator can add them with "gatehouse setup --holidays ${country}".`;
 }
 
 export function holidaysIn(period: Period, calendar: WorkCalendar): Holiday[] {

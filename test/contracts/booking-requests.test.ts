@@ -244,7 +244,7 @@ test("a quarter takes one call, and its answer stays under 10 kB", async () => {
 });
 
 test.each([
-  [{ Country: "SE" }, on("2025-12-18"), /Holidays were not checked.*SE in 2025/],
+  [{ Country: "SE" }, on("2025-12-18"), /SE in 2025.*setup --holidays SE"/],
   [{ LatestExecutionDate: "2026-12-31" }, on("2026-12-25"), /Holidays were not checked.*GB in 2026/],
   [{}, { ...on(SAT), workedDayOff: true, note: "cutover" }, /is a finding.*2025-03-08/],
 ])("on %j, booking %j warns", async (cells, input, warning) => {
