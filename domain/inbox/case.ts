@@ -280,7 +280,10 @@ export function reopened(caseRecord: OpenCase, now: string): OpenCase {
     ([, step]) => reviewReasonOf(step) === undefined,
   );
   const progress = { steps: Object.fromEntries(steps), reviews: {}, questions: {}, reopenedAt: now };
-  const fresh = withPersonalData(caseRecord, { confirmation: undefined, stopped: [] });
+  // A mail that had to be sent by hand only interrupted the confirmation.
+  const confirmation =
+    caseRecord.reason === "mail_unconfirmed" ? caseRecord.personalData.confirmation : undefined;
+  const fresh = withPersonalData(caseRecord, { confirmation, stopped: [] });
   return { ...withProgress(fresh, progress), state: "pending", reason: undefined, since: now, runs: 0 };
 }
 

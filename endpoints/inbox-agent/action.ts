@@ -29,7 +29,7 @@ import type { Block } from "../../domain/inbox/replies/blocks.ts";
 import { MAIL_UNCONFIRMED } from "../../domain/mail/unconfirmed.ts";
 import { ToolError, withDetails } from "../../domain/tool-error.ts";
 import { type Result, type TakeLease, type Tool, type ToolFacts, writeTool } from "../tool.ts";
-import { checkpoint, conclude, isAcknowledged, openCase, sendToReview } from "./cases.ts";
+import { checkpoint, conclude, isAcknowledged, openCase, sendToReview, settle } from "./cases.ts";
 import { requireConversationRead } from "./conversation.ts";
 import { filesLeft } from "./material.ts";
 import type { InboxPorts } from "./ports.ts";
@@ -47,7 +47,7 @@ export interface ActionPlan {
   readonly isAlwaysConfirmed?: boolean;
   /** The expected result, as a dry run and an approval show it. */
   readonly preview: Result;
-  /** Set when the plan only asks the requester a question. */
+  /** Set when the plan only asks the requester a question. With no steps, it has been asked already. */
   readonly question?: Question | typeof CONFIRMATION_ASKED;
   /** Writes and reads back. It can be repeated, and then does only what is missing. */
   readonly apply: () => Promise<Applied>;
@@ -171,10 +171,12 @@ function withStopped(caseRecord: OpenCase, call: Call): OpenCase {
 
 async function runPlan(call: Call, plan: ActionPlan, request: Request, ports: InboxPorts): Promise<Result> {
   const { state, progress } = request.caseRecord;
+  const isAsked = plan.question !== undefined && plan.steps.length === 0;
   const isDone = !plan.question && plan.steps.every((key) => isFinished(progress.steps[key]));
   let ending: Pick<Applied, "result" | "shortfall"> = { result: { ...plan.preview, alreadyDone: true } };
   try {
-    if (!isDone || isUnsettled(state)) {
+    if (isAsked) ending = await plan.apply();
+    else if (!isDone || isUnsettled(state)) {
       request.caseRecord = withMore(request.caseRecord, call.arguments.more === true);
       const applied = isDone ? undefined : await savePlanAndApply(call, plan, request, ports);
       if (Object.values(applied?.steps ?? {}).some(({ result }) => result === "review"))
@@ -191,7 +193,7 @@ async function runPlan(call: Call, plan: ActionPlan, request: Request, ports: In
     await recordFailure(error, call, request, ports);
     throw withGates(error, request.passed, failedGate(request.passed, plan));
   }
-  if (isDone) await ports.outbox.deleteStrayDrafts();
+  if (isDone || plan.question) await ports.outbox.deleteStrayDrafts();
   await plan.cleanUp?.();
   if (!isDone && request.passed.has("ai_disclosure")) request.passed.add("reply_and_checkpoint");
 
@@ -284,7 +286,10 @@ async function recordFailure(error: unknown, call: Call, request: Request, ports
     error instanceof ToolError && error.outcome === "waiting"
       ? afterCall(marked, { waitingFor: code, hasFilesLeft: false }, ports.now())
       : afterFailure(marked, code, ports.now());
-  await checkpoint(caseRecord, ports).catch(() => ports.ledger.save(caseRecord));
+  await (code === MAIL_UNCONFIRMED
+    ? settle(request, caseRecord, ports)
+    : checkpoint(caseRecord, ports)
+  ).catch(() => ports.ledger.save(caseRecord));
 }
 
 /** The gate at which applying a plan failed. A plan that only replies has no writes or read-back of its own. */

@@ -19,6 +19,7 @@ import { ANSWER, callsToConfirm, openQuestion } from "../../domain/inbox/confirm
 import { REPLY_LIMIT } from "../../domain/inbox/daily-limits.ts";
 import type { Message, Summary } from "../../domain/inbox/message.ts";
 import { fixedReply, restWithPersonReply } from "../../domain/inbox/replies/mails.ts";
+import { MAIL_UNCONFIRMED } from "../../domain/mail/unconfirmed.ts";
 import { ToolError } from "../../domain/tool-error.ts";
 import type { TakeLease } from "../tool.ts";
 import { type Answer, type Conversation, findAnswer, readConversation } from "./conversation.ts";
@@ -78,7 +79,8 @@ async function withAnswerRead(message: Message, ports: InboxPorts): Promise<Open
   const caseRecord = withMessage(await currentCase(message, ports), message);
   let reading: Promise<Conversation> | undefined;
   const conversation = (): Promise<Conversation> => (reading ??= readConversation(message, ports));
-  const later = openQuestion(caseRecord, ports.now()) ? (await conversation()).later : [];
+  const isOpen = openQuestion(caseRecord, ports.now()) || caseRecord.reason === MAIL_UNCONFIRMED;
+  const later = isOpen ? (await conversation()).later : [];
   return {
     message,
     caseRecord,

@@ -62,8 +62,15 @@ export async function planConfirmation(
   const joinsQuestion = isShown || (changesAccess && (confirmation !== undefined || wasAnswered));
   if (request.doubts.length === 0 && !plan.isAlwaysConfirmed && !joinsQuestion) return plan;
 
+  const preview = { question: CONFIRMATION_ASKED, plan: Object.values(changes) };
   if (confirmation?.asked || wasAnswered) {
-    if (isShown) throw ASKED;
+    if (isShown)
+      return {
+        steps: [],
+        question: CONFIRMATION_ASKED,
+        preview,
+        apply: async () => ({ steps: {}, reply: [], shortfall: ASKED }),
+      };
     if (request.answer?.isYes && confirmation?.calls.some((each) => isSameCall(each, call)))
       throw new NeedsPerson("plan_validation", "plan_changed");
     const advice =
@@ -79,17 +86,17 @@ export async function planConfirmation(
     changes,
     doubts: request.doubts,
   });
-  // After an operator's retry, the same plan is a new question.
-  const step = ports.ledger.digest(
-    "confirmation",
-    unplanned.progress.reopenedAt ?? "",
-    ...Object.keys(changes),
-  );
-  const result = { question: CONFIRMATION_ASKED, plan: Object.values(changes) };
+  // After an operator's retry, the same plan is a new question, unless that question is still being sent.
+  const sending = isShown
+    ? unplanned.personalData.plans.find((each) => each.isQuestion && isSameCall(each, call))
+    : undefined;
+  const step =
+    sending?.steps[0] ??
+    ports.ledger.digest("confirmation", unplanned.progress.reopenedAt ?? "", ...Object.keys(changes));
   return {
     steps: [step],
     question: CONFIRMATION_ASKED,
-    preview: result,
+    preview,
     apply: async () => ({ steps: { [step]: REPLIED }, reply: [], shortfall: ASKED }),
   };
 }

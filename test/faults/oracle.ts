@@ -18,9 +18,9 @@ export function mailIn(world: World, address: string) {
   return {
     mailbox,
     /** A mail has been sent once it is in Sent Items, and twice as soon as Exchange has accepted it twice. */
-    timesSent(to: string, words: string) {
+    timesSent(to: string, words: string, sentBeforeTheJob = 0) {
       settleQueues(world);
-      const accepted = mailbox.accepted.filter(isTo(to));
+      const accepted = mailbox.accepted.filter(isTo(to)).slice(sentBeforeTheJob);
       if (accepted.length !== 1) return accepted.length;
       const copy = mailbox.byId.get(accepted[0]!.immutableId);
       return Number(

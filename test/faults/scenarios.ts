@@ -258,9 +258,9 @@ export const SCENARIOS: Record<string, Scenario> = {
       call,
       unsent,
       tallies: (): Tally[] => [
-        { "place on the Team": workspace.isOnTeam(address), question: mail.timesSent(from, "Reply YES") },
+        { "place on the Team": workspace.isOnTeam(address) },
         { invitation: mail.timesSent(address, "Accept the invitation") },
-        request.replied("Added to"),
+        { reply: mail.timesSent(from, "Added to", 1) },
         { ...request.completed(), "category of the yes": mail.hasCategory(yes, "Completed") },
       ],
     };

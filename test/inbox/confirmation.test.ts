@@ -203,7 +203,7 @@ test.each([
   ["Both, as I said.", ["finance-and-banking", "technology"], "confirmation_asked"],
 ])("which group can be answered with %j", async (text, groupIds, code) => {
   const participants = [newcomer()];
-  const first = await inbox.deliver({ from: BOTH, text: `Add ${participants}` });
+  const first = await inbox.deliver({ from: BOTH, text: `Add ${participants[0]}` });
   await inbox.finish("add_participants", { messageId: first, participants });
   expect((await lastTo(BOTH)).html).toMatch(/<ol.*Technology \(open\)<.*Conveyancing</s);
   const input = { messageId: await inbox.answer({ from: BOTH, text }), participants, groupIds };
