@@ -33,8 +33,13 @@ export function groupEvidenceOf(
   return { ...earlier, mentions: { ...earlier.mentions, mentioned, statesUnknown } };
 }
 
-/** The groups that an answer picks by their numbers in our list, as in "2" or "1 and 2, please". */
+/** The groups that an answer picks by their numbers in our list, as in "2", "1 and 2, please" or "both". */
 export function numberedGroups(answer: string, register: Register): string[] {
+  const open = register.filter(isImplemented);
+  const isBoth =
+    /^\s*(?:both(?: of them| groups)?|beide|les deux)[\s,.!]*(?:please|thanks|bitte|merci)?[\s.!]*$/i;
+  // The list marks the open groups, so "both" is certain only if there are two.
+  if (open.length === 2 && answer.length < 100 && isBoth.test(answer)) return open.map(({ id }) => id);
   const line = answer.split("\n").find((each) => /\d/.test(each)) ?? "";
   const rest = line.replace(
     /\b(?:\d{1,2}|no|nr|number|group|option|and|und|et|en|please|thanks|it'?s)\b/gi,

@@ -200,6 +200,7 @@ test("a slip in a domain is pointed out, and a correction is confirmed in its tu
 test.each([
   ["2", ["technology"], undefined],
   ["1 and 2 please", ["finance-and-banking", "technology"], undefined],
+  ["Both, please.", ["finance-and-banking", "technology"], undefined],
   ["Both, as I said.", ["finance-and-banking", "technology"], "confirmation_asked"],
 ])("which group can be answered with %j", async (text, groupIds, code) => {
   const participants = [newcomer()];
