@@ -49,7 +49,7 @@ export async function inboxRun(options: ReportOptions): Promise<void> {
 }
 
 /** Works on the inbox's jobs too, behind a loopback port of its own, so the server need not be up. */
-async function runHere(runtime: Runtime, stopping: AbortSignal): Promise<InboxReport> {
+export async function runHere(runtime: Runtime, stopping: AbortSignal): Promise<InboxReport> {
   await requireRestoreConfirmed(runtime.store);
   const gate = gateOf(runtime, inboxAgent);
   const server = { ...runtime.config.server, host: "127.0.0.1", port: 0, publicUrl: undefined };

@@ -14,6 +14,7 @@ import { subcommand, under } from "./options.ts";
 import { failureText } from "./output.ts";
 import { addPackage } from "./package.ts";
 import { addPermissions } from "./permissions.ts";
+import { addRehearse } from "./rehearsal/command.ts";
 import { addSandbox } from "./sandbox/command.ts";
 import { addSetup } from "./setup.ts";
 import { addStore } from "./store.ts";
@@ -28,6 +29,7 @@ program
   .description("tour all three endpoints against a simulated tenant")
   .action(async () => (await import("./demo/demo.ts")).demo());
 addSandbox(program);
+addRehearse(program);
 subcommand(program, "serve", "run the server").action(async (options) =>
   (await import("./serve.ts")).serve(options),
 );
