@@ -215,7 +215,7 @@ describe("with a role's group in Entra", () => {
     contracts: [contract(1)],
     entries: [],
     entraGroups: { [ENTRA_OWNERS]: [at("boss")] },
-    config: { contracts: { groups: { owners: ENTRA_OWNERS.toUpperCase() } }, limits: { callSeconds: 2 } },
+    config: { contracts: { groups: { owners: ENTRA_OWNERS.toUpperCase() } } },
   });
 
   test("its members hold the role, and others do not", async () => {
@@ -227,7 +227,7 @@ describe("with a role's group in Entra", () => {
 
   test("a failed lookup is a failure, not a smaller answer", async () => {
     const boss = await entra.connect("calendar", "boss");
-    await entra.fault({ method: "POST", path: "checkMemberGroups", effect: "503", times: 99 });
+    await entra.fault({ method: "POST", path: "checkMemberGroups", effect: "503", times: 99, retryAfter: 0 });
     expect(await boss.call("get_my_contracts")).toMatchObject({
       outcome: "failed",
       code: "upstream_unavailable",
