@@ -1,8 +1,9 @@
+import { LRUCache } from "lru-cache";
 import { effectiveMode } from "../../../domain/access/modes.ts";
 import { refused, type ToolError } from "../../../domain/tool-error.ts";
 import { type CatalogueEntry, catalogueEntry } from "../../../endpoints/catalogue.ts";
 import { actionOf, type Endpoint } from "../../../endpoints/endpoint.ts";
-import type { Result } from "../../../endpoints/tool.ts";
+import type { Result, ToolFacts } from "../../../endpoints/tool.ts";
 import type { Session } from "../../microsoft/session.ts";
 import type { CallWatch } from "../../monitoring/monitor.ts";
 import { requireRestoreConfirmed } from "../../store/restored.ts";
@@ -50,17 +51,16 @@ export interface CallerAccess extends Pick<ToolCall, "publicUrl"> {
 
 export type PortsFor<Ports> = (session: Session, access: CallerAccess) => Ports;
 
+/** Writing out a tool's schemas is slow, and a gate that a command opens is never asked for them. */
+const entries = new LRUCache<ToolFacts, CatalogueEntry>({ max: 1_000, memoMethod: catalogueEntry });
+
 export function openGate(
   runtime: Runtime,
   endpoint: Endpoint,
   portsFor: PortsFor<unknown>,
   rateLimit: RateLimit,
 ): Gate {
-  const listed = endpoint.tools.map((tool) => ({
-    tool,
-    action: actionOf(endpoint, tool),
-    entry: catalogueEntry(tool),
-  }));
+  const listed = endpoint.tools.map((tool) => ({ tool, action: actionOf(endpoint, tool) }));
   const byName = new Map<unknown, (typeof listed)[number]>(listed.map((item) => [item.tool.name, item]));
 
   /** Every check, in order. A check that fails throws, so nothing after it runs. */
@@ -143,7 +143,7 @@ export function openGate(
       const grants = await grantsOf(runtime, agentOf(caller));
       return listed
         .filter(({ action }) => effectiveMode(action, grants, caller.run).mode !== "no_access")
-        .map(({ entry }) => entry);
+        .map(({ tool }) => entries.memo(tool));
     },
     refuse(caller, call, error) {
       const auditRecorder = auditRecorderFor(caller, call);
