@@ -1,5 +1,4 @@
-import { execFile, fork } from "node:child_process";
-import { once } from "node:events";
+import { execFile } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -7,9 +6,11 @@ import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { connectMcp } from "../../src/server/mcp.ts";
+import { gatehouse } from "../support/cli.ts";
 import { send, toolCall } from "../support/http.ts";
 import { configLike } from "../support/replica.ts";
 import { sharedSandbox } from "../support/sandbox.ts";
+import { serveWarm } from "../support/warm/pool.mjs";
 
 const run = promisify(execFile);
 const sandbox = sharedSandbox();
@@ -20,8 +21,9 @@ afterAll(() => rmSync(copy, { recursive: true }));
 let config: string;
 let url: string;
 
-const cli = async (...args: string[]) =>
-  (await run(process.execPath, [main, ...args, "--config", config])).stdout;
+async function cli(...args: string[]) {
+  expect(await gatehouse([...args, "--config", config], { main })).toMatchObject({ status: 0 });
+}
 
 /** Does what a contributor would, in a copy of the source: adds a folder, lists it, and builds. */
 async function buildWithFourthEndpoint() {
@@ -47,13 +49,9 @@ beforeAll(async () => {
   await buildWithFourthEndpoint();
   const { siteUrl } = parse(readFileSync(sandbox.config, "utf8")).contracts;
   config = configLike(sandbox, { closures: { siteUrl } });
-  const server = fork(main, ["serve", "--config", config], { stdio: ["ignore", "ignore", "inherit", "ipc"] });
-  const exited = once(server, "exit");
-  [url] = await Promise.race([once(server, "message"), exited]);
-  return async () => {
-    server.kill("SIGKILL");
-    await exited;
-  };
+  const server = await serveWarm({ main, config });
+  url = server.url;
+  return () => server.stop("SIGTERM");
 });
 
 async function connect() {
@@ -119,15 +117,16 @@ test("an operator can disable its connector", async () => {
 
 test("its settings are checked", async () => {
   const file = configLike(sandbox, { closures: { siteUrl: "nowhere" } });
-  await expect(run(process.execPath, [main, "serve", "--config", file])).rejects.toThrow(
-    "closures.siteUrl: must be an https:// URL",
-  );
+  expect(await gatehouse(["serve", "--config", file], { main })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("closures.siteUrl: must be an https:// URL"),
+  });
 });
 
 test("init requests its tools' Microsoft permissions", async () => {
   const id = "11111111-1111-4111-8111-111111111111";
   const flags = `--endpoints closures --public-url https://g.example --tenant-id ${id} --client-id ${id}`;
-  await run(process.execPath, [main, "init", ...flags.split(" ")], { cwd: copy });
+  expect(await gatehouse(["init", ...flags.split(" ")], { main, cwd: copy })).toMatchObject({ status: 0 });
   expect(readFileSync(join(copy, "entra-server.json"), "utf8")).toContain("8000-000000000004");
   expect(readFileSync(join(copy, "gatehouse.yaml"), "utf8")).toContain("\nclosures: {}");
 });

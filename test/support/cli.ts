@@ -1,13 +1,13 @@
 import { execFile } from "node:child_process";
-import { fileURLToPath } from "node:url";
-import { runWarm } from "./warm/pool.mjs";
+import { MAIN, runWarm } from "./warm/pool.mjs";
 
-export const MAIN = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
+export { MAIN };
 
 type Options = { cwd?: string; env?: NodeJS.ProcessEnv };
 
 /** Runs the built command to its end, in a process that has its libraries loaded already. */
-export const gatehouse = (args: string[], options: Options = {}) => runWarm({ args, ...options }).ended;
+export const gatehouse = (args: string[], options: Options & { main?: string } = {}) =>
+  runWarm({ args, ...options }).ended;
 
 /** The same in a new process, which costs a CPU-second more. For tests of the process itself. */
 export function gatehouseProcess(args: string[], options: Options = {}) {

@@ -9,6 +9,7 @@ import { MAIN } from "./cli.ts";
 import { setClock, WITH_CLOCK } from "./clock.ts";
 import { send, toolCall } from "./http.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { V8_FLAGS } from "./warm/flags.mjs";
 import { serveWarm } from "./warm/pool.mjs";
 
 /** A copy of a sandbox's configuration, on a port of its own. `sections` replace the sandbox's. */
@@ -39,7 +40,7 @@ export async function startServer(config: string) {
 export async function startReplica(config: string) {
   const child = fork(MAIN, ["serve", "--config", config], {
     stdio: ["ignore", "ignore", "inherit", "ipc"],
-    execArgv: WITH_CLOCK,
+    execArgv: [...V8_FLAGS, ...WITH_CLOCK],
   });
   const exited = once(child, "exit");
   onTestFinished(async () => {

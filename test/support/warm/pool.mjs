@@ -1,9 +1,13 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { V8_FLAGS } from "./flags.mjs";
 
-/** Enough for a shared sandbox and a test's own. More would only hold memory. */
-const MOST_IDLE = 2;
+export const MAIN = fileURLToPath(new URL("../../../dist/src/cli/main.js", import.meta.url));
+
+/** Enough for a shared sandbox, a test's own and a replica. More would only hold memory. */
+const MOST_IDLE = 3;
 
 const idle = new Set();
 
@@ -11,7 +15,7 @@ function take() {
   const [warm] = idle;
   if (idle.delete(warm)) return warm;
   const child = fork(new URL("process.mjs", import.meta.url), {
-    execArgv: [],
+    execArgv: V8_FLAGS,
     stdio: ["ignore", "ignore", "inherit", "ipc"],
   });
   return child.on("exit", () => idle.delete(child));
@@ -19,13 +23,13 @@ function take() {
 
 /**
  * Starts a command in a process that has run one before, if there is one to spare.
- * @param {{ args: string[], cwd?: string, env?: NodeJS.ProcessEnv, log?: string }} command
+ * @param {{ main?: string, args: string[], cwd?: string, env?: NodeJS.ProcessEnv, log?: string }} command
  */
-export function runWarm({ args, cwd = process.cwd(), env = process.env, log }) {
+export function runWarm({ main = MAIN, args, cwd = process.cwd(), env = process.env, log }) {
   const child = take();
   child.ref();
   child.channel.ref();
-  child.send({ args, cwd, env, log });
+  child.send({ main, args, cwd, env, log });
   /** @type {Promise<{ status: number, stdout: string, stderr: string }>} */
   const ended = new Promise((resolve) => {
     let result;
@@ -49,7 +53,7 @@ export function runWarm({ args, cwd = process.cwd(), env = process.env, log }) {
 /**
  * `gatehouse serve`, once it is listening. Stopping it with SIGTERM takes the same path through the server as the
  * signal does, and keeps the process. Any other signal, and any sent to `pid`, is real.
- * @param {{ config: string, env?: NodeJS.ProcessEnv, log?: string }} options
+ * @param {{ main?: string, config: string, cwd?: string, env?: NodeJS.ProcessEnv, log?: string }} options
  */
 export async function serveWarm({ config, ...options }) {
   const { child, ended } = runWarm({ args: ["serve", "--config", config], ...options });

@@ -4,9 +4,8 @@ import { Console } from "node:console";
 import { appendFileSync, closeSync, openSync } from "node:fs";
 import { devNull } from "node:os";
 import { Writable } from "node:stream";
-import { fileURLToPath } from "node:url";
+import { pathToFileURL } from "node:url";
 
-const MAIN = new URL("../../../dist/src/cli/main.js", import.meta.url);
 const STOP_EVENTS = ["SIGTERM", "SIGINT", "disconnect"];
 /** What Node exits with when a top-level await never settles. */
 const UNSETTLED = 13;
@@ -24,7 +23,7 @@ function stop() {
   process.emit("SIGTERM");
 }
 
-async function run({ args, cwd, env, log }) {
+async function run({ main, args, cwd, env, log }) {
   const output = { stdout: "", stderr: "" };
   let status;
   let isSettled = false;
@@ -47,7 +46,7 @@ async function run({ args, cwd, env, log }) {
   for (const name of Object.keys(process.env)) delete process.env[name];
   Object.assign(process.env, env);
   process.chdir(cwd);
-  process.argv = [process.execPath, fileURLToPath(MAIN), ...args];
+  process.argv = [process.execPath, main, ...args];
   outlivesExit = args[0] !== "serve";
 
   const exiting = new Error("process.exit");
@@ -76,7 +75,7 @@ async function run({ args, cwd, env, log }) {
   // A new query makes Node run the entry point again. What it imports stays loaded.
   runs += 1;
   try {
-    await import(`${MAIN}?run=${runs}`);
+    await import(`${pathToFileURL(main)}?run=${runs}`);
   } catch (error) {
     if (error !== exiting) console.error(error);
     status ??= 1;

@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from "node:child_process";
+import { V8_FLAGS } from "./flags.mjs";
 
 let tenants: ChildProcess | undefined;
 let lastId = 0;
@@ -6,7 +7,7 @@ const waiting = new Map<number, (answer: { result?: unknown; error?: string }) =
 
 function startTenants() {
   const child = fork(new URL("tenants.mjs", import.meta.url), {
-    execArgv: [],
+    execArgv: V8_FLAGS,
     stdio: ["ignore", "ignore", "inherit", "ipc"],
   });
   child.unref();
