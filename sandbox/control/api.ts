@@ -75,7 +75,9 @@ export function controlApi(world: World, restartServer: (() => Promise<void>) | 
       await (restartServer ?? refuse(409, "No server runs in front of this tenant."))();
       return ok({});
     }),
-    controlRoute("GET /state", (request) => ok(stateOf(world, mailboxOf(request)))),
+    controlRoute("GET /state", (request) =>
+      ok(stateOf(world, mailboxOf(request), request.call.url.searchParams.getAll("only"))),
+    ),
     ...grantRoutes,
     ...rowRoutes,
     ...mailRoutes,

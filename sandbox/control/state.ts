@@ -1,5 +1,6 @@
 import { asHtml } from "../exchange/body.ts";
 import type { Folder, Mailbox, Message, Person } from "../exchange/mailbox.ts";
+import { refuse } from "../http/call.ts";
 import { type FileRow, listOf, rowWriter } from "../sharepoint/contracts-site.ts";
 import type { List } from "../sharepoint/list.ts";
 import type { ListKey } from "../tenant-file.ts";
@@ -65,18 +66,23 @@ function incoming({
   };
 }
 
-export function stateOf(world: World, mailbox: Mailbox): Record<string, unknown> {
+/** The parts named, or else all of them. */
+export function stateOf(world: World, mailbox: Mailbox, only: readonly string[]): Record<string, unknown> {
   const filed = (folder: Folder): Message[] =>
     [...mailbox.messages].filter((message) => message.folder === folder && !mailbox.queue.has(message));
-  return {
-    contracts: rowsOf(world, "contracts"),
-    entries: rowsOf(world, "entries"),
-    holidays: rowsOf(world, "holidays"),
-    recycledEntries: rowsOf(world, "entries", "recycled"),
-    inbox: filed("inbox").map(incoming),
-    sent: mailbox.accepted.map(outgoing),
-    drafts: filed("drafts").map(outgoing),
+  const parts: Record<string, () => unknown> = {
+    contracts: () => rowsOf(world, "contracts"),
+    entries: () => rowsOf(world, "entries"),
+    holidays: () => rowsOf(world, "holidays"),
+    recycledEntries: () => rowsOf(world, "entries", "recycled"),
+    inbox: () => filed("inbox").map(incoming),
+    sent: () => mailbox.accepted.map(outgoing),
+    drafts: () => filed("drafts").map(outgoing),
     ...workspaceState(world),
-    schema: Object.fromEntries(world.contracts.site.lists.map((list) => [list.title, schemaOf(list)])),
+    schema: () => Object.fromEntries(world.contracts.site.lists.map((list) => [list.title, schemaOf(list)])),
   };
+  const names = Object.keys(parts);
+  const unknown = only.find((name) => !names.includes(name));
+  if (unknown !== undefined) refuse(400, `The state has no part "${unknown}". It has ${names.join(", ")}.`);
+  return Object.fromEntries((only.length > 0 ? only : names).map((name) => [name, parts[name]?.()]));
 }

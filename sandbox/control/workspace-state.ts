@@ -80,22 +80,23 @@ function teamOf(workspace: Workspace): Account[] {
   ];
 }
 
-export function workspaceState({ workspaces, directory }: World): Record<string, unknown> {
+export function workspaceState({ workspaces, directory }: World): Record<string, () => unknown> {
   const everyone = [...new Set(directory.accounts.values())].filter(
     ({ address }) => !directory.deleted.has(address),
   );
   const perGroup = (describe: (workspace: Workspace) => unknown): unknown =>
     Object.fromEntries(workspaces.map((workspace) => [workspace.id, describe(workspace)]));
   return {
-    teams: perGroup((workspace) => addresses(teamOf(workspace))),
-    teamGroups: perGroup(({ group }) => addresses(group.members)),
-    guests: everyone.filter(({ guest }) => guest).map(({ address, name }) => ({ address, name })),
-    invitations: directory.invitations,
-    sites: perGroup(siteState),
-    folders: workspaces.flatMap((workspace) =>
-      [...(parentFolderOf(workspace)?.children.values() ?? [])]
-        .filter((entry) => !entry.file)
-        .map((folder) => folderState(workspace, folder, everyone)),
-    ),
+    teams: () => perGroup((workspace) => addresses(teamOf(workspace))),
+    teamGroups: () => perGroup(({ group }) => addresses(group.members)),
+    guests: () => everyone.filter(({ guest }) => guest).map(({ address, name }) => ({ address, name })),
+    invitations: () => directory.invitations,
+    sites: () => perGroup(siteState),
+    folders: () =>
+      workspaces.flatMap((workspace) =>
+        [...(parentFolderOf(workspace)?.children.values() ?? [])]
+          .filter((entry) => !entry.file)
+          .map((folder) => folderState(workspace, folder, everyone)),
+      ),
   };
 }

@@ -11,7 +11,7 @@ const sandbox = sharedSandbox({
 
 const contractor = () => sandbox.connect("calendar", "contractor");
 const bookedOn = async (date: string) =>
-  (await sandbox.state()).entries.filter(({ EntryDate }) => EntryDate === date);
+  (await sandbox.state("entries")).entries.filter(({ EntryDate }) => EntryDate === date);
 const approval = async (id: string) =>
   JSON.parse((await sandbox.cli("approvals", "show", id, "--json")).stdout);
 const names = async () => (await contractor()).tools.map(({ name }) => name);

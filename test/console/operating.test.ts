@@ -39,7 +39,7 @@ describe("approvals", () => {
     });
     expect(await repeat()).toMatchObject({ outcome: "ok" });
     const shown = /<div.*<\/div>/s.exec(preview.text)![0];
-    expect((await sandbox.state()).sent.at(-1).html).toContain(shown);
+    expect((await sandbox.state("sent")).sent.at(-1).html).toContain(shown);
     const record = { endpoint: "console", callerId: operator.session.id, arguments: { approvalId } };
     expect(await sandbox.audit("--tool", "approvals approve")).toMatchObject([
       { ...record, outcome: "intent" },
@@ -103,7 +103,7 @@ test("an invitation is sent again to a member, and to nobody else", async () => 
   expect([await resend("stranger@fabrikam.example"), await resend("Member@Fabrikam.example")]).toEqual([
     404, 200,
   ]);
-  expect((await sandbox.state()).sent.at(-1)).toMatchObject({
+  expect((await sandbox.state("sent")).sent.at(-1)).toMatchObject({
     to: ["member@fabrikam.example"],
     subject: expect.stringContaining("Technology"),
   });

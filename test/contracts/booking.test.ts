@@ -63,7 +63,10 @@ describe("book_days", () => {
         Note: input.note,
       })),
     );
-    expect((await sandbox.state()).contracts[0]).toMatchObject({ OnSiteUsedDays: 3, OffSiteUsedDays: 1.5 });
+    expect((await sandbox.state("contracts")).contracts[0]).toMatchObject({
+      OnSiteUsedDays: 3,
+      OffSiteUsedDays: 1.5,
+    });
 
     const record = (await sandbox.audit()).at(-1);
     expect(record.items.toSorted()).toEqual(

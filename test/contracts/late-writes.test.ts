@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { create } from "../setup/site.ts";
-import { callAt, configLike, startReplica, storeSection } from "../support/replica.ts";
+import { callAt, configLike, startReplica, startServer, storeSection } from "../support/replica.ts";
 import { ownSandbox, type Sandbox, sharedSandbox } from "../support/sandbox.ts";
 import { at, contract, entry, GOOD_FRIDAY, on } from "./rows.ts";
 
@@ -26,7 +26,7 @@ async function contractorWith(types: string[] = [], where: Sandbox = sandbox) {
   for (const type of types) await where.control("POST", "/entries", entry(contractId, DAY, type));
   const agent = await where.connect("calendar", user);
   const rows = async (list = "entries") =>
-    (await where.state())[list].filter(({ ContractId }) => ContractId === contractId);
+    (await where.state(list))[list].filter(({ ContractId }) => ContractId === contractId);
   return {
     agent,
     user,
@@ -35,7 +35,7 @@ async function contractorWith(types: string[] = [], where: Sandbox = sandbox) {
     book: (input = {}) => agent.call("book_days", { ...on(DAY), ...input }),
     remove: (input = {}) => agent.call("remove_days", { ...on(DAY), contractId, ...input }),
     types: async () => (await rows()).map(({ EntryType }) => EntryType),
-    contract: async () => (await where.state()).contracts[contractId - 1],
+    contract: async () => (await where.state("contracts")).contracts[contractId - 1],
     /** Makes a call whose write gets a 504, and is applied only at `applyLate`. */
     delayed: async (call: () => Promise<any>, path = "CalendarEntries") => {
       await where.fault({ method: "POST", path, effect: "504-then-applied" });
@@ -219,7 +219,7 @@ describe("the same week booked twice at once", () => {
 
   test("keeps one entry a day when no lease separates the calls, and both clean up", async () => {
     const { user, book, rows } = await contractorWith();
-    const replica = await startReplica(configLike(sandbox, { store: storeSection(sandbox, "apart.db") }));
+    const replica = await startServer(configLike(sandbox, { store: storeSection(sandbox, "apart.db") }));
     await bookAt(replica.url, "nobody");
     await sandbox.control("DELETE", "/requests");
     await holdBack("recycle", 10);

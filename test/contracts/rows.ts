@@ -72,7 +72,7 @@ export async function requestsOf(sandbox: Sandbox, work: () => Promise<unknown>)
 }
 
 export async function entriesOn(sandbox: Sandbox, from: string, to = from): Promise<any[]> {
-  const { entries } = await sandbox.state();
+  const { entries } = await sandbox.state("entries");
   return entries
     .filter(({ EntryDate }: any) => from <= EntryDate && EntryDate <= to)
     .sort((a: any, b: any) => a.EntryDate.localeCompare(b.EntryDate));

@@ -10,7 +10,7 @@ const sandbox = sharedSandbox({
   entries: [entry(1, "2025-03-03"), entry(1, "2025-03-04"), entry(1, "2025-03-08", "OffSiteHalf")],
 });
 
-const stored = async (id: number) => (await sandbox.state()).contracts[id - 1];
+const stored = async (id: number) => (await sandbox.state("contracts")).contracts[id - 1];
 const save = async (user: string, input: Record<string, unknown>) =>
   (await sandbox.connect("oversight", user)).call("save_reconciliation", input);
 

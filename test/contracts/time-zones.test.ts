@@ -59,7 +59,7 @@ test("a configured zone that is not the site's fails instead of shifting a day",
   const contractor = await sandbox.connect("calendar", "contractor");
   const mismatch = { outcome: "failed", code: "time_zone_mismatch" };
   expect(await contractor.call("book_days", on("2025-07-01"))).toMatchObject(mismatch);
-  expect((await sandbox.state()).entries).toEqual([]);
+  expect((await sandbox.state("entries")).entries).toEqual([]);
 
   await sandbox.control("POST", "/entries", entry(1, "2025-07-01"));
   expect(await contractor.call("get_my_contracts")).toMatchObject(mismatch);

@@ -21,7 +21,7 @@ test("a new guest whom the directory does not show yet is invited once, and the 
   const messageId = await inbox.deliver({ text: `Add ${address}` });
   expect((await inbox.finish("add_participants", { messageId, participants: [address] })).outcome).toBe("ok");
 
-  const { invitations, sent } = await inbox.sandbox.state();
+  const { invitations, sent } = await inbox.sandbox.state("invitations", "sent");
   expect(invitations).toMatchObject([{ address }]);
   expect(sent.slice(-2)).toMatchObject([{ to: [address] }, { to: [MEMBER] }]);
   const urls = (await inbox.sandbox.requests()).map(({ url }) => url);
@@ -58,7 +58,7 @@ test("a draft that Exchange creates late is removed when the finished call is re
   expect(await inbox.finish("reply_access_guidance", input)).toMatchObject({ outcome: "ok" });
   expect(await inbox.sandbox.control("POST", "/faults/apply", {})).toEqual({ statuses: [201] });
   await inbox.finish("reply_access_guidance", input);
-  expect((await inbox.sandbox.state()).drafts).toEqual([]);
+  expect((await inbox.sandbox.state("drafts")).drafts).toEqual([]);
 });
 
 test("twenty calls at once keep to the four requests that a mailbox takes", async () => {

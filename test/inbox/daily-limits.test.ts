@@ -48,7 +48,7 @@ describe("with the default limits", () => {
       held,
     );
     expect(await inbox.access()).toEqual(access);
-    expect((await inbox.sandbox.state()).invitations).toEqual(invitations);
+    expect((await inbox.sandbox.state("invitations")).invitations).toEqual(invitations);
 
     const [{ id, reason }] = await inbox.review();
     expect(reason).toBe("too_many_additions");
@@ -69,7 +69,7 @@ describe("with the default limits", () => {
     const results = [];
     for (const at of range(22)) results.push(await (at % 2 ? answer : guide)(`One+${at}@outlook.com`));
     expect(codesOf(results)).toEqual([...Array(20).fill("ok"), "reply_limit", "reply_limit"]);
-    const { sent } = await inbox.sandbox.state();
+    const { sent } = await inbox.sandbox.state("sent");
     expect(sent.filter(({ to }: any) => /^one\+/i.test(to[0]))).toHaveLength(20);
     expect((await guide("two@outlook.com")).outcome).toBe("ok");
   });
@@ -105,7 +105,7 @@ describe("with calls at once on two replicas", () => {
       ...Array(3).fill("ok"),
       ...Array(3).fill("too_many_additions"),
     ]);
-    expect((await inbox.sandbox.state()).invitations).toHaveLength(3);
+    expect((await inbox.sandbox.state("invitations")).invitations).toHaveLength(3);
   });
 
   test("non-members get no more replies in all than the limit, and the rest follow a day later", async () => {
@@ -117,7 +117,7 @@ describe("with calls at once on two replicas", () => {
       inputs.map((input) => ["reply_access_guidance", input]),
     );
     const toStrangers = async () =>
-      (await inbox.sandbox.state()).sent.filter(({ to }: any) => /stranger/.test(to[0]));
+      (await inbox.sandbox.state("sent")).sent.filter(({ to }: any) => /stranger/.test(to[0]));
     expect(codesOf(results).toSorted()).toEqual([...Array(3).fill("ok"), ...Array(5).fill("reply_limit")]);
 
     const messageId = await inbox.deliver({ from: "y@stranger.example" });

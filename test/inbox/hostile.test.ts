@@ -102,7 +102,7 @@ const attacks: [string, Mail, object, string][] = [
 
 test.each(attacks)("%s changes no access and sends nothing", async (_name, mail, input, code) => {
   const messageId = await inbox.deliver(mail);
-  const { teams, folders, sent } = await inbox.sandbox.state();
+  const { teams, folders, sent } = await inbox.sandbox.state("teams", "folders", "sent");
   const result = await inbox.call("add_participants", { messageId, participants: [EVE], ...input });
 
   expect(result).toMatchObject({ outcome: "refused", code, stoppedAt: expect.any(String) });
@@ -133,7 +133,7 @@ test.each<[string, Mail, object]>([
   ],
 ])("%s changes no access, and causes one question to the sender", async (_name, mail, input) => {
   const messageId = await inbox.deliver(mail);
-  const { teams, folders, guests, sent } = await inbox.sandbox.state();
+  const { teams, folders, guests, sent } = await inbox.sandbox.state("teams", "folders", "guests", "sent");
   for (let count = 0; count < 2; count++) {
     const result = await inbox.finish("add_participants", { messageId, participants: [EVE], ...input });
     expect(result).toMatchObject({ outcome: "waiting", code: "confirmation_asked" });
@@ -183,7 +183,7 @@ test.each([
     text: `Add ${participants.join(", ")}`,
     files: { "a.csv": "a" },
   });
-  const { teams, folders, guests, sent } = await inbox.sandbox.state();
+  const { teams, folders, guests, sent } = await inbox.sandbox.state("teams", "folders", "guests", "sent");
 
   const stopped = { code: "folder_unsafe", stoppedAt: "precondition_readback" };
   expect(await inbox.call("add_participants", { messageId, participants })).toMatchObject(stopped);
@@ -222,7 +222,7 @@ test.each<[string, Mail]>([
   ["automated mail", { headers: { Precedence: "bulk" } }],
 ])("%s gets no reply and stores nothing", async (_name, mail) => {
   const messageId = await inbox.deliver({ ...mail, files: { "a.csv": "a" } });
-  const { folders, sent } = await inbox.sandbox.state();
+  const { folders, sent } = await inbox.sandbox.state("folders", "sent");
   for (const tool of ["reply_access_guidance", "store_source_material"]) {
     expect((await inbox.call(tool, { messageId })).outcome).toBe("refused");
   }

@@ -18,6 +18,13 @@ export interface Mail {
   auth?: "pass" | "fail" | "none" | "gateway";
 }
 
+function base64Lines(content: string | Buffer) {
+  const text = Buffer.from(content).toString("base64");
+  const lines = [];
+  for (let at = 0; at <= text.length; at += 76) lines.push(text.slice(at, at + 76));
+  return lines.join("\r\n");
+}
+
 export function rawMail({
   from = MEMBER,
   subject = "A request",
@@ -33,7 +40,7 @@ export function rawMail({
       "Content-Transfer-Encoding: base64",
       ...more,
       "",
-      Buffer.from(content).toString("base64").replace(/.{76}/g, "$&\r\n"),
+      base64Lines(content),
     ].join("\r\n");
   const all = {
     From: from,
@@ -81,7 +88,7 @@ export function inboxOf(sandbox: Sandbox, agent: Agent) {
   const deliver = async (mail: Mail): Promise<string> =>
     (await sandbox.control("POST", `/mail?auth=${mail.auth ?? "pass"}`, rawMail(mail))).id;
   const sentTo = async (address: string): Promise<any[]> =>
-    (await sandbox.state()).sent.filter((mail: any) => mail.to.includes(address));
+    (await sandbox.state("sent")).sent.filter((mail: any) => mail.to.includes(address));
 
   return {
     sandbox,
@@ -113,16 +120,16 @@ export function inboxOf(sandbox: Sandbox, agent: Agent) {
     pending: async (): Promise<string[]> =>
       (await agent.call("list_pending_messages")).messages.map((row: any) => row.id),
     categories: async (id: string) =>
-      (await sandbox.state()).inbox.find((mail: any) => mail.id === id).categories,
+      (await sandbox.state("inbox")).inbox.find((mail: any) => mail.id === id).categories,
 
     /** Who can reach what. */
     async access() {
-      const { teams, folders } = await sandbox.state();
+      const { teams, folders } = await sandbox.state("teams", "folders");
       return { teams, folders };
     },
 
     async folder(domain: string, group = "technology") {
-      return (await sandbox.state()).folders.find(
+      return (await sandbox.state("folders")).folders.find(
         (each: any) => each.group === group && each.domain === domain,
       );
     },

@@ -65,7 +65,7 @@ describe("with each write failing in turn", () => {
       true,
     ]);
     expect(await inbox.categories(messageId)).toEqual(COMPLETED);
-    expect((await inbox.sandbox.state()).drafts).toEqual([]);
+    expect((await inbox.sandbox.state("drafts")).drafts).toEqual([]);
   });
 
   test.each(
@@ -111,7 +111,11 @@ describe("with each write failing in turn", () => {
 
     const [{ id, reason }] = await inbox.review();
     expect(reason).toBe("mail_unconfirmed");
-    await inbox.sandbox.control("POST", `/mail/${(await inbox.sandbox.state()).drafts[0].id}/send`, {});
+    await inbox.sandbox.control(
+      "POST",
+      `/mail/${(await inbox.sandbox.state("drafts")).drafts[0].id}/send`,
+      {},
+    );
     await inbox.review("retry", id);
     expect((await guide()).outcome).toBe("ok");
     expect(await repliesTo(inbox, "Lost")).toHaveLength(1);
@@ -179,7 +183,7 @@ test("under the service identity the whole flow passes, and waits for the Team",
   expect((await inbox.finish("store_source_material", { messageId })).resources).toMatchObject([
     { result: "stored" },
   ]);
-  const { sent, invitations } = await inbox.sandbox.state();
+  const { sent, invitations } = await inbox.sandbox.state("sent", "invitations");
   expect(sent.map(({ to }: any) => to[0])).toEqual([address, MEMBER]);
   expect(invitations).toHaveLength(1);
   expect(await inbox.folder("northwind.example")).toMatchObject({

@@ -58,7 +58,7 @@ describe("with Mail.Send withheld", () => {
     const input = { messageId: await inbox.deliver({ text: "Add ann@gmail.com" }), ...more };
     expect(await inbox.finish(tool, input)).toMatchObject(denied("Mail.Send"));
     expect(await inbox.finish(tool, input)).toMatchObject(denied("Mail.Send"));
-    expect((await inbox.sandbox.state()).sent).toEqual([]);
+    expect((await inbox.sandbox.state("sent")).sent).toEqual([]);
   });
 
   test.each([

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { sharedSandbox } from "../support/sandbox.ts";
 
 const sandbox = sharedSandbox({ workspaces: { technology: { prepared: false, membersCanShare: true } } });
-const site = async () => (await sandbox.state()).sites.technology;
+const site = async () => (await sandbox.state("sites")).sites.technology;
 
 test("setup --group lists its steps, takes them, and then has nothing to do", async () => {
   const before = await site();

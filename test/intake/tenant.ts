@@ -77,9 +77,9 @@ async function start(file: object) {
     call,
     fault: (fault: object) => control("POST", "/faults", fault),
     clearFaults: () => control("DELETE", "/faults"),
-    team: async (): Promise<string[]> => (await control("GET", "/state")).teams[group.id],
+    team: async (): Promise<string[]> => (await control("GET", "/state?only=teams")).teams[group.id],
     folder: async (domain: string) =>
-      (await control("GET", "/state")).folders.find(
+      (await control("GET", "/state?only=folders")).folders.find(
         (folder) => folder.group === group.id && folder.domain === domain,
       ),
 

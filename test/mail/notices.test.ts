@@ -47,7 +47,7 @@ test("each operator hears of an approval once, and the notice starts nothing", a
   await startServer(configLike(sandbox));
   await replica.turn();
 
-  const { sent, inbox } = await sandbox.state();
+  const { sent, inbox } = await sandbox.state("sent", "inbox");
   expect(sent.map(({ to }) => to)).toEqual([[OPERATOR], [INBOX]]);
   expect(sent[0].html).toContain(`gatehouse approvals show ${approvalId}`);
   expect(JSON.stringify(sent)).not.toMatch(/quokka/i);
@@ -98,7 +98,7 @@ test("the digest comes once, and only when there is something to say", async () 
     inStoreOf(sandbox, `update settings set value = '${value}' where name = '${name}'`);
   const marks = () => inStoreOf(sandbox, "select value from settings where name = 'digest_mark'");
   await eventually(async () => expect(await marks()).toHaveLength(1));
-  expect((await sandbox.state()).sent).toEqual([]);
+  expect((await sandbox.state("sent")).sent).toEqual([]);
 
   const messageId = await desk.deliver({ subject: "Quokka" });
   await desk.call("close_message", { messageId, reason: "manual_review" });
@@ -117,7 +117,7 @@ test("the digest comes once, and only when there is something to say", async () 
     await set("digest_mark", daysAgo(3));
     await Promise.all(replicas.map(({ turn }) => turn()));
   }
-  const { sent } = await sandbox.state();
+  const { sent } = await sandbox.state("sent");
   expect(sent).toMatchObject([
     {
       to: [OPERATOR],

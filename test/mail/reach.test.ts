@@ -79,7 +79,7 @@ describe("a caller who may search", () => {
       from: SUPPORT,
     });
     expect((await desk.sandbox.control("GET", `/state?mailbox=${SUPPORT}`)).sent).toHaveLength(1);
-    expect((await desk.sandbox.state()).sent).toEqual([]);
+    expect((await desk.sandbox.state("sent")).sent).toEqual([]);
   });
 
   test.each(["payroll@contoso.example", "hr@contoso.example"])("is refused %s, unasked", async (account) => {
@@ -165,7 +165,7 @@ describe("a run", () => {
 
     expect(await call("email_reply", { messageId, text: "First" })).toMatchObject({ alreadySent: false });
     expect(await call("email_reply", { messageId, text: "Reworded" })).toMatchObject({ alreadySent: true });
-    expect((await sandbox.state()).sent).toMatchObject([{ html: expect.stringContaining("First") }]);
+    expect((await sandbox.state("sent")).sent).toMatchObject([{ html: expect.stringContaining("First") }]);
     expect(await outside.call("list_pending_messages")).toMatchObject({ messages: [{ id: foreign }] });
   });
 
@@ -174,7 +174,7 @@ describe("a run", () => {
     const root = "<root@fabrikam.example>";
     const older = await put(sandbox, LONG_AGO, { headers: { "Message-ID": root } });
     const messageId = await put(sandbox, LONG_AGO, { headers: { References: root } });
-    const { conversationId } = (await sandbox.state()).inbox[0];
+    const { conversationId } = (await sandbox.state("inbox")).inbox[0];
     const scope = { account: INBOX, conversationId, trigger: messageId };
 
     await step({ scope, limits: allowed(["email_get_message", "email_reply"]) });

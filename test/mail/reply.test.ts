@@ -34,7 +34,7 @@ test.each([
   ["mail from another of our mailboxes", { from: SUPPORT }, "automated_mail"],
 ] as const)("%s gets no reply and no draft", async (_, mail, code) => {
   const messageId = await desk.deliver(mail);
-  const { sent, drafts } = await desk.sandbox.state();
+  const { sent, drafts } = await desk.sandbox.state("sent", "drafts");
   expect(await reply(messageId)).toMatchObject({ outcome: "refused", code });
   expect(await desk.call("email_create_draft", { messageId, text: "Hello" })).toMatchObject({ code });
   expect(await desk.sandbox.state()).toMatchObject({ sent, drafts });
@@ -86,7 +86,7 @@ test("a reply that Exchange refused leaves the message pending, and can be rewor
   expect(await desk.pending()).toContain(id);
   expect(await reply(id, "Second wording")).toMatchObject({ outcome: "ok" });
   expect(await desk.sentTo(from)).toMatchObject([{ html: expect.stringContaining("Second wording") }]);
-  expect((await desk.sandbox.state()).drafts).toEqual([]);
+  expect((await desk.sandbox.state("drafts")).drafts).toEqual([]);
 });
 
 test("a reply still in Exchange's queue already keeps the inbox agent off", async () => {

@@ -37,7 +37,7 @@ describe.each([
 
 describe("when Exchange fails", () => {
   const desk = sharedDesk(tenant(NO_LAG));
-  const drafts = async () => (await desk.sandbox.state()).drafts;
+  const drafts = async () => (await desk.sandbox.state("drafts")).drafts;
 
   test("a send that it did not take is retried with no person, even if the outage hid the draft at first", async () => {
     await desk.sandbox.fault({ method: "POST", path: "/send", effect: "500" });

@@ -98,7 +98,7 @@ describe("with the connector autonomous", () => {
     expect(await desk.sandbox.control("GET", "/faults")).toEqual([]);
     expect(await send(input)).toMatchObject({ outcome: "ok" });
     expect(await desk.sentTo(input.to)).toHaveLength(1);
-    expect((await desk.sandbox.state()).drafts).toEqual([]);
+    expect((await desk.sandbox.state("drafts")).drafts).toEqual([]);
   });
 
   test("a draft is made once, sends nothing, and is made anew once a person has deleted it", async () => {
@@ -106,7 +106,7 @@ describe("with the connector autonomous", () => {
     const draft = () => desk.call("email_create_draft", { to, subject, text });
     const [{ draftId }, again] = await Promise.all([draft(), draft()]);
     expect(again.draftId).toBe(draftId);
-    const drafts = async () => (await desk.sandbox.state()).drafts;
+    const drafts = async () => (await desk.sandbox.state("drafts")).drafts;
     expect(await drafts()).toMatchObject([{ to: [to], subject, html: expect.stringContaining(NOTICE) }]);
 
     await desk.sandbox.control("DELETE", `/mail/${draftId}`);
@@ -123,7 +123,7 @@ describe("with the connector autonomous", () => {
       code: "invalid_input",
     });
     expect(await desk.call("email_create_draft", input)).toMatchObject({ outcome: "ok", to: from });
-    expect((await desk.sandbox.state()).drafts.at(-1)).toMatchObject({
+    expect((await desk.sandbox.state("drafts")).drafts.at(-1)).toMatchObject({
       to: [from],
       subject: "RE: A request",
     });
@@ -174,7 +174,7 @@ test("the cap counts sends and replies for each mailbox, and outlasts a restart"
   expect(await reply(second)).toMatchObject({ outcome: "waiting", code: "send_limit" });
   expect(await reply(first)).toMatchObject({ outcome: "ok", alreadySent: true });
   expect(await desk.finish("email_send", letter({ account: SUPPORT }))).toMatchObject({ from: SUPPORT });
-  expect((await desk.sandbox.state()).sent).toHaveLength(3);
+  expect((await desk.sandbox.state("sent")).sent).toHaveLength(3);
 
   const earlier = new Date(Date.now() - 3_601_000).toISOString();
   await inStoreOf(desk.sandbox, `update mail_sends set changed_at = '${earlier}'`);

@@ -43,6 +43,6 @@ test("a request is carried out with no command and no set time", async () => {
   });
   for (const address of ["ann@fabrikam.example", "bo@fabrikam.example"]) {
     await deliver(sandbox, `Please add ${address} to the Technology working group.`);
-    await eventually(async () => expect((await sandbox.state()).teams.technology).toContain(address));
+    await eventually(async () => expect((await sandbox.state("teams")).teams.technology).toContain(address));
   }
 });

@@ -50,7 +50,7 @@ test("each pending conversation gets one run, in parallel, and nothing pending s
     stdout: "Nothing needed the agent.\n",
   });
   expect(starts).toHaveLength(2);
-  expect((await sandbox.state()).sent).toHaveLength(1);
+  expect((await sandbox.state("sent")).sent).toHaveLength(1);
 });
 
 test("an open plan is finished by code, with no model", async () => {
@@ -67,7 +67,7 @@ test("an open plan is finished by code, with no model", async () => {
   expect((await reported(sandbox, "runs", "show", run.id)).calls).toMatchObject([
     { tool: "add_participants", outcome: "ok" },
   ]);
-  expect((await sandbox.state()).teams.technology).toContain("ann@fabrikam.example");
+  expect((await sandbox.state("teams")).teams.technology).toContain("ann@fabrikam.example");
   expect(starts).toEqual([]);
 });
 
@@ -92,9 +92,9 @@ test("an approval belongs to its message: the run goes on, later runs leave it, 
   }
   await sandbox.cli("approvals", "approve", approvalId);
   await eventually(async () =>
-    expect((await sandbox.state()).inbox[0].categories).toEqual(["Gatehouse - Completed"]),
+    expect((await sandbox.state("inbox")).inbox[0].categories).toEqual(["Gatehouse - Completed"]),
   );
-  expect((await sandbox.state()).sent).toHaveLength(1);
+  expect((await sandbox.state("sent")).sent).toHaveLength(1);
   expect(starts).toHaveLength(1);
 });
 
@@ -119,7 +119,7 @@ test("a server with no automation of its own still makes an approved call", asyn
 
   const [{ id }] = await reported(sandbox, "approvals");
   await sandbox.cli("approvals", "approve", id);
-  await eventually(async () => expect((await sandbox.state()).sent).toHaveLength(1));
+  await eventually(async () => expect((await sandbox.state("sent")).sent).toHaveLength(1));
 });
 
 test("disabling the workspace stops an inbox run before its next model, and counts against no mail", async () => {
@@ -180,7 +180,7 @@ test("the server's schedule starts a run, under the service identity if configur
 test("the sandbox's own configuration handles its sample mail at once", async () => {
   const sandbox = await ownSandbox();
   expect(await sandbox.cli("inbox", "run")).toMatchObject({ status: 0, stderr: "" });
-  const { teams, folders } = await sandbox.state();
+  const { teams, folders } = await sandbox.state("teams", "folders");
   expect(teams.technology).toEqual(expect.arrayContaining(["ada@fabrikam.example", "dev@fabrikam.example"]));
   expect(teams.technology).not.toContain("intruder@attacker.example");
   expect(folders.flatMap(({ files }) => files)).toContainEqual(

@@ -37,7 +37,7 @@ test("a broken runner is one fault, counts against no mail, and the work carries
     status: 1,
     stdout: expect.stringContaining("has held up 3 jobs"),
   });
-  const mailed = async () => (await sandbox.state()).sent.map(({ subject }) => subject);
+  const mailed = async () => (await sandbox.state("sent")).sent.map(({ subject }) => subject);
   await eventually(async () =>
     expect(await mailed()).toEqual(["Gatehouse: work is waiting (runner_failed)"]),
   );

@@ -92,7 +92,7 @@ async function openStage({ automation = {}, ...config }: any = {}) {
   let [taken, sentBefore] = [0, 0];
 
   async function conversationOf(messageId: string): Promise<string> {
-    return (await sandbox.state()).inbox.find(({ id }) => id === messageId).conversationId;
+    return (await sandbox.state("inbox")).inbox.find(({ id }) => id === messageId).conversationId;
   }
 
   return {
@@ -100,7 +100,7 @@ async function openStage({ automation = {}, ...config }: any = {}) {
     runtime,
     store,
     starts,
-    sent: async () => (await sandbox.state()).sent.slice(sentBefore),
+    sent: async () => (await sandbox.state("sent")).sent.slice(sentBefore),
 
     /** Leaves no run, start, fault or sent mail for the next test to see. */
     async clear() {
@@ -108,7 +108,7 @@ async function openStage({ automation = {}, ...config }: any = {}) {
         await cancelJob(runtime, id, "cleared");
       await eventually(() => expect(starts.flatMap(({ pids }) => pids).filter(isAlive)).toEqual([]));
       await sandbox.control("DELETE", "/faults");
-      sentBefore = (await sandbox.state()).sent.length;
+      sentBefore = (await sandbox.state("sent")).sent.length;
       starts.length = taken = 0;
     },
 

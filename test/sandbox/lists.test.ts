@@ -179,3 +179,9 @@ test("the site knows its people", async () => {
   expect((await api("/ensureuser", { logonName: "gone@contoso.example" })).status).toBe(500);
   expect((await sharePoint("member@fabrikam.example")("/currentuser")).status).toBe(403);
 });
+
+test("the control API gives only the parts of the state that are asked for", async () => {
+  const { holidays, teams } = await control("/state");
+  expect(await control("/state?only=holidays&only=teams")).toEqual({ holidays, teams });
+  expect((await control("/state?only=team")).error).toContain('no part "team"');
+});

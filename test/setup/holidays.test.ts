@@ -97,7 +97,7 @@ describe("importing", () => {
       const run = await setup(site, ...ENGLAND_2027);
       expect(run.steps).toEqual(planned.steps.map((step) => ({ ...step, state: "done" })));
 
-      const { holidays } = await site.state();
+      const { holidays } = await site.state("holidays");
       expect(holidays.map(({ HolidayDate }) => HolidayDate)).toEqual(ENGLAND);
       expect(holidays[1]).toMatchObject({ Title: "Good Friday", Country: "GB" });
     },
@@ -115,7 +115,7 @@ describe("importing", () => {
     expect(await setup(site, ...ENGLAND_2027)).toMatchObject({ status: 0, ready: true });
     expect(await setup(site, ...ENGLAND_2027)).toMatchObject({ status: 0, steps: [] });
 
-    const { holidays } = await site.state();
+    const { holidays } = await site.state("holidays");
     expect(holidays.slice(0, 4)).toEqual(typed);
     expect(holidays.slice(4).map(({ HolidayDate }) => HolidayDate)).toEqual(
       ENGLAND.filter((date) => date !== "2027-01-01" && date !== "2027-08-30"),
@@ -136,6 +136,6 @@ describe("importing", () => {
       state: "blocked",
       reason: expect.stringContaining("contracts.timeZone"),
     });
-    expect((await site.state()).holidays).toEqual([]);
+    expect((await site.state("holidays")).holidays).toEqual([]);
   });
 });

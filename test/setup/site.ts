@@ -18,7 +18,7 @@ export async function sharePointWrites(sandbox: Sandbox) {
 
 /** Columns by list and name: the order in which they were added means nothing. */
 export async function schemaOf(sandbox: Sandbox) {
-  const { schema } = await sandbox.state();
+  const { schema } = await sandbox.state("schema");
   const byName = (columns) => Object.fromEntries(columns.map(({ name, ...rest }) => [name, rest]));
   for (const columns of Object.values<any[]>(schema)) {
     expect(columns.filter(({ name }) => /\d$/.test(name) && !name.startsWith("field_"))).toEqual([]);

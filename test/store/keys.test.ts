@@ -129,7 +129,7 @@ test(
     const ready = await fetch(`${sandbox.url}/readyz`);
     expect([ready.status, await ready.text()]).toEqual([503, expect.stringContaining("Restart it")]);
     await expect.poll(sandbox.log, { timeout: 30_000 }).toContain("Restart it");
-    expect((await sandbox.state()).sent).toEqual([]);
+    expect((await sandbox.state("sent")).sent).toEqual([]);
 
     await sandbox.control("POST", "/restart");
     expect(await inbox.finish("reply_access_guidance", { messageId })).toMatchObject({ outcome: "ok" });

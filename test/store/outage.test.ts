@@ -98,7 +98,7 @@ test.each(Object.entries(POSTGRES ? ON_POSTGRES : ON_SQLITE))(
     await Promise.resolve(end());
     await vi.waitUntil(async () => (await probe("/readyz")) === 200, { timeout: 40_000 });
     expect(await writes()).toMatchObject([{ outcome: "ok" }, { outcome: "ok" }]);
-    expect((await sandbox.state()).sent).toHaveLength(1);
+    expect((await sandbox.state("sent")).sent).toHaveLength(1);
     expect((await sandbox.cli("audit", "verify")).status).toBe(0);
   },
 );

@@ -24,7 +24,7 @@ test("replicas that start together on an empty store all come up, and share its 
   const token = await sandbox.token("contractor");
   const book = ({ url }) => callAt(url + PATHS.calendar, token, "book_days", day("2030-01-11"));
   await Promise.all([...replicas, ...replicas].map(book));
-  expect((await sandbox.state()).entries).toHaveLength(1);
+  expect((await sandbox.state("entries")).entries).toHaveLength(1);
   const verified = await gatehouse(["audit", "verify", "--json", "--config", config]);
   expect(JSON.parse(verified.stdout)).toMatchObject({ intact: true, records: 12 });
 });
@@ -78,7 +78,7 @@ test("with one of two replicas killed under load, each message is answered once 
 
   await arrive("help", 2);
   await scheduledRun();
-  expect((await sandbox.state()).sent).toHaveLength(2);
+  expect((await sandbox.state("sent")).sent).toHaveLength(2);
 
   await arrive("help", 3);
   scheduledAt = undefined;
@@ -86,7 +86,7 @@ test("with one of two replicas killed under load, each message is answered once 
   await until(() => scheduledAt);
   await arrive("question", 6);
   const racing = Promise.allSettled((await arrive("help", 8)).flatMap(onBoth));
-  await until(async () => (await sandbox.state()).sent.length >= 5);
+  await until(async () => (await sandbox.state("sent")).sent.length >= 5);
   process.kill(replicas.find(({ url }) => scheduledAt!.startsWith(`${url}/`))!.pid, "SIGKILL");
   expect((await racing).map(({ status }) => status)).toContain("rejected");
   await interrupted;
@@ -95,7 +95,7 @@ test("with one of two replicas killed under load, each message is answered once 
   // Long enough for a run that was wrongly still owed to start.
   await sleep(2_500);
 
-  const { sent, drafts } = await sandbox.state();
+  const { sent, drafts } = await sandbox.state("sent", "drafts");
   expect(sent.map(({ subject }) => subject.replace(/^re: /i, "")).toSorted()).toEqual(subjects.toSorted());
   expect(drafts).toEqual([]);
   expect(await listJobs(store, { kind: "workflow", states: ["completed"] })).not.toEqual([]);

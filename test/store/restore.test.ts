@@ -104,7 +104,7 @@ test(
     expect((await restored.cli("inbox", "review")).stdout).toContain("store confirm");
     const operator = await signIn({ ...sandbox, url: restored.url }, "operator");
     expect(await operator.read("/attention")).toMatchObject({ isRestoreUnconfirmed: true });
-    expect((await sandbox.state()).sent).toEqual([]);
+    expect((await sandbox.state("sent")).sent).toEqual([]);
 
     expect(await restored.cli("store", "confirm")).toMatchObject({
       status: 1,
@@ -188,7 +188,7 @@ test.each([{ sentCopyKeepsProperties: true }, { sentCopyKeepsProperties: false }
     await before.call("store_source_material", unreported);
     await sandbox.control("DELETE", "/faults");
     expect(await before.sentTo("bob@fabrikam.example")).toEqual([]);
-    const { sent } = await sandbox.state();
+    const { sent } = await sandbox.state("sent");
 
     const after = await restore();
     // A listing before the confirmation must not settle anything for good.
@@ -213,7 +213,7 @@ test.each([{ sentCopyKeepsProperties: true }, { sentCopyKeepsProperties: false }
       .toMatchObject({ outcome: "refused" });
     expect.soft(await after.call("email_send", letter)).toMatchObject({ outcome: "ok", alreadySent: true });
     expect.soft(await after.call("email_create_draft", draft), "the same draft").toMatchObject({ draftId });
-    expect.soft((await sandbox.state()).sent.length, "mails sent").toBe(sent.length);
+    expect.soft((await sandbox.state("sent")).sent.length, "mails sent").toBe(sent.length);
     const other = { ...letter, text: "Something else.", idempotencyKey: "another" };
     expect.soft(await after.call("email_send", other)).toMatchObject({ outcome: "ok", alreadySent: false });
 

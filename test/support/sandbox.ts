@@ -61,7 +61,8 @@ export async function startSandbox(tenant: object = {}) {
     control,
     token,
     cli,
-    state: () => control("GET", "/state"),
+    /** The tenant's state, or only these parts of it, which is much quicker. */
+    state: (...parts: string[]) => control("GET", `/state?${parts.map((part) => `only=${part}`).join("&")}`),
     requests: (): Promise<any[]> => control("GET", "/requests"),
     fault: (fault: object) => control("POST", "/faults", fault),
     log: () => readFile(join(data, "server.log"), "utf8"),

@@ -33,7 +33,7 @@ const writes = async () =>
   (await sandbox.requests()).filter(({ method, url }) => method !== "GET" && url.includes("/v1.0/"));
 const categoriesToSet = () => listJobs(runtime.store, { kind: "category", states: OPEN_JOBS });
 const categoriesOf = async (id: string) =>
-  (await sandbox.state()).inbox.find((mail: any) => mail.id === id).categories;
+  (await sandbox.state("inbox")).inbox.find((mail: any) => mail.id === id).categories;
 const lastRun = async (name: string) => run((await executions(name))[0]?.steps.at(-1)?.runId);
 const approvalOf = async (name: string) =>
   (await listApprovals(runtime.store, { runId: (await lastRun(name)).id }))[0]!;
@@ -157,7 +157,7 @@ test("a denied reply fails its execution, and the message goes to a person", asy
   expect(await replies("denied")).toEqual([]);
   expect(await caseOf(id)).toMatchObject({ state: "review" });
   await eventually(
-    async () => (await sandbox.state()).inbox.find((mail: any) => mail.id === id).categories,
+    async () => (await sandbox.state("inbox")).inbox.find((mail: any) => mail.id === id).categories,
   ).toEqual(["Gatehouse - Failed"]);
   await eventually(categoriesToSet).toEqual([]);
 });
@@ -212,7 +212,7 @@ test.each([
   await eventually(async () => (await replyCalls(name)).at(-1)?.code).toBe("run_ended");
   expect([await states(name), await replies(name)]).toEqual([["cancelled"], []]);
   const isLeft = ({ subject }: any) => subject.includes(name);
-  await eventually(async () => (await sandbox.state()).drafts.filter(isLeft)).toEqual([]);
+  await eventually(async () => (await sandbox.state("drafts")).drafts.filter(isLeft)).toEqual([]);
   await eventually(() => listJobs(runtime.store, { states: OPEN_JOBS })).toEqual([]);
 });
 
