@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { SAMPLE_WORKFLOW_FILE } from "../src/cli/sandbox/automation.ts";
+import { SAMPLE_WORKFLOW_FILE } from "../src/cli/sandbox/configuration.ts";
 import { loadConfig } from "../src/config/load.ts";
 import { auditLog } from "../src/store/audit-log.ts";
 import { openStore } from "../src/store/store.ts";

@@ -1,4 +1,4 @@
-import { UNCONFIRMED_ADVICE } from "../mail/unconfirmed.ts";
+import { UNCONFIRMED_ADVICE } from "../mail/sending.ts";
 import { type Details, refused, ToolError } from "../tool-error.ts";
 
 /** The checks and stages of an inbox action. An action runs those that apply to it, and stops at the first that fails. */

@@ -1,6 +1,5 @@
 import { REPLY_LIMIT } from "../inbox/daily-limits.ts";
-import { SEND_LIMIT } from "../mail/allowance.ts";
-import { MAIL_UNCONFIRMED, UNCONFIRMED_ADVICE } from "../mail/unconfirmed.ts";
+import { MAIL_UNCONFIRMED, SEND_LIMIT, UNCONFIRMED_ADVICE } from "../mail/sending.ts";
 
 const LOGIN = 'Run "gatehouse login", and the work continues.';
 

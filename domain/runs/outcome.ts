@@ -1,7 +1,6 @@
 import { REPLY_LIMIT } from "../inbox/daily-limits.ts";
 import { visibleCharacters } from "../inbox/firewall/characters.ts";
-import { SEND_LIMIT } from "../mail/allowance.ts";
-import { MAIL_UNCONFIRMED } from "../mail/unconfirmed.ts";
+import { MAIL_UNCONFIRMED, SEND_LIMIT } from "../mail/sending.ts";
 import type { RunContent } from "./run.ts";
 
 /** How one try at a step ended. */

@@ -26,7 +26,7 @@ import {
 } from "../../domain/inbox/confirmation.ts";
 import { liftedFor, withoutHeldFiles } from "../../domain/inbox/operator-actions.ts";
 import type { Block } from "../../domain/inbox/replies/blocks.ts";
-import { MAIL_UNCONFIRMED } from "../../domain/mail/unconfirmed.ts";
+import { MAIL_UNCONFIRMED } from "../../domain/mail/sending.ts";
 import { ToolError, withDetails } from "../../domain/tool-error.ts";
 import { type Result, type TakeLease, type Tool, type ToolFacts, writeTool } from "../tool.ts";
 import { checkpoint, conclude, isAcknowledged, openCase, sendToReview, settle } from "./cases.ts";

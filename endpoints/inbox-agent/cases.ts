@@ -19,7 +19,7 @@ import { ANSWER, callsToConfirm, openQuestion } from "../../domain/inbox/confirm
 import { REPLY_LIMIT } from "../../domain/inbox/daily-limits.ts";
 import type { Message, Summary } from "../../domain/inbox/message.ts";
 import { fixedReply, restWithPersonReply } from "../../domain/inbox/replies/mails.ts";
-import { MAIL_UNCONFIRMED } from "../../domain/mail/unconfirmed.ts";
+import { MAIL_UNCONFIRMED } from "../../domain/mail/sending.ts";
 import { ToolError } from "../../domain/tool-error.ts";
 import type { TakeLease } from "../tool.ts";
 import { type Answer, type Conversation, findAnswer, readConversation } from "./conversation.ts";

@@ -1,7 +1,7 @@
 import { Argument, type Command } from "commander";
 import { MODES, POLICIES } from "../../domain/access/modes.ts";
 import { CONNECTORS } from "../../endpoints/index.ts";
-import { permissionTable, setMode, setPolicy } from "../operator/permissions.ts";
+import { permissionTable, setMode, setPolicy } from "../operator/access.ts";
 import { type ReportOptions, subcommand, under, withRuntime } from "./options.ts";
 import { print, printJson, table } from "./output.ts";
 

@@ -6,7 +6,7 @@ import { ENDPOINTS } from "../../endpoints/index.ts";
 import { isServed } from "../config/schema.ts";
 import { loggable } from "../monitoring/log.ts";
 import { Problem } from "../problem.ts";
-import { missingRole, OPERATOR_ROLE } from "../server/auth/admission.ts";
+import { missingRole, OPERATOR_ROLE } from "../server/auth/caller.ts";
 import { SignInNeeded } from "../server/auth/challenge.ts";
 import { toToolError } from "../server/gate/boundary.ts";
 import { runCommand } from "../server/gate/command.ts";

@@ -6,14 +6,14 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { refused } from "../../domain/tool-error.ts";
 import type { ConsoleConfig } from "../config/schema.ts";
-import { OPERATOR_ROLE } from "../server/auth/admission.ts";
 import type { Caller } from "../server/auth/caller.ts";
+import { OPERATOR_ROLE } from "../server/auth/caller.ts";
 import { SignInNeeded } from "../server/auth/challenge.ts";
 import { byBrowser, refreshed } from "../server/auth/public-client.ts";
 import { accountName } from "../server/auth/verify.ts";
 import { runCommand } from "../server/gate/command.ts";
 import type { Runtime } from "../server/runtime.ts";
-import { addSignIn, readSignIn, removeSignIn, renewSignIn } from "../store/console/sign-ins.ts";
+import { addSignIn, readSignIn, removeSignIn, renewSignIn } from "../store/console.ts";
 
 const ATTEMPT_MS = 600_000;
 const HOUR_MS = 3_600_000;

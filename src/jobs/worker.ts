@@ -1,6 +1,5 @@
 import { policyOf } from "../../domain/access/modes.ts";
-import { countedMail, SEND_LIMIT } from "../../domain/mail/allowance.ts";
-import { MAIL_UNCONFIRMED } from "../../domain/mail/unconfirmed.ts";
+import { countedMail, MAIL_UNCONFIRMED, SEND_LIMIT } from "../../domain/mail/sending.ts";
 import type { Job } from "../../domain/runs/job.ts";
 import { isTransient, judge, type Outcome, RUNNER_FAULTS, retryAfter } from "../../domain/runs/outcome.ts";
 import { hasEnded, INBOX_AGENT, type Run, type StartedRun } from "../../domain/runs/run.ts";

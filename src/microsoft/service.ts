@@ -1,3 +1,11 @@
+import {
+  AuthenticationHandler,
+  Client,
+  type Middleware,
+  ResponseType,
+} from "@microsoft/microsoft-graph-client";
+import { maskOf } from "../../domain/inbox/workspace/layout.ts";
+import type { Network, Sending } from "./network.ts";
 import { type Collection, pathOfLink } from "./odata.ts";
 import { type Outgoing, read, type Written, write } from "./requests.ts";
 import type { Session } from "./session.ts";
@@ -52,4 +60,95 @@ export function service(session: Session, base: string, prepare: (request: Reque
     },
     write: (request) => write(session, prepare(request), request.path.endsWith("/send")),
   };
+}
+
+/** Exchange allows an app four requests at a time in one mailbox. */
+const REQUESTS_IN_FLIGHT_PER_MAILBOX = 4;
+const REQUESTS_IN_FLIGHT_PER_CALLER = 8;
+
+const SDK_METHODS = { GET: "get", POST: "post", PATCH: "patch", PUT: "put", DELETE: "delete" } as const;
+
+/**
+ * Paths start after the version, as in `me/checkMemberGroups`. With a `mailbox`, requests keep within that mailbox's
+ * limit, whoever calls.
+ */
+export function graph(network: Network, session: Session, graphUrl: string, mailbox?: string): Service {
+  const queue =
+    mailbox === undefined
+      ? network.queue(`graph ${session.callerId}`, REQUESTS_IN_FLIGHT_PER_CALLER)
+      : network.queue(`mailbox ${mailbox}`, REQUESTS_IN_FLIGHT_PER_MAILBOX);
+  // The SDK's own chain would repeat writes after a 503 or 504, and follow redirects to any host.
+  const sendOnce: Middleware = {
+    async execute(context) {
+      // The SDK is typed for any fetch, but builds only text URLs, plain headers, and text or byte bodies.
+      const [url, { method, headers, body }] = [context.request as string, context.options as Sending];
+      // It hands a raw response back without looking inside.
+      Object.assign(context, {
+        response: await network.send(url, { method, headers, body, signal: session.signal }),
+      });
+    },
+  };
+  const client = (token: string): Client =>
+    Client.initWithMiddleware({
+      baseUrl: graphUrl,
+      customHosts: new Set([new URL(graphUrl).hostname]),
+      middleware: [new AuthenticationHandler({ getAccessToken: async () => token }), sendOnce],
+    });
+
+  return service(session, `${graphUrl}/v1.0/`, ({ method, path, body, headers }) => ({
+    service: mailbox === undefined ? "graph" : "exchange",
+    queue,
+    method,
+    resource: graphUrl,
+    send(token, tracing) {
+      const request = client(token)
+        .api(path)
+        .headers({ ...tracing, ...headers })
+        .responseType(ResponseType.RAW);
+      return method === "GET" || method === "DELETE"
+        ? request[SDK_METHODS[method]]()
+        : request[SDK_METHODS[method]](body);
+    },
+  }));
+}
+
+const REQUESTS_IN_FLIGHT = 8;
+const PLAIN_JSON = "application/json;odata=nometadata";
+
+/** A site's REST API. Paths start after `_api/`, as in `web/currentuser`. */
+export function sharePointSite(network: Network, session: Session, siteUrl: string): Service {
+  const base = `${siteUrl}/_api/`;
+  const resource = new URL(siteUrl).origin;
+  const queue = network.queue(`${siteUrl} ${session.callerId}`, REQUESTS_IN_FLIGHT);
+
+  return service(session, base, ({ method, path, body, headers }) => ({
+    service: "sharepoint",
+    method,
+    resource,
+    queue,
+    send: (token, tracing) =>
+      network.send(base + path, {
+        method,
+        headers: {
+          accept: PLAIN_JSON,
+          ...(body && { "content-type": PLAIN_JSON }),
+          ...tracing,
+          ...headers,
+          authorization: `Bearer ${token}`,
+        },
+        body: body && JSON.stringify(body),
+        signal: session.signal,
+      }),
+  }));
+}
+
+/** Bits of SharePoint's permission mask. */
+export const RIGHTS = { editItems: 0x2n | 0x4n | 0x8n, managePermissions: 0x2000000n };
+
+/** Whether the token in use has all these rights on the site. */
+export async function mayAll(site: Service, rights: bigint): Promise<boolean> {
+  const { EffectiveBasePermissions: mask } = await site.get<{
+    EffectiveBasePermissions: { High: string; Low: string };
+  }>("web?$select=EffectiveBasePermissions");
+  return (maskOf(mask.High, mask.Low) & rights) === rights;
 }

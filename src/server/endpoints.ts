@@ -1,12 +1,11 @@
 import type { Endpoint, PortSets } from "../../endpoints/endpoint.ts";
 import { servedEndpoints, settingsOf } from "../config/schema.ts";
-import { graph } from "../microsoft/graph.ts";
-import { sharePointSite } from "../microsoft/sharepoint.ts";
+import { graph, sharePointSite } from "../microsoft/service.ts";
 import { Problem } from "../problem.ts";
 import { type Gate, openGate, type PortsFor } from "./gate/dispatcher.ts";
 import { rateLimit } from "./gate/rate-limit.ts";
 import { contractPorts } from "./ports/contracts.ts";
-import { agentPorts } from "./ports/mail.ts";
+import { agentPorts } from "./ports/inbox.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** One gate for each endpoint that is switched on. A caller's rate limit covers them all together. */

@@ -2,9 +2,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Kysely, type SelectQueryBuilder, sql } from "kysely";
 import { z } from "zod";
 import { Problem } from "../problem.ts";
-import { hashOf, linkAfter } from "./audit-chain.ts";
+import { chainStart, hashOf, linkAfter } from "./audit-chain.ts";
 import type { AuditEntry, ChainPosition } from "./audit-log.ts";
-import { chainStart } from "./audit-retention.ts";
 import type { Store } from "./store.ts";
 import type { AuditRow, Tables } from "./tables.ts";
 

@@ -6,7 +6,7 @@ import { loadConfig } from "../../src/config/load.ts";
 import { OPERATOR_ROUTES } from "../../src/console/api.ts";
 import { openLog } from "../../src/monitoring/log.ts";
 import { openRuntime } from "../../src/server/runtime.ts";
-import { readSignIn, renewSignIn } from "../../src/store/console/sign-ins.ts";
+import { readSignIn, renewSignIn } from "../../src/store/console.ts";
 import { send, toolCall } from "../support/http.ts";
 import { ownSandbox, PATHS, sharedSandbox } from "../support/sandbox.ts";
 import { beginSignIn, settingsOf, signIn } from "./visitor.ts";

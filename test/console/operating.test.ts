@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
 import { openLog } from "../../src/monitoring/log.ts";
-import { setPolicy } from "../../src/operator/permissions.ts";
+import { setPolicy } from "../../src/operator/access.ts";
 import { openRuntime } from "../../src/server/runtime.ts";
 import { replaceStateKey } from "../../src/store/key-rotation.ts";
 import { openStore } from "../../src/store/store.ts";

@@ -3,7 +3,7 @@ import { newCase } from "../../domain/inbox/case.ts";
 import { requireUnclaimed } from "../../domain/mail/answering.ts";
 import { dueWindow, isAboutToExpire } from "../../domain/mail/digest.ts";
 import { approvalNotice, digestNotice } from "../../domain/mail/notices.ts";
-import { isAllowedRecipient } from "../../domain/mail/recipients.ts";
+import { isAllowedRecipient } from "../../domain/mail/sending.ts";
 import { visibleText } from "../../domain/mail/text.ts";
 import { mailSection } from "../../src/config/mail.ts";
 

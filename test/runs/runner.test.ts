@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { cancelJob } from "../../src/jobs/lifecycle.ts";
-import { setMode, setPolicy } from "../../src/operator/permissions.ts";
+import { setMode, setPolicy } from "../../src/operator/access.ts";
 import { inTransaction } from "../../src/server/runtime.ts";
 import { addJob, hasJob, listJobs } from "../../src/store/jobs/jobs.ts";
 import { takeLease } from "../../src/store/leases.ts";

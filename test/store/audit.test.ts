@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { trimAudit } from "../../src/store/audit-chain.ts";
 import { auditLog } from "../../src/store/audit-log.ts";
 import { auditRecords, verifyAudit } from "../../src/store/audit-reading.ts";
-import { trimAudit } from "../../src/store/audit-retention.ts";
 import { isRestoreUnconfirmed } from "../../src/store/restored.ts";
 import { scratchStore } from "../support/scratch.ts";
 

@@ -2,8 +2,7 @@ import { recentExecutions } from "../../src/operator/automation-status.ts";
 import { listApprovals } from "../../src/store/access/approvals.ts";
 import { storedGrants } from "../../src/store/access/permissions.ts";
 import { type AuditRecord, auditRecords, verifyAudit } from "../../src/store/audit-reading.ts";
-import { listContacts } from "../../src/store/console/contacts.ts";
-import { readSignIn } from "../../src/store/console/sign-ins.ts";
+import { listContacts, readSignIn } from "../../src/store/console.ts";
 import { inboxLedger } from "../../src/store/inbox/ledger.ts";
 import { inboxNotes } from "../../src/store/inbox/notes.ts";
 import { sendLog } from "../../src/store/inbox/send-log.ts";
@@ -11,6 +10,7 @@ import { listJobs } from "../../src/store/jobs/jobs.ts";
 import { listRuns, readRun } from "../../src/store/jobs/runs.ts";
 import { readSetting } from "../../src/store/settings.ts";
 import type { Store } from "../../src/store/store.ts";
+import { unconfirmedWrites } from "../../src/store/unconfirmed-writes.ts";
 import { listWorkflows } from "../../src/store/workflows/definitions.ts";
 import { feedOf, unseen } from "../../src/store/workflows/feeds.ts";
 
@@ -73,6 +73,7 @@ export async function contentsOf(store: Store, { received, sent }: MailIds) {
       return { ...job, state: "dispatched", runId: steps[0]?.runId, nextAttemptAt: dueAt };
     }),
     executions: executions.map((execution, index) => ({ ...execution, snapshot: jobs[index]?.content })),
+    unconfirmedWrites: await unconfirmedWrites(store, "").all(),
     consoleSignIn: await readSignIn(store, COOKIE),
     contacts: (await listContacts(store)).toSorted((a, b) =>
       a.endpoint + a.kind < b.endpoint + b.kind ? -1 : 1,

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { addSignIn, readSignIn } from "../../src/store/console/sign-ins.ts";
+import { addSignIn, readSignIn } from "../../src/store/console.ts";
 import { openStore } from "../../src/store/store.ts";
 import { signIn } from "../console/visitor.ts";
 import { BOTH, emptyInbox, inboxOf, MEMBER, NO_LAG, ownInbox } from "../inbox/mail.ts";

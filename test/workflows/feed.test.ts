@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, test, vi } from "vitest";
+import { setMode, setPolicy } from "../../src/operator/access.ts";
 import { automationStatus } from "../../src/operator/automation-status.ts";
 import { deleteWorkflow, setEnabled } from "../../src/operator/automations.ts";
-import { setMode, setPolicy } from "../../src/operator/permissions.ts";
 import { eraseEndedJobs, listJobs, OPEN_JOBS } from "../../src/store/jobs/jobs.ts";
 import { listWorkflows } from "../../src/store/workflows/definitions.ts";
 import { allStoredBy, inStoreOf } from "../support/database.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isAllowedRecipient } from "../../../domain/mail/recipients.ts";
+import { isAllowedRecipient } from "../../../domain/mail/sending.ts";
 import { keyReused } from "../../../domain/mail/text.ts";
 import { writeTool } from "../../tool.ts";
 import { account, address, addressed, freeText, subject, TEXT_RULES } from "./fields.ts";

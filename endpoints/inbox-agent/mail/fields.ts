@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { oneLine } from "../../../domain/inbox/firewall/characters.ts";
 import { LONGEST_ADDRESS } from "../../../domain/inbox/message.ts";
-import { bareAddress } from "../../../domain/mail/recipients.ts";
+import { bareAddress } from "../../../domain/mail/sending.ts";
 import { FORMATS, visibleText } from "../../../domain/mail/text.ts";
 import { messageId } from "../reading.ts";
 

@@ -1,5 +1,5 @@
 import type { Origin } from "../../../domain/inbox/thread.ts";
-import { countedMail, sendLimit } from "../../../domain/mail/allowance.ts";
+import { countedMail, sendLimit } from "../../../domain/mail/sending.ts";
 import { htmlOf, type Letter, letterOf } from "../../../domain/mail/text.ts";
 import type { OutgoingMail } from "../ports.ts";
 import type { Account, AgentPorts } from "./ports.ts";

@@ -10,7 +10,7 @@ import { Problem } from "../../problem.ts";
 import type { Runtime } from "../../server/runtime.ts";
 import { listApprovals } from "../../store/access/approvals.ts";
 import { withRuntime } from "../options.ts";
-import { sampleWorkflow } from "../sandbox/automation.ts";
+import { sampleWorkflow } from "../sandbox/configuration.ts";
 import type { Sandbox } from "../sandbox/launch.ts";
 import { chapter, narrate, report } from "./tour.ts";
 

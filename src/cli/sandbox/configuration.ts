@@ -1,11 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
+import { STARTING_THRESHOLDS } from "../../../endpoints/contract-reads/settings.ts";
 import type { Tenant } from "../../../sandbox/index.ts";
-import { automationSettings, SAMPLE_WORKFLOW_FILE, sampleWorkflow } from "./automation.ts";
-import { contractsSettings } from "./contracts.ts";
-import { inboxSettings } from "./inbox.ts";
 
 export interface Deployment {
   readonly tenant: Tenant;
@@ -36,7 +35,7 @@ export function writeConfiguration({ tenant, directory, port, overrides }: Deplo
     },
     microsoft: { graphUrl: tenant.graphUrl, trustedCaFile: save("ca.pem", tenant.ca) },
     store: { file: "gatehouse.db", stateKey: { file: "state.key" } },
-    contracts: contractsSettings(tenant),
+    contracts: { siteUrl: tenant.contractsSiteUrl, timeZone: tenant.timeZone, health: STARTING_THRESHOLDS },
     inbox: inboxSettings(tenant),
     ...automationSettings(tenant),
     console: { clientId: tenant.consoleClientId, authorityHost: tenant.browserAuthorityHost },
@@ -53,4 +52,78 @@ function merged(base: unknown, override: unknown): unknown {
 
 function isSection(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+const REGISTER = [
+  {
+    id: "finance-and-banking",
+    name: "Finance and Banking",
+    aliases: ["finance", "banking", "mortgages", "lending"],
+  },
+  { id: "technology", name: "Technology", aliases: ["technical working group"] },
+  { id: "conveyancing", name: "Conveyancing" },
+  { id: "estate-agency", name: "Estate Agency" },
+  { id: "surveying-and-valuation", name: "Surveying and Valuation", aliases: ["surveying", "valuation"] },
+  { id: "property-data-services", name: "Property Data Services" },
+  { id: "property-technology", name: "Property Technology", aliases: ["proptech"] },
+  { id: "dbt-smart-data", name: "DBT Smart Data", aliases: ["smart data scheme"] },
+  { id: "interoperability", name: "Interoperability" },
+];
+
+/** The `inbox` section of the configuration that the sandbox writes. */
+function inboxSettings({ mailbox, workingGroups }: Tenant): object {
+  const groups = REGISTER.map((group) => {
+    const live = workingGroups.find(({ id }) => id === group.id);
+    if (live === undefined) return { ...group, status: "planned" };
+    const { teamId, siteUrl } = live;
+    return {
+      ...group,
+      status: "implemented",
+      teamId,
+      siteUrl,
+      invitation: { channels: ["General", "Common Topics"] },
+    };
+  });
+  return {
+    mailbox,
+    organisation: "Contoso",
+    acknowledge: true,
+    groups,
+    companies: ["fabrikam.example", "northwind.example"],
+  };
+}
+
+export const SAMPLE_WORKFLOW_FILE = "sample-workflow.yaml";
+
+/** Agents for the sample workflow, and a runner that needs no model. Nothing runs until a workflow is enabled. */
+function automationSettings({ mailbox }: Tenant): object {
+  const agent = (): object => ({ mailboxes: [mailbox] });
+  const scriptedAgent = fileURLToPath(new URL("./scripted-agent.js", import.meta.url));
+  return {
+    permissions: { agents: { reviewer: { email_reply: "allow" } } },
+    automation: {
+      agents: { analyst: agent(), writer: agent(), reviewer: agent() },
+      runner: { command: [process.execPath, scriptedAgent] },
+      workflows: { pollSeconds: 1 },
+    },
+  };
+}
+
+export function sampleWorkflow({ mailbox }: Tenant): string {
+  return `name: questions
+enabled: true
+mailbox: ${mailbox}
+filters:
+  subjectIncludes: question
+steps:
+  - action: analyze
+    agent: analyst
+    prompt: Say who is asking, and what they want to know.
+  - action: draft_reply
+    agent: writer
+    prompt: Write a short, friendly answer. Promise nothing.
+  - action: review_and_reply
+    agent: reviewer
+    prompt: Send the draft if it is polite and answers the sender.
+`;
 }

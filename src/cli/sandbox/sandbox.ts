@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { print, printJson } from "../output.ts";
 import { stopRequested } from "../signals.ts";
-import { SAMPLE_WORKFLOW_FILE } from "./automation.ts";
+import { SAMPLE_WORKFLOW_FILE } from "./configuration.ts";
 import { type LaunchOptions, launchSandbox, type Sandbox } from "./launch.ts";
 
 export const WAYS_IN = [

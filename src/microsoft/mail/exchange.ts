@@ -1,7 +1,7 @@
-import { graph as graphFor } from "../graph.ts";
 import type { Network } from "../network.ts";
 import { pathOfLink, withQuery } from "../odata.ts";
 import type { Headers, Service } from "../service.ts";
+import { graph as graphFor } from "../service.ts";
 import type { Session } from "../session.ts";
 import { UpstreamFailure } from "../upstream-failure.ts";
 

@@ -1,5 +1,5 @@
+import { mailUnconfirmed } from "../../../domain/mail/sending.ts";
 import { keyReused } from "../../../domain/mail/text.ts";
-import { mailUnconfirmed } from "../../../domain/mail/unconfirmed.ts";
 import { failed, Interruption, waiting } from "../../../domain/tool-error.ts";
 import type { Outbox, OutgoingMail } from "../../../endpoints/inbox-agent/ports.ts";
 import { HANDED_OVER, type SendLog, type SendRecord } from "../../store/inbox/send-log.ts";

@@ -1,10 +1,9 @@
 import type { WorkspaceNames } from "../../../domain/inbox/register.ts";
 import type { Config } from "../../config/schema.ts";
-import { graph } from "../graph.ts";
 import type { Network } from "../network.ts";
 import type { Service } from "../service.ts";
+import { graph, sharePointSite } from "../service.ts";
 import type { Session } from "../session.ts";
-import { sharePointSite } from "../sharepoint.ts";
 
 /** One call's clients for the working groups' Teams and sites. */
 export interface Connection {

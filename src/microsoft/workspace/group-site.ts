@@ -5,7 +5,7 @@ import { planSite } from "../../../domain/inbox/workspace/isolation.ts";
 import { layoutOf } from "../../../domain/inbox/workspace/layout.ts";
 import { pathLiteral } from "../odata.ts";
 import { ifFound } from "../requests.ts";
-import { mayAll, RIGHTS } from "../sharepoint.ts";
+import { mayAll, RIGHTS } from "../service.ts";
 import { isDenial } from "../upstream-failure.ts";
 import type { Connection } from "./connection.ts";
 import { readFolder, readSite } from "./site-reading.ts";

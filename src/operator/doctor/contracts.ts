@@ -6,8 +6,8 @@ import { contractSite } from "../../microsoft/contracts/site.ts";
 import { dayAt } from "../../microsoft/contracts/site-dates.ts";
 import { provisionContractsSite, requireSite } from "../../microsoft/provisioning/contracts-site.ts";
 import type { Service } from "../../microsoft/service.ts";
+import { mayAll, RIGHTS } from "../../microsoft/service.ts";
 import type { Session } from "../../microsoft/session.ts";
-import { mayAll, RIGHTS } from "../../microsoft/sharepoint.ts";
 import { type Finding, hasFailed, type Observed, runCheck } from "./finding.ts";
 
 const MONTH_DAYS = 30;

@@ -1,7 +1,7 @@
 import { loadConfig } from "../../config/load.ts";
 import type { Uses } from "../../microsoft/grants.ts";
+import { sharePointSite } from "../../microsoft/service.ts";
 import type { Identity } from "../../microsoft/session.ts";
-import { sharePointSite } from "../../microsoft/sharepoint.ts";
 import { openLog } from "../../monitoring/log.ts";
 import type { Caller } from "../../server/auth/caller.ts";
 import { runCommand } from "../../server/gate/command.ts";

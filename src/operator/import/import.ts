@@ -7,10 +7,9 @@ import { type Remark, readTable } from "../../../domain/contracts/import/table.t
 import { folded } from "../../../domain/contracts/typed-text.ts";
 import { failed, refused } from "../../../domain/tool-error.ts";
 import { contractSite } from "../../microsoft/contracts/site.ts";
-import { graph } from "../../microsoft/graph.ts";
 import { requireSite } from "../../microsoft/provisioning/contracts-site.ts";
 import { pause } from "../../microsoft/requests.ts";
-import { sharePointSite } from "../../microsoft/sharepoint.ts";
+import { graph, sharePointSite } from "../../microsoft/service.ts";
 import { Problem } from "../../problem.ts";
 import { runCommand } from "../../server/gate/command.ts";
 import type { Runtime } from "../../server/runtime.ts";

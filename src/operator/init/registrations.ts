@@ -2,7 +2,7 @@ import { randomUUID, type X509Certificate } from "node:crypto";
 import type { Application, AppRole, PermissionScope } from "@microsoft/microsoft-graph-types";
 import { groupBy } from "../../../domain/contracts/grouping.ts";
 import { API_IDS, type Grant, grantsFor, permissionsIn, SIGN_IN } from "../../microsoft/grants.ts";
-import { OPERATOR_ROLE } from "../../server/auth/admission.ts";
+import { OPERATOR_ROLE } from "../../server/auth/caller.ts";
 import type { Answers } from "./answers.ts";
 
 const COPILOT_REDIRECT = "https://teams.microsoft.com/api/platform/v1.0/oAuthConsentRedirect";

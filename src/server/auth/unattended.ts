@@ -2,8 +2,8 @@ import { ToolError } from "../../../domain/tool-error.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Identity, TokenSource } from "../../microsoft/session.ts";
 import type { Runtime } from "../runtime.ts";
-import { admitStoredSignIn } from "./admission.ts";
 import type { Caller } from "./caller.ts";
+import { admitStoredSignIn } from "./caller.ts";
 import { SignInNeeded } from "./challenge.ts";
 import { needsLogin, signInExpired, storedSignIn } from "./sign-in.ts";
 

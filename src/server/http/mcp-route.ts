@@ -1,8 +1,8 @@
 import type { Request, Response } from "express";
 import { refused, type ToolError } from "../../../domain/tool-error.ts";
 import { loggable } from "../../monitoring/log.ts";
-import { admit } from "../auth/admission.ts";
 import type { Caller } from "../auth/caller.ts";
+import { admit } from "../auth/caller.ts";
 import { bearerChallenge, fullScope, SignInNeeded } from "../auth/challenge.ts";
 import { isRunToken } from "../auth/run-token.ts";
 import { toToolError } from "../gate/boundary.ts";

@@ -1,8 +1,16 @@
 import { createHash } from "node:crypto";
 import { referenceOf } from "../../../domain/inbox/case.ts";
+import type { Account, AgentPorts } from "../../../endpoints/inbox-agent/mail/ports.ts";
+import {
+  closedMailbox,
+  confinedLedger,
+  confinedMailbox,
+  otherAccount,
+  usableMailboxes,
+} from "../../../endpoints/inbox-agent/mail/reach.ts";
 import type { InboxPorts } from "../../../endpoints/inbox-agent/ports.ts";
 import type { InboxConfig } from "../../../endpoints/inbox-agent/settings.ts";
-import { ownDomainsIn } from "../../config/mail.ts";
+import { mailboxesIn, mailboxesOf, ownDomainsIn } from "../../config/mail.ts";
 import { exchangeFor } from "../../microsoft/mail/exchange.ts";
 import { mailbox } from "../../microsoft/mail/mailbox.ts";
 import { outbox } from "../../microsoft/mail/outbox.ts";
@@ -14,6 +22,7 @@ import { sendLog } from "../../store/inbox/send-log.ts";
 import { inspect } from "../attachments/inspect.ts";
 import { withSignedMailUnwrapped } from "../attachments/signed-mail.ts";
 import { screen } from "../firewall/screen.ts";
+import type { PortsFor } from "../gate/dispatcher.ts";
 import type { Runtime } from "../runtime.ts";
 
 export function inboxPorts(runtime: Runtime, config: InboxConfig): (session: Session) => InboxPorts {
@@ -51,5 +60,41 @@ export function inboxPorts(runtime: Runtime, config: InboxConfig): (session: Ses
       screen: (mail) => screen(mail, session.signal),
       sha256: (bytes) => createHash("sha256").update(bytes).digest("hex"),
     };
+  };
+}
+
+/** The inbox endpoint's ports. Every tool gets its mailbox here, narrowed to what the caller and its run may see. */
+export function agentPorts(runtime: Runtime, inbox: InboxConfig): PortsFor<AgentPorts> {
+  const { config } = runtime;
+  const addresses = mailboxesIn(config);
+  const ownAddresses = [...addresses, ...inbox.aliases];
+  const settings = {
+    ...config.mail,
+    ownAddresses,
+    ownDomains: ownDomainsIn(config),
+    trustedSealers: inbox.trustedSealers,
+  };
+  const portsOf = new Map(addresses.map((mailbox) => [mailbox, inboxPorts(runtime, { ...inbox, mailbox })]));
+  const portsOfInbox = inboxPorts(runtime, inbox);
+
+  return (session, { agent, isGranted }) => {
+    const { scope } = session;
+    const usable = usableMailboxes(mailboxesOf(config, agent), scope);
+    const ports = portsOfInbox(session);
+    const own = { mailbox: ports.mailbox, outbox: ports.outbox };
+
+    function account(address = usable[0] ?? ""): Account {
+      const hasInboxAgent = address === inbox.mailbox;
+      const opened = hasInboxAgent ? own : portsOf.get(address)?.(session);
+      if (opened === undefined || !usable.includes(address)) throw otherAccount(usable);
+      const { mailbox, outbox } = opened;
+      return { address, hasInboxAgent, outbox, mailbox: scope ? confinedMailbox(mailbox, scope) : mailbox };
+    }
+
+    return Object.assign(ports, {
+      mailbox: usable.includes(inbox.mailbox) ? account(inbox.mailbox).mailbox : closedMailbox(usable),
+      ledger: scope ? confinedLedger(ports.ledger) : ports.ledger,
+      mail: { settings, agent, scope, account, maySearch: () => isGranted("email_search") },
+    });
   };
 }

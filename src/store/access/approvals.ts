@@ -3,8 +3,7 @@ import type { UpdateQueryBuilder, UpdateResult } from "kysely";
 import type { ApprovalState } from "../../../domain/access/approvals.ts";
 import type { AwaitedApproval } from "../../../domain/mail/notices.ts";
 import type { Store } from "../store.ts";
-import type { Tables } from "../tables.ts";
-import type { ApprovalRow } from "./tables.ts";
+import type { ApprovalRow, Tables } from "../tables.ts";
 
 const OPEN: readonly ApprovalState[] = ["pending", "approved"];
 

@@ -4,8 +4,8 @@ import type { Ledger } from "../../../endpoints/inbox-agent/ports.ts";
 import { batchesOf } from "../batches.ts";
 import { lostPeriod } from "../restored.ts";
 import type { Store } from "../store.ts";
+import type { CaseRow } from "../tables.ts";
 import { checkpoints } from "./checkpoints.ts";
-import type { CaseRow } from "./tables.ts";
 
 export function inboxLedger(
   store: Store,

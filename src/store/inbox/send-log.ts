@@ -7,7 +7,7 @@ import type { Outbox, OutgoingMail } from "../../../endpoints/inbox-agent/ports.
 import { batchesOf } from "../batches.ts";
 import { saveSetting } from "../settings.ts";
 import type { Store } from "../store.ts";
-import type { SendRow } from "./tables.ts";
+import type { SendRow } from "../tables.ts";
 
 /** The states in which Exchange has the mail, or may have. */
 export const HANDED_OVER: readonly SendRow["state"][] = ["sending", "errored", "accepted", "sent"];

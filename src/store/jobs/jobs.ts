@@ -3,8 +3,8 @@ import type { Job, JobContents, JobKind, JobRecord, JobState } from "../../../do
 import type { Workflow } from "../../../domain/workflows/definition.ts";
 import { batchesOf } from "../batches.ts";
 import type { Store } from "../store.ts";
+import type { JobRow } from "../tables.ts";
 import { mailboxDigest } from "../workflows/definitions.ts";
-import type { JobRow } from "./tables.ts";
 
 export const OPEN_JOBS: readonly JobState[] = ["queued", "started"];
 

@@ -5,8 +5,8 @@ import type { Assignment, Run, RunContent, RunState } from "../../../domain/runs
 import { dismissApprovals } from "../access/approvals.ts";
 import { batchesOf } from "../batches.ts";
 import type { Store } from "../store.ts";
+import type { RunRow } from "../tables.ts";
 import { updateJob } from "./jobs.ts";
-import type { RunRow } from "./tables.ts";
 
 type Attempt = Pick<Run, "id" | "attempt">;
 

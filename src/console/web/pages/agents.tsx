@@ -1,7 +1,7 @@
 import { Pause, RotateCcw } from "lucide-react";
 import type { ReactNode } from "react";
 import { MODES, POLICIES, type Policy } from "../../../../domain/access/modes.ts";
-import type { AgentTable, ConnectorRow, ToolRow } from "../../../operator/permissions.ts";
+import type { AgentTable, ConnectorRow, ToolRow } from "../../../operator/access.ts";
 import { LIVE_MS, useAction, useReading } from "../api.ts";
 import { Choice, IconButton, useParameter } from "../parts/controls.tsx";
 import { Card, Page } from "../parts/page.tsx";

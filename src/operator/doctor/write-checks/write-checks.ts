@@ -1,7 +1,7 @@
 import { isImplemented } from "../../../../domain/inbox/register.ts";
 import { contractSite } from "../../../microsoft/contracts/site.ts";
+import { sharePointSite } from "../../../microsoft/service.ts";
 import type { Identity } from "../../../microsoft/session.ts";
-import { sharePointSite } from "../../../microsoft/sharepoint.ts";
 import { Problem } from "../../../problem.ts";
 import { runCommand } from "../../../server/gate/command.ts";
 import type { Runtime } from "../../../server/runtime.ts";

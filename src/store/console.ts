@@ -1,4 +1,5 @@
-import type { Store } from "../store.ts";
+import type { Store } from "./store.ts";
+import type { Contact } from "./tables.ts";
 
 export interface Tokens {
   readonly accessToken: string;
@@ -40,4 +41,27 @@ export async function removeSignIn(store: Store, secret: string): Promise<void> 
 
 export async function eraseEndedSignIns({ db }: Store): Promise<void> {
   await db.deleteFrom("console_sign_ins").where("expires_at", "<=", new Date().toISOString()).execute();
+}
+
+/** Keeps the later of two, since replicas report in no particular order. */
+export async function saveContacts({ db }: Store, contacts: readonly Contact[]): Promise<void> {
+  await db
+    .insertInto("endpoint_contacts")
+    // Sorted, so that two replicas cannot deadlock.
+    .values(contacts.toSorted((a, b) => (a.endpoint + a.kind < b.endpoint + b.kind ? -1 : 1)))
+    .onConflict((conflict) =>
+      conflict
+        .columns(["endpoint", "kind"])
+        .doUpdateSet((row) => ({
+          time: row.ref("excluded.time"),
+          code: row.ref("excluded.code"),
+          message: row.ref("excluded.message"),
+        }))
+        .whereRef("endpoint_contacts.time", "<=", "excluded.time"),
+    )
+    .execute();
+}
+
+export function listContacts({ db }: Store): Promise<Contact[]> {
+  return db.selectFrom("endpoint_contacts").selectAll().execute();
 }
