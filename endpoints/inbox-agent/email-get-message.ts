@@ -12,7 +12,7 @@ import { readTool } from "../tool.ts";
 import { attachmentList } from "./attachment-list.ts";
 import { readMemberships } from "./groups.ts";
 import { account, anyMessageId } from "./mail/fields.ts";
-import type { AgentPorts } from "./mail/ports.ts";
+import type { AgentPorts, GroupHint } from "./mail/ports.ts";
 import { readableMessage } from "./mail/reach.ts";
 
 const PAGE_BYTES = 7_000;
@@ -57,12 +57,14 @@ export const emailGetMessage = readTool({
     const isFirstPage = !input.cursor;
     const authentication = authenticate(message, ports.settings);
     // A workflow's run answers mail, and may not read the Teams.
+    const { trigger, replyTo } = ports.mail.scope ?? {};
     const mayRequest =
-      account.hasInboxAgent && !ports.mail.scope?.trigger && !automated && authentication !== "fail";
-    const requesterGroups =
-      mayRequest && isFirstPage ? await groupsOf(message.from.address, ports) : undefined;
-    if (mayRequest && (history !== "" || !nextCursor))
-      await ports.notes.set("read", [ports.callerId, message.id], true, "temporary");
+      account.hasInboxAgent && !trigger && !replyTo && !automated && authentication !== "fail";
+    const sender = message.from.address;
+    const [requesterGroups] = await Promise.all([
+      mayRequest && isFirstPage ? ports.mail.recentGroups(sender, () => groupsOf(sender, ports)) : undefined,
+      mayRequest && (history !== "" || !nextCursor) && noteRead(message, ports),
+    ]);
     return {
       id: message.id,
       conversationId: message.conversationId,
@@ -95,8 +97,13 @@ export const emailGetMessage = readTool({
   },
 });
 
+/** An action is refused until its caller has read the sender's later mail. */
+async function noteRead({ id }: Message, { notes, callerId }: AgentPorts): Promise<void> {
+  if (!(await notes.get("read", [callerId, id]))) await notes.set("read", [callerId, id], true, "temporary");
+}
+
 /** Only a hint for the agent, so the mail can be read without it. A stranger costs no reading of rosters. */
-async function groupsOf(address: string, ports: AgentPorts): Promise<readonly string[] | undefined> {
+async function groupsOf(address: string, ports: AgentPorts): Promise<GroupHint> {
   const groups = ports.settings.groups.filter(isImplemented);
   try {
     const accounts =

@@ -7,12 +7,20 @@ export interface AgentPorts extends InboxPorts {
   readonly mail: MailPorts;
 }
 
+/** The ids of a sender's working groups. `undefined` if they could not be read. */
+export type GroupHint = readonly string[] | undefined;
+
 export interface MailPorts {
   readonly settings: MailSettings;
   readonly agent: string;
   readonly scope: MailScope | undefined;
   /** Whether the caller is granted `email_search`, and with it mail of any age in any folder. */
   readonly maySearch: () => boolean;
+  /**
+   * Gives a sender's groups as this caller read them a moment ago, or else reads them. Teams allows four reads of a
+   * roster a second, so a burst of mail shares them. It is for hints: every action reads the rosters itself.
+   */
+  readonly recentGroups: (sender: string, read: () => Promise<GroupHint>) => Promise<GroupHint>;
   /** Opens a mailbox that the caller was given, by default its first. Any other is refused. */
   readonly account: (address: string | undefined) => Account;
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { referenceOf } from "../../../domain/inbox/case.ts";
-import type { Account, AgentPorts } from "../../../endpoints/inbox-agent/mail/ports.ts";
+import type { Account, AgentPorts, GroupHint } from "../../../endpoints/inbox-agent/mail/ports.ts";
 import {
   closedMailbox,
   confinedLedger,
@@ -24,6 +25,8 @@ import { withSignedMailUnwrapped } from "../attachments/signed-mail.ts";
 import { screen } from "../firewall/screen.ts";
 import type { PortsFor } from "../gate/dispatcher.ts";
 import type { Runtime } from "../runtime.ts";
+
+const GROUP_HINT_MS = 2_000;
 
 export function inboxPorts(runtime: Runtime, config: InboxConfig): (session: Session) => InboxPorts {
   const { store, network } = runtime;
@@ -76,6 +79,7 @@ export function agentPorts(runtime: Runtime, inbox: InboxConfig): PortsFor<Agent
   };
   const portsOf = new Map(addresses.map((mailbox) => [mailbox, inboxPorts(runtime, { ...inbox, mailbox })]));
   const portsOfInbox = inboxPorts(runtime, inbox);
+  const groupHints = new LRUCache<string, Promise<GroupHint>>({ max: 1_000, ttl: GROUP_HINT_MS });
 
   return (session, { agent, isGranted }) => {
     const { scope } = session;
@@ -91,10 +95,17 @@ export function agentPorts(runtime: Runtime, inbox: InboxConfig): PortsFor<Agent
       return { address, hasInboxAgent, outbox, mailbox: scope ? confinedMailbox(mailbox, scope) : mailbox };
     }
 
+    function recentGroups(sender: string, read: () => Promise<GroupHint>): Promise<GroupHint> {
+      const key = `${session.callerId} ${sender}`;
+      const hint = groupHints.get(key) ?? read();
+      if (!groupHints.has(key)) groupHints.set(key, hint);
+      return hint;
+    }
+
     return Object.assign(ports, {
       mailbox: usable.includes(inbox.mailbox) ? account(inbox.mailbox).mailbox : closedMailbox(usable),
       ledger: scope ? confinedLedger(ports.ledger) : ports.ledger,
-      mail: { settings, agent, scope, account, maySearch: () => isGranted("email_search") },
+      mail: { settings, agent, scope, account, recentGroups, maySearch: () => isGranted("email_search") },
     });
   };
 }
