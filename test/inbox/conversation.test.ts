@@ -37,6 +37,18 @@ test("a write waits until the sender's later mail is read, but not for forged or
   expect((await add()).outcome).toBe("ok");
 });
 
+test("a burst of reads shares the look-up of a sender's groups", async () => {
+  const messageId = await inbox.deliver({ from: BOTH });
+  const lookUps = async () =>
+    (await inbox.sandbox.requests()).filter(({ url }) => url.includes("/users?")).length;
+  const before = await lookUps();
+  const reads = await Promise.all(
+    Array.from({ length: 8 }, () => inbox.call("email_get_message", { messageId })),
+  );
+  expect(reads.map(({ requesterGroups }) => requesterGroups.length)).toEqual(Array(8).fill(2));
+  expect((await lookUps()) - before).toBeOneOf([1, 2, 3]);
+});
+
 test.each(["the request", "the withdrawal"])("closing %s as withdrawn ends the request", async (which) => {
   const { add, follow, close, messageId, isAdded, replies } = await request();
   const later = await follow({ text: "Do not add vic@fabrikam.example" });
