@@ -199,11 +199,9 @@ async function planWithdrawal(opened: OpenMessage, ports: InboxPorts): Promise<C
       confirmation: undefined,
     });
     const hasFilesLeft = opened.answer !== undefined && (await unstoredFiles(opened, ports)).length > 0;
-    // A no ends only what was asked about.
+    // A no ends only what was asked about, and what has been done is never called withdrawn.
     const hasRest =
-      hasFilesLeft ||
-      reviewReason(caseRecord) !== undefined ||
-      (opened.answer && caseRecord.personalData.done?.length);
+      hasFilesLeft || reviewReason(caseRecord) !== undefined || caseRecord.personalData.done?.length;
     const end = (each: OpenCase): OpenCase =>
       hasRest ? afterCall(each, { hasFilesLeft }, ports.now()) : withdrawn(each);
     return {

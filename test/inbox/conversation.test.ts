@@ -57,6 +57,14 @@ test.each(["the request", "the withdrawal"])("closing %s as withdrawn ends the r
   expect([(await add()).code, await isAdded(), await replies()]).toEqual(["closed", false, []]);
 });
 
+test("a request that is half done is not closed as withdrawn, and the withdrawal goes to a person", async () => {
+  const { add, follow, close } = await request();
+  await add({ more: true });
+  const later = await follow({ text: "Never mind" });
+  expect((await close("withdrawn")).messageState).toBe("completed");
+  expect((await close("withdrawn", later)).reviewReason).toBe("withdrawn_too_late");
+});
+
 test("a withdrawal that comes too late goes to a person, and a forged one ends nothing", async () => {
   const { add, follow, close } = await request();
   await close("withdrawn", await follow({ text: "Never mind", auth: "fail" }));

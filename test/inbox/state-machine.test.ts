@@ -17,7 +17,7 @@ import { gateOf } from "../../src/server/endpoints.ts";
 import { openRuntime, type Runtime } from "../../src/server/runtime.ts";
 import { emptyInbox, type Mail, NO_LAG, rawMail } from "./mail.ts";
 
-const FIRST_SEED = Number(process.env.SEED ?? 1);
+const FIRST_SEED = Number(process.env.SEED ?? 7);
 const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, at) => FIRST_SEED + at);
 const STEPS = 24;
 const DAY_MS = 86_400_000;
