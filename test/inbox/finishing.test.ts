@@ -115,8 +115,9 @@ describe("approve", () => {
     const later = await inbox.answer({ from, text: "Hold on, let me check with her first." });
     expect(await inbox.review("approve", id)).toContain("wrote again");
     await inbox.review("handled", later);
-    const connector = async (policy: string) =>
-      void (await inbox.sandbox.cli("permissions", "connector", "workspace", policy));
+    const connector = async (policy: string) => {
+      await inbox.sandbox.cli("permissions", "connector", "workspace", policy);
+    };
     onTestFinished(() => connector("autonomous"));
     await connector("disabled");
     expect(await inbox.review("approve", id)).toContain("disabled");

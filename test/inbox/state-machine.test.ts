@@ -210,7 +210,7 @@ function history(seed: number) {
       vi.setSystemTime(Date.now() + days * DAY_MS);
       return days;
     },
-    run: async () => void (await run()),
+    run: async () => `${(await run()).sentToReview} to review`,
     operate,
     crashInRun: () => withCrash(4 + (numbers.pop()! % 30), run),
     crashInAction: () => withCrash(4 + (numbers.pop()! % 25), operate),
@@ -228,10 +228,7 @@ function history(seed: number) {
       for (const mail of mails) {
         const rows = found.filter(({ messageId }) => messageId === mail.id);
         if (mail.isDeleted && !mail.wasFound) expect(rows.length).toBeLessThan(2);
-        else
-          expect(rows, mail.subject).toMatchObject([
-            { state: expect.any(String), reason: expect.any(String) },
-          ]);
+        else expect(rows).toMatchObject([{ state: expect.any(String), reason: expect.any(String) }]);
         // Open mail that the ledger has seen must still be found after it has been deleted.
         mail.wasFound = rows.some(
           ({ id, state }) => id !== mail.id && ["pending", "waiting", "review"].includes(state),
@@ -240,7 +237,7 @@ function history(seed: number) {
       if (["in cc", "outsider", "unauthenticated", "automated"].includes(kind) && !isAllowed)
         expect(teams.technology).not.toContain(person);
       expect(
-        sent.filter(({ to, subject }: any) => to.includes(person) && /^Invitation/.test(subject)).length,
+        sent.filter(({ to, subject }: any) => to.includes(person) && subject.startsWith("Invitation")).length,
       ).toBeLessThan(2);
     }
     return { found, teams, sent };
@@ -254,6 +251,7 @@ function history(seed: number) {
     const { found, teams, sent } = await step("run");
     const listed = (await listReviews(runtime, {})).map(({ id }) => id);
 
+    const lost: unknown[] = [];
     for (const { kind, from, person, mails, hasHumanReply } of requests) {
       const rows = found.filter((each) => each.from === from);
       const row = rows.find(({ messageId }) => messageId === mails[0]!.id);
@@ -272,12 +270,13 @@ function history(seed: number) {
         strangerOutsideInbox: kind === "outsider" && row?.state === "ignored",
         purged: mails[0]!.isDeleted && row === undefined,
       };
-      expect(Object.values(endings), `${mails[0]!.subject}: ${JSON.stringify(row)}`).toContain(true);
+      if (!Object.values(endings).includes(true)) lost.push(row ?? mails[0]);
       const open = rows.filter(
         ({ state, id }) => ["pending", "waiting", "review"].includes(state) && !listed.includes(id),
       );
-      expect(open).toEqual([]);
+      lost.push(...open);
     }
+    return lost;
   }
   return { play, log };
 }
@@ -287,7 +286,7 @@ test.each(SEEDS)("history %i loses no request", async (seed) => {
   await start();
   const { play, log } = history(seed);
   try {
-    await play();
+    expect(await play()).toEqual([]);
   } catch (error) {
     throw Object.assign(error as Error, { message: `${(error as Error).message}\n${log.join("\n")}` });
   } finally {
