@@ -29,7 +29,8 @@ export function parseYaml<Value>({ text, file, what }: YamlSource, schema: z.Zod
   visit(document, {
     Pair: (_key, { value }) => (isScalar(value) && value.value === null ? visit.REMOVE : undefined),
   });
-  const parsed = schema.safeParse(document.toJS() ?? {}, { error: wording });
+  // Compiling a schema would take longer than its one use.
+  const parsed = schema.safeParse(document.toJS() ?? {}, { error: wording, jitless: true });
   if (parsed.success) return parsed.data;
 
   const problems = parsed.error.issues
