@@ -33,10 +33,14 @@ const deliver = async (mail: Mail = {}): Promise<string> =>
 
 /** The body is put into Graph's answers, since the sandbox would take long to parse one of these sizes. */
 function deliverHtml(content: string) {
+  // Encoded once, however many answers it goes into.
+  const opening = Buffer.from(`{"body":${JSON.stringify({ contentType: "html", content })},`);
   intercept(async (_call, carryOut) => {
     const reply: any = await carryOut();
-    if (reply.json?.body) reply.json.body = { contentType: "html", content };
-    return reply;
+    if (!reply.json?.body) return reply;
+    const rest = Buffer.from(JSON.stringify({ ...reply.json, body: undefined }).slice(1));
+    const headers = { "content-type": "application/json; charset=utf-8", ...reply.headers };
+    return { status: reply.status, headers, bytes: Buffer.concat([opening, rest]) };
   });
   return deliver();
 }
