@@ -75,7 +75,7 @@ async function run({ main, args, cwd, env, log }) {
   // A new query makes Node run the entry point again. What it imports stays loaded.
   runs += 1;
   try {
-    await import(`${pathToFileURL(main)}?run=${runs}`);
+    await import(`${pathToFileURL(main).href}?run=${runs}`);
   } catch (error) {
     if (error !== exiting) console.error(error);
     status ??= 1;
