@@ -54,9 +54,9 @@ const SENTENCE_END = /(?<!\b(?:mr|mrs|ms|dr|prof))[.!?;]\s|(?<![:\s])\s*\n\s*\n/
 const TURN =
   /(?:[,\n–-]|\band|\bso) ?(?:please |just |only |do |(?:can|could) you (?:please )?)?(?:add|invite)\b|\b(?:but|sondern|mais|maar|with)\b/;
 const NOT_BEFORE =
-  /(?:\bnot|n't|\bdont)\b(?! (?:forget|already|only|sure|mind))|\b(?:never|no (?:need|longer)|except|excluding|without|instead of|rather than|remove|replaces?|replacing|nicht|außer|statt|sauf|pas|niet|behalve|excepto|non|no (?:añad|agreg|invit)\p{L}*)(?!\p{L})/u;
+  /(?:\bnot|n't|\bdont)\b(?! (?:forget|already|only|sure|mind))|\b(?:never|no (?:need|longer)|except|exclud(?:e|ing)|leave (?:out|off)|skip|omit|hold off|apart from|other than|without|instead of|rather than|remove|replaces?|replacing|nicht|außer|statt|sauf|pas|niet|behalve|excepto|non|no (?:añad|agreg|invit)\p{L}*)(?!\p{L})/u;
 const NOT_AFTER =
-  /^[^,\n@]{0,40}?\b(?:(?:should|must|is|are|need) ?(?:not|n't) (?:to )?(?:be|join|get)|not be added|has left|is leaving|no longer|nicht|niet)\b/;
+  /^[^,\n@]{0,40}?\b(?:(?:should|must|is|are|need) ?(?:not|n't) (?:to )?(?:be|join|get)|not be added|has left|is leaving|no longer|nicht|niet)\b|^[>)]? (?:out|off)\b/;
 
 /** Whether any sentence that has this phrase says not to. Both are in lower case. It errs towards yes, which only asks. */
 export function saysNotTo(text: string, phrase: string): boolean {

@@ -69,6 +69,9 @@ describe("participants", () => {
   ])("%j does not", (text) => expect(confirm("ann@a.example", text)).toBe("address_not_in_message"));
 
   test.each([
+    ["Add ann@a.example. Leave out bob@a.example, who is away.", "bob@a.example"],
+    ["Add ann@a.example. Leave bob@a.example out for now.", "bob@a.example"],
+    ["Add ann@a.example, and skip bob@a.example.", "bob@a.example"],
     ["Do NOT add Bob (bob@a.example) after all, add Ann instead: ann@a.example", "bob@a.example"],
     ["Please don’t add\nbob@a.example\nAdd ann@a.example", "bob@a.example"],
     ["Add ann@a.example, but not bob@a.example.", "bob@a.example"],
