@@ -2,7 +2,7 @@ import { NeedsPerson } from "../../domain/inbox/action-gates.ts";
 import { authenticate } from "../../domain/inbox/authentication.ts";
 import { weakSignalOf } from "../../domain/inbox/automated.ts";
 import type { Case, OpenCase } from "../../domain/inbox/case.ts";
-import { ANSWER, hasExpired } from "../../domain/inbox/confirmation.ts";
+import { ANSWER, hasExpired, openQuestion } from "../../domain/inbox/confirmation.ts";
 import { originOf } from "../../domain/inbox/firewall/origin.ts";
 import type { Message, Summary } from "../../domain/inbox/message.ts";
 import { plainAnswer } from "../../domain/inbox/plain-answer.ts";
@@ -96,14 +96,32 @@ export async function findAnswer(
   return cases.length > 0 ? { isYes, cases } : undefined;
 }
 
+/** With two questions open in one conversation, each yes would otherwise wait for the other to be dealt with. */
+async function yesesToOtherQuestions(opened: OpenMessage, ports: InboxPorts): Promise<OpenCase[]> {
+  const { before, later } = await opened.conversation();
+  const yeses: OpenCase[] = [];
+  for (const { message, caseRecord } of [...before, ...later]) {
+    if (!openQuestion(caseRecord, ports.now())) continue;
+    const answer = await findAnswer(withMessage(caseRecord, message), later, ports);
+    if (answer?.isYes) yeses.push(...answer.cases);
+  }
+  return yeses;
+}
+
 /** Refuses new work while the sender may have changed their mind in a message that this caller has not read. */
 export async function requireConversationRead(opened: OpenMessage, ports: InboxPorts): Promise<void> {
   const { answer } = opened;
   const { later } = await opened.conversation();
-  const isAnswer = ({ caseRecord }: OtherMessage): boolean =>
-    caseRecord.reason === ANSWER || answer?.cases.some(({ key }) => key === caseRecord.key) === true;
+  const otherYeses = answer ? await yesesToOtherQuestions(opened, ports) : [];
+  const isAmong = ({ caseRecord }: OtherMessage, cases: readonly Case[] = []): boolean =>
+    cases.some(({ key }) => key === caseRecord.key);
+  const isOwnAnswer = (other: OtherMessage): boolean => isAmong(other, answer?.cases);
+  const isAnswer = (other: OtherMessage): boolean =>
+    other.caseRecord.reason === ANSWER || isOwnAnswer(other) || isAmong(other, otherYeses);
   // No model carries out a yes, so whatever came after it must have been dealt with, and not just read.
-  const afterYes = answer ? later.slice(later.findLastIndex(isAnswer)).filter((each) => !isAnswer(each)) : [];
+  const afterYes = answer
+    ? later.slice(later.findLastIndex(isOwnAnswer)).filter((each) => !isAnswer(each))
+    : [];
   if (afterYes.some(({ caseRecord }) => caseRecord.state === "review"))
     throw new NeedsPerson("content_firewall", "later_message");
   const open = afterYes.flatMap(({ message, caseRecord }) =>

@@ -36,8 +36,8 @@ export async function sendWholeReply(
   const key = ["reply", caseRecord.key, ...new Set(all.flatMap(({ steps }) => steps).toSorted())];
   let mailId: string | undefined;
   if (blocks.flat().length > 0) {
-    const { sent, later } = await opened.conversation();
-    if (isAsking) await noteConfirmation(opened, later, ports);
+    const { sent, before, later } = await opened.conversation();
+    if (isAsking) await noteConfirmation(opened, [...before, ...later], ports);
     const isAnswered = isAnsweredByPerson(message, sent, caseRecord.progress.reopenedAt);
     if (!isAnswered || isAsking || (await ports.outbox.knows(key)))
       mailId = await sendReply(opened, key, replyHtml(ports.settings, blocks), ports);
@@ -51,12 +51,12 @@ export async function sendWholeReply(
 /** Mail that came before the question is a request of its own, and no correction of this one. */
 async function noteConfirmation(
   { message, caseRecord }: OpenMessage,
-  later: Conversation["later"],
+  others: Conversation["later"],
   { notes }: InboxPorts,
 ): Promise<void> {
   const thread = [message.conversationId, message.from.address];
   if ((await notes.get("question", thread))?.caseKey === caseRecord.key) return;
-  const notAnswers = later.map((each) => each.caseRecord.key);
+  const notAnswers = others.map((each) => each.caseRecord.key);
   await notes.set("question", thread, { caseKey: caseRecord.key, notAnswers }, "lasting");
 }
 

@@ -175,6 +175,58 @@ describe("a caller that does whatever it can", () => {
   });
 });
 
+describe("two questions in one conversation", () => {
+  /** Both mails arrive before either is worked on, so the second does not answer the first. */
+  async function askedTwice() {
+    const from = "twice@fabrikam.example";
+    await inbox.sandbox.control("POST", "/teams/technology/members", { user: from });
+    const thread = `<${newcomer()}>`;
+    const inputs = [];
+    for (const header of ["Message-ID", "In-Reply-To"]) {
+      const address = newcomer();
+      const mail = {
+        from,
+        text: "Please add my colleague in cc.",
+        headers: { Cc: address, [header]: thread },
+      };
+      const messageId = await inbox.deliver(mail);
+      await inbox.call("email_get_message", { messageId });
+      inputs.push({ messageId, participants: [address] });
+    }
+    const requests = [];
+    for (const input of inputs) {
+      expect((await inbox.finish("add_participants", input)).code).toBe("confirmation_asked");
+      const headers = replyTo(await lastTo(from));
+      requests.push({
+        say: (text: string) => inbox.deliver({ from, text, headers }),
+        add: () => inbox.finish("add_participants", input),
+        isAdded: () => isMember(input.participants[0]!),
+      });
+    }
+    return requests;
+  }
+
+  test.each([
+    [0, 1],
+    [1, 0],
+  ])("a yes to %i and then to %i carries out both, with no mail to read", async (...order) => {
+    const requests = await askedTwice();
+    for (const at of order) await requests[at]!.say("Yes");
+    for (const { add, isAdded } of requests)
+      expect([(await add()).messageState, await isAdded()]).toEqual(["completed", true]);
+  });
+
+  test("a yes to the second does not hide what the sender wrote after their yes to the first", async () => {
+    const [first, second] = await askedTwice();
+    await first!.say("Yes");
+    const messageId = await first!.say("Hold on, I must ask her manager.");
+    await second!.say("Yes");
+    await inbox.call("email_get_message", { messageId });
+    expect((await second!.add()).outcome).toBe("ok");
+    expect([(await first!.add()).code, await first!.isAdded()]).toEqual(["unread_message", false]);
+  });
+});
+
 test("a slip in a domain is pointed out, and a correction is confirmed in its turn", async () => {
   const [right, wrong, meant] = [newcomer(), "ned@fabrikan.example", "ned@fabrikam.example"];
   const first = await inbox.deliver({ text: `Add ${right} and ${wrong}` });
