@@ -88,7 +88,8 @@ export function supportedParticipants(
         "plan_validation",
         "address_not_in_message",
         `participants.${index} is not an address that a reader of this mail sees. Hidden text, attachments and this ` +
-          "mailbox do not count. If you copied it wrongly, correct it. If the sender wants someone whose address " +
+          "mailbox do not count. If you copied it wrongly, correct it. If it is in another mail of the sender's, " +
+          "leave it out here and make a call on that mail too. If the sender wants someone whose address " +
           "they did not write, call again with no participants: they are then asked for every address.",
       );
     }
