@@ -19,6 +19,9 @@ const isLive = (fault: Fault) => !isKill(fault);
 const [build, damaged] = [copyOfBuild(), damagedBuild()];
 const parts = new Map<string, Results>();
 let [tools, workflows]: [Routes, Routes] = [{}, {}];
+/** An operator's command runs in this process, so killing a replica would not stop it. */
+const killable = (): Routes =>
+  Object.fromEntries(Object.entries(tools).filter(([name]) => !name.includes("operator")));
 
 beforeAll(async () => {
   const learn = (isWorkflow: boolean) =>
@@ -39,7 +42,7 @@ const PARTS: [string, Omit<Setting, "build">, () => Plan[]][] = [
   [
     "tools: SIGKILL, alone and with other faults",
     { seats: 64, hasKills: true },
-    () => [...inTurn(tools, isKill), ...atRandom(tools, 120, [isKill, isLive])],
+    () => [...inTurn(killable(), isKill), ...atRandom(killable(), 120, [isKill, isLive])],
   ],
   [
     "tools: three faults, or racing callers",
