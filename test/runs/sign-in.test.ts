@@ -97,10 +97,8 @@ test.each([
   expect((await sandbox.cli("runs", "list")).stdout).toContain("gatehouse login");
   for (const command of ["run", "review", "preflight"]) {
     const { status, stdout, stderr } = await sandbox.cli("inbox", command);
-    // The review list is empty, so it needs nothing from Microsoft.
-    expect([status, /gatehouse login/.test(stdout + stderr)]).toEqual(
-      command === "review" ? [0, false] : [1, true],
-    );
+    // Even an empty review list needs Microsoft, since a member's mail may be in Junk.
+    expect([status, /gatehouse login/.test(stdout + stderr)]).toEqual([1, true]);
   }
   expect(await sandbox.log()).toContain("unattended work is paused");
   expect((await sandbox.requests()).filter(({ url }) => url.includes("/v1.0/"))).toEqual([]);
