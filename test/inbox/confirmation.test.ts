@@ -5,7 +5,8 @@ import { BOTH, emptyInbox, type Mail, MEMBER, NO_LAG, ownInbox, rawMail, sharedI
 
 const inbox = sharedInbox(emptyInbox({ acknowledge: true }, NO_LAG));
 let people = 0;
-const newcomer = () => `zq${++people}x@fabrikam.example`;
+// Long enough that encrypted bytes do not spell it by chance.
+const newcomer = () => `bandicoot${++people}x@fabrikam.example`;
 const isMember = async (address: string, group = "technology") =>
   (await inbox.access()).teams[group].includes(address);
 const lastTo = async (address: string) => (await inbox.sentTo(address)).at(-1);
@@ -129,7 +130,7 @@ describe("a plain answer", () => {
     const stored = files.filter((file) => /\.db|\.sqlite|log/.test(file) && statSync(file).isFile());
     expect(stored).not.toEqual([]);
     for (const file of stored)
-      expect(readFileSync(file, "latin1")).not.toMatch(/zq\d+x|quokka|member@fabrikam/i);
+      expect(readFileSync(file, "latin1")).not.toMatch(/bandicoot|quokka|member@fabrikam/i);
   });
 });
 

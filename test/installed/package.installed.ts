@@ -64,7 +64,7 @@ describe.each([
       (file) => !file.startsWith("node_modules"),
     );
     expect(files.filter((file) => !file.includes("/")).sort()).toEqual(
-      "CHANGELOG.md LICENSE NOTICE README.md appPackage deploy dist docs m365agents.yml package.json skills".split(
+      "CHANGELOG.md LICENSE NOTICE README.md appPackage deploy dist docs m365agents.yml package.json scenarios skills".split(
         " ",
       ),
     );
