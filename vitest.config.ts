@@ -2,8 +2,8 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { V8_FLAGS } from "./test/support/warm/flags.mjs";
 
-/** The files that wait longest. They start first so as not to finish last, beside files that keep the cores busy. */
-const WAITS = /\/(outage|store\/replicas)\.test\.ts$/;
+/** Files that wait out the product's own timeouts. Started last, one of them would finish long after the rest. */
+const WAITS = /\/(outage|replicas|recovery|runner|feed)\.test\.ts$/;
 
 class WaitsFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
@@ -20,7 +20,7 @@ export default defineConfig({
     isolate: false,
     execArgv: V8_FLAGS,
     // Tests spend over half their time waiting on lags and timeouts, so it takes this many to keep two cores busy.
-    maxWorkers: 5,
+    maxWorkers: 6,
     sequence: { sequencer: WaitsFirst },
     testTimeout: 120_000,
     hookTimeout: 120_000,
