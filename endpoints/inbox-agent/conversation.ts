@@ -135,7 +135,7 @@ export async function requireConversationRead(opened: OpenMessage, ports: InboxP
   const unread: string[] = [];
   for (const other of later.filter((each) => !isAnswer(each))) {
     if (answer && other.caseRecord.state !== "pending") continue;
-    if (!(await ports.notes.get("read", [ports.callerId, other.message.id]))) unread.push(other.message.id);
+    if (!(await ports.notes.has("read", [ports.callerId, other.message.id]))) unread.push(other.message.id);
   }
   if (unread.length === 0) return;
   const advice = `The sender wrote again in this conversation. Read ${unread.join(" and ")} with email_get_message. Then repeat this call only if the request still stands; if they took it back, close it as withdrawn.`;

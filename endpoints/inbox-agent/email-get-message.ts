@@ -99,7 +99,7 @@ export const emailGetMessage = readTool({
 
 /** An action is refused until its caller has read the sender's later mail. */
 async function noteRead({ id }: Message, { notes, callerId }: AgentPorts): Promise<void> {
-  if (!(await notes.get("read", [callerId, id]))) await notes.set("read", [callerId, id], true, "temporary");
+  if (!(await notes.has("read", [callerId, id]))) await notes.set("read", [callerId, id], true, "temporary");
 }
 
 /** Only a hint for the agent, so the mail can be read without it. A stranger costs no reading of rosters. */

@@ -189,6 +189,8 @@ export interface NoteKinds {
 }
 
 export interface Notes {
+  /** Cheaper than `get`, since it decrypts nothing. */
+  readonly has: (kind: keyof NoteKinds, about: readonly string[]) => Promise<boolean>;
   readonly get: <Kind extends keyof NoteKinds>(
     kind: Kind,
     about: readonly string[],

@@ -3,10 +3,12 @@ import type { Store } from "../store.ts";
 
 export function inboxNotes({ db, keys }: Store): Notes {
   const keyOf = (kind: string, about: readonly string[]): string => keys.digest("note", kind, ...about);
+  const rowOf = (kind: string, about: readonly string[]): Promise<{ note: string } | undefined> =>
+    db.selectFrom("inbox_notes").select("note").where("key", "=", keyOf(kind, about)).executeTakeFirst();
   return {
+    has: async (kind, about) => (await rowOf(kind, about)) !== undefined,
     async get<Kind extends keyof NoteKinds>(kind: Kind, about: readonly string[]) {
-      const key = keyOf(kind, about);
-      const row = await db.selectFrom("inbox_notes").select("note").where("key", "=", key).executeTakeFirst();
+      const row = await rowOf(kind, about);
       return row && keys.unseal<NoteKinds[Kind]>(row.note);
     },
     async set(kind, about, note, life) {
