@@ -85,6 +85,8 @@ test("with one of two replicas killed under load, each message is answered once 
   const interrupted = scheduledRun();
   await until(() => scheduledAt);
   await arrive("question", 6);
+  // Killed before its poll, a replica would leave every question to the inbox agent, and no workflow would run.
+  await until(async () => (await listJobs(store, { kind: "workflow" })).length > 0);
   const racing = Promise.allSettled((await arrive("help", 8)).flatMap(onBoth));
   await until(async () => (await sandbox.state("sent")).sent.length >= 5);
   process.kill(replicas.find(({ url }) => scheduledAt!.startsWith(`${url}/`))!.pid, "SIGKILL");
