@@ -30,7 +30,7 @@ const { open, openUrl, visit } = sharedBrowser(sandbox);
 /** A host as strict as the protocol allows: the widget has no origin, and can load nothing. */
 const HOST = `
   window.received = [];
-  const frame = document.querySelector("iframe");
+  const frame = Object.assign(document.createElement("iframe"), { width: 340, sandbox: "allow-scripts" });
   const send = (message) => frame.contentWindow.postMessage({ jsonrpc: "2.0", ...message }, "*");
   addEventListener("message", ({ data: { id, method, params } }) => {
     received.push({ method, params });
@@ -38,7 +38,8 @@ const HOST = `
     if (method === "ui/notifications/initialized") send({ method: "ui/notifications/tool-result", params: given.result });
     if (method === "ui/notifications/size-changed") frame.height = params.height;
   });
-  frame.srcdoc = given.html;`;
+  frame.srcdoc = given.html;
+  document.body.append(frame);`;
 const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'";
 
 async function widgetOf(name: string, input: object, theme = "light") {
@@ -51,9 +52,7 @@ async function widgetOf(name: string, input: object, theme = "light") {
     result: await client.callTool({ name, arguments: { ...input } }),
   };
   const page = await openUrl("about:blank");
-  await page.setContent(
-    `<meta http-equiv="Content-Security-Policy" content="${POLICY}"><iframe sandbox="allow-scripts" width="340"></iframe>`,
-  );
+  await page.setContent(`<meta http-equiv="Content-Security-Policy" content="${POLICY}">`);
   await page.evaluate(`{ const given = ${JSON.stringify(given)}; ${HOST} }`);
   await page.frameLocator("iframe").locator("main > *").first().waitFor();
   return { page, widget: page.frames()[1]! };
